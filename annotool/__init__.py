@@ -1,0 +1,1 @@
+"""Tag a photo collection by hand, with suggestions learned from every decision."""

@@ -1,0 +1,1 @@
+"""The curator's work in SQLite: photos, vocabulary, decisions and history."""

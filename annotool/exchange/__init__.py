@@ -1,0 +1,1 @@
+"""Tags in and out: tables, XMP and keyword lists."""

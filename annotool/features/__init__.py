@@ -1,0 +1,1 @@
+"""Views of the photos: precomputed files, basic descriptors and learned encoders."""

@@ -1,0 +1,1 @@
+"""The window: Qt and pyqtgraph, with no SQL and no model maths."""

@@ -1,0 +1,40 @@
+"""The values that every layer speaks of: tag names, verdicts and their sources."""
+
+import unicodedata
+from enum import IntEnum
+from typing import TypeAlias
+
+TagPath: TypeAlias = tuple[str, ...]
+"""A tag's parts from the root down, such as ("Places", "Austria", "Vienna")."""
+
+
+class Verdict(IntEnum):
+    """What is known of a (photo, tag) pair. Catalogs and label matrices hold these numbers."""
+
+    UNKNOWN = -1
+    NO = 0
+    YES = 1
+
+
+class Source(IntEnum):
+    """Where a decision came from. Catalogs hold these numbers."""
+
+    TYPED = 0
+    REVIEWED = 1
+    THRESHOLD = 2
+    IMPORTED = 3
+
+
+def clean_name(name: str) -> str:
+    """Return a name as it is stored: composed (NFC) and trimmed."""
+    return unicodedata.normalize("NFC", name).strip()
+
+
+def name_key(name: str) -> str:
+    """Return what two spellings of one name have in common."""
+    return clean_name(clean_name(name).casefold())
+
+
+def path_key(path: TagPath) -> TagPath:
+    """Return what two spellings of one tag have in common."""
+    return tuple(name_key(part) for part in path)
