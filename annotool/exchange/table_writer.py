@@ -1,0 +1,67 @@
+"""Writing tables of tags that stay text in a spreadsheet and read back unchanged."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import TextIO
+
+import numpy as np
+
+from annotool.arrays import FloatArray, IntArray
+from annotool.exchange.spelling import guard, spell_tag, spell_tags
+from annotool.terms import TagPath, Verdict
+
+_BLOCK_ROWS = 65_536
+# Semicolons are quoted too: where they are the list separator, a spreadsheet splits at them.
+_NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
+
+
+def write_tags(out: TextIO, photos: Iterable[tuple[str, Iterable[TagPath]]]) -> None:
+    """Write `file,tags`, a row for each photo."""
+    out.write("file,tags\n")
+    out.writelines(f"{_cell(file)},{_cell(spell_tags(tags))}\n" for file, tags in photos)
+
+
+class PairWriter:
+    """Writes a row for each (photo, tag) pair, in as many calls as the caller likes.
+
+    The header is `file,tag` and then `columns`: "verdict", "confidence" or both, in that order.
+    """
+
+    def __init__(
+        self, out: TextIO, files: Sequence[str], tags: Sequence[TagPath], columns: Sequence[str]
+    ) -> None:
+        self._out = out
+        self._files = np.array([_cell(file) for file in files], dtype=object)
+        self._tags = np.array([_cell(spell_tag(tag)) for tag in tags], dtype=object)
+        out.write(",".join(["file", "tag", *columns]) + "\n")
+
+    def write(
+        self,
+        file_indices: IntArray,
+        tag_indices: IntArray,
+        *,
+        verdicts: IntArray | None = None,
+        confidences: FloatArray | None = None,
+        digits: int = 4,
+    ) -> None:
+        """Write one row for each position of the arrays, which all have the same length.
+
+        `digits` counts significant digits: 9 tell any two float32 values apart.
+        """
+        for start in range(0, len(file_indices), _BLOCK_ROWS):
+            block = slice(start, start + _BLOCK_ROWS)
+            row = "%s,%s"
+            columns = [self._files[file_indices[block]], self._tags[tag_indices[block]]]
+            if verdicts is not None:
+                row += ",%s"
+                columns.append(np.where(verdicts[block] == Verdict.YES, "yes", "no"))
+            if confidences is not None:
+                row += f",%.{digits}g"
+                columns.append(confidences[block])
+            cells = np.stack(columns, axis=1, dtype=object)
+            self._out.write((row + "\n") * len(cells) % tuple(cells.ravel().tolist()))
+
+
+def _cell(text: str) -> str:
+    text = guard(text)
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
