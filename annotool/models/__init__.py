@@ -1,1 +1,6 @@
-"""The models: arrays in, arrays out."""
+"""The learning models: arrays in, arrays out."""
+
+from annotool.models.geometry import Geometry
+from annotool.models.ogl import OptimalGraph
+
+__all__ = ["Geometry", "OptimalGraph"]
