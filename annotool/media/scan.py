@@ -1,0 +1,108 @@
+"""Finding the photo files under a folder."""
+
+import os
+from collections import deque
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from annotool.errors import AnnotoolError
+from annotool.media.formats import medium_of
+from annotool.progress import Report, silent
+
+STAGE = "Looking for photos"
+
+_HOUSEKEEPING = frozenset(
+    {
+        "#recycle",
+        "#snapshot",
+        "$recycle.bin",
+        "@eadir",
+        "@recently-snapshot",
+        "@recycle",
+        "@sharebin",
+        "@tmp",
+        "__macosx",
+        "lost+found",
+        "network trash folder",
+        "recycler",
+        "system volume information",
+        "temporary items",
+    }
+)
+_PREVIEW_BUNDLES = (".lrdata", ".lrcat-data")
+_WINDOWS_HIDDEN = 0x2
+_SIGNATURES = (b"\xff\xd8\xff", b"\x89PNG")
+_REPORT_EVERY = 500
+
+
+@dataclass
+class Listing:
+    """What a scan found. Paths are relative to the scanned folder and joined by `/`."""
+
+    stamps: dict[str, tuple[int, int]] = field(default_factory=dict)
+    """Each photo file's size and modification time in nanoseconds."""
+    closed: dict[str, str] = field(default_factory=dict)
+    """The folders and links that could not be opened, with the reason."""
+
+
+def scan(root: Path, report: Report = silent) -> Listing:
+    """List the photo files under `root`, following links but entering no folder twice."""
+    listing = Listing()
+    real_root = root.resolve()
+    visited = set(real_root.parents)
+    # Links wait until the real folders are done, so that a photo is known by its real path.
+    pending = deque([""])
+    while pending:
+        prefix = pending.popleft()
+        try:
+            real = Path(os.path.realpath(root / prefix))
+            if real not in visited:
+                visited.add(real)
+                _list_folder(real, prefix, listing, pending, report)
+        except OSError as error:
+            if not prefix:
+                raise AnnotoolError(f"Cannot open the folder {root}: {error.strerror}.") from error
+            listing.closed[prefix.rstrip("/")] = str(error.strerror).lower()
+    return listing
+
+
+def _list_folder(
+    folder: Path, prefix: str, listing: Listing, pending: deque[str], report: Report
+) -> None:
+    links = []
+    with os.scandir(folder) as entries:
+        for count, entry in enumerate(entries):
+            if count % _REPORT_EVERY == 0:
+                report(STAGE, len(listing.stamps), 0)
+            if entry.name.startswith("."):
+                continue
+            path = prefix + entry.name
+            try:
+                if entry.is_dir():
+                    if _is_skipped(entry):
+                        continue
+                    if entry.is_symlink():
+                        links.append(path + "/")
+                    else:
+                        pending.appendleft(path + "/")
+                elif entry.is_file() and (medium_of(entry.name) or _is_unnamed_photo(entry)):
+                    status = entry.stat()
+                    listing.stamps[path] = (status.st_size, status.st_mtime_ns)
+            except OSError as error:
+                listing.closed[path] = str(error.strerror).lower()
+    pending.extend(sorted(links))
+
+
+def _is_skipped(folder: os.DirEntry[str]) -> bool:
+    name = folder.name.lower()
+    hidden = getattr(folder.stat(), "st_file_attributes", 0) & _WINDOWS_HIDDEN
+    return bool(hidden) or name in _HOUSEKEEPING or name.endswith(_PREVIEW_BUNDLES)
+
+
+def _is_unnamed_photo(file: os.DirEntry[str]) -> bool:
+    """Tell whether a file is a JPEG or PNG that has lost its extension."""
+    if "." not in file.name:
+        with suppress(OSError), Path(file).open("rb", buffering=0) as content:
+            return content.read(4).startswith(_SIGNATURES)
+    return False

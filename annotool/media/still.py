@@ -1,0 +1,144 @@
+"""JPEG, PNG, TIFF, WebP, HEIC, AVIF and the other formats that Pillow decodes."""
+
+import io
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import BinaryIO
+
+from PIL import Image, JpegImagePlugin, TiffImagePlugin, UnidentifiedImageError
+from PIL.ExifTags import Base
+
+from annotool.media import fingerprint
+from annotool.media.capture import exif_capture
+from annotool.media.formats import TRUNCATED, Unreadable
+from annotool.media.heif import heif_data
+from annotool.media.original import Identity
+from annotool.media.pixels import (
+    MAX_BASELINE_JPEG_PIXELS,
+    MAX_PIXELS,
+    check_size,
+    finish,
+    reduced_size,
+)
+
+# Pillow's own limit is below real panoramas; `check_size` takes its place.
+Image.MAX_IMAGE_PIXELS = None
+
+# Other plugins stay unused whatever a file contains: some of them run outside programs.
+_FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "GIF", "BMP", "JPEG2000", "PSD")
+_IMAGE_DATA = {
+    "JPEG": fingerprint.jpeg_data,
+    "MPO": fingerprint.jpeg_data,
+    "PNG": fingerprint.png_data,
+    "WEBP": fingerprint.webp_data,
+    "HEIF": heif_data,
+    "AVIF": heif_data,
+}
+_SIGNATURES = {
+    b"\xff\xd8": "JPEG",
+    b"\x89PNG": "PNG",
+    b"RIFF": "WEBP",
+    b"II*\0": "TIFF",
+    b"MM\0*": "TIFF",
+}
+_JPEG_XL = (b"\xff\x0a", b"\0\0\0\x0cJXL ")
+
+
+class Still:
+    """A still image; of several pages or animation frames, the first."""
+
+    frame_count = 1
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        self._image = image = _open(file)
+        self.size = image.size
+        baseline = isinstance(image, JpegImagePlugin.JpegImageFile) and not image.info.get(
+            "progressive"
+        )
+        check_size(self.size, MAX_BASELINE_JPEG_PIXELS if baseline else MAX_PIXELS)
+        self._exif = Image.Exif()
+        with suppress(Exception):
+            # The PNG plugin's own method would decode the picture to look behind it.
+            self._exif = Image.Image.getexif(image)
+        stated = image.info.get("original_orientation") or self._exif.get(Base.Orientation)
+        self._orientation = stated if isinstance(stated, int) and 1 <= stated <= 8 else 1
+
+    def identify(self) -> Identity:
+        xmp = self._image.info.get("xmp")
+        capture = exif_capture(self._exif, xmp if isinstance(xmp, bytes) else b"")
+        return Identity(fingerprint.digest(self._image_data()), self._orientation, capture)
+
+    def picture(self, side: int, frame: int = 0) -> Image.Image:
+        # These two decoders turn the picture themselves.
+        upright = self._image.format in ("TIFF", "HEIF")
+        return self.turned_picture(side, 1 if upright else self._orientation)
+
+    def turned_picture(self, side: int, orientation: int) -> Image.Image:
+        """Decode with an orientation that is known from elsewhere."""
+        self._image.draft(None, reduced_size(self.size, side))
+        drafted = self._image.size != self.size
+        self._image.load()
+        size = reduced_size(self.size if drafted else self._image.size, side)
+        return finish(self._image, size, orientation)
+
+    def _image_data(self) -> Iterator[bytes]:
+        image = self._image
+        if image.format in _IMAGE_DATA:
+            yield from _IMAGE_DATA[image.format](self._file)
+        elif isinstance(image, TiffImagePlugin.TiffImageFile):
+            tags = image.tag_v2
+            yield repr([tags[Base.ImageWidth], tags.get(Base.ColorMap)]).encode()
+            offsets = tags.get(Base.StripOffsets) or tags.get(Base.TileOffsets, ())
+            lengths = tags.get(Base.StripByteCounts) or tags.get(Base.TileByteCounts)
+            if not lengths:
+                yield image.tobytes()
+            for offset, length in zip(offsets, lengths or (), strict=False):
+                yield from fingerprint.read_span(self._file, offset, length)
+        else:
+            yield repr([image.size, image.getpalette()]).encode()
+            yield image.tobytes()
+
+
+def _open(file: BinaryIO) -> Image.Image:
+    head = file.read(12)
+    formats: tuple[str, ...] = _FORMATS
+    if head[4:8] == b"ftyp":
+        import pillow_heif
+
+        pillow_heif.register_heif_opener()
+        formats = ("AVIF", "HEIF")
+    try:
+        return Image.open(file, formats=formats)
+    except UnidentifiedImageError as error:
+        raise Unreadable(_why_unopened(file, head)) from error
+    except OSError:
+        _check_complete(file, head)
+        raise
+
+
+def _format_of(head: bytes) -> str | None:
+    if head[4:8] == b"ftyp":
+        return "HEIF"
+    return next((name for start, name in _SIGNATURES.items() if head.startswith(start)), None)
+
+
+def _check_complete(file: BinaryIO, head: bytes) -> None:
+    """Raise if the file is cut short, which decoders tend to report as any other damage."""
+    name = _format_of(head)
+    if name == "TIFF":
+        directory = int.from_bytes(head[4:8], "little" if head.startswith(b"II") else "big")
+        if directory >= file.seek(0, io.SEEK_END):
+            raise Unreadable(TRUNCATED)
+    elif name:
+        with suppress(KeyError):
+            fingerprint.digest(_IMAGE_DATA[name](file))
+
+
+def _why_unopened(file: BinaryIO, head: bytes) -> str:
+    _check_complete(file, head)
+    if name := _format_of(head):
+        return f"its {name} header is damaged, or describes a variant that is not supported"
+    if head.startswith(_JPEG_XL):
+        return "JPEG XL is not supported"
+    return "its content is not a picture in any supported format"
