@@ -1,0 +1,1 @@
+"""Features computed elsewhere: reading their files, and matching their rows to photos."""
