@@ -11,6 +11,9 @@ from uuid import uuid4
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a hidden path to write to, which takes the place of `path` if the block succeeds."""
+    if path.exists() and not path.is_file():
+        yield path  # A device or a pipe, such as /dev/null, is written to and never replaced.
+        return
     target = path.resolve()
     draft = target.with_name(f".annotool-{uuid4().hex}{target.suffix}")
     try:

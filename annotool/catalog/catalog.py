@@ -1,0 +1,140 @@
+"""An open catalog: snapshots to read, and transactions to change it."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from sqlite3 import Connection
+
+from annotool.catalog import history, log
+from annotool.catalog.backups import Backups
+from annotool.catalog.database import Database
+from annotool.catalog.edit import Edit
+from annotool.catalog.files import Files
+from annotool.catalog.history import Action
+from annotool.catalog.labels import Labels
+from annotool.catalog.photos import Photos
+from annotool.catalog.settings import Bindings, Settings
+
+
+class _Rehearsed(Exception):
+    """Rolls a rehearsal back."""
+
+
+class Catalog:
+    """Any thread may call. `photos` and `labels` are replaced only once a change is on disk.
+
+    Other processes may use the same file: each transaction first takes in what they changed.
+    """
+
+    photos: Photos
+    labels: Labels
+    undoable: Action | None
+    """The action that `undo` would take back."""
+    redoable: Action | None
+
+    def __init__(self, path: Path, backups: Backups) -> None:
+        self.database = Database(path, backups)
+        self.files = Files(self.database)
+        self.settings = Settings(self.database)
+        self.bindings = Bindings(self.database)
+        self.listeners: list[Callable[[], None]] = []
+        """Called after each change to photos or labels, on the thread that made it."""
+        self._version: int | None = None
+        self._sitting: int | None = None
+        try:
+            self.catch_up()
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        self.database.close()
+
+    def catch_up(self) -> None:
+        """Take in what other processes have changed. It costs little if they have not."""
+        with self.database.reading() as connection:
+            version = self.database.value("PRAGMA data_version")
+            if version != self._version:
+                self.settings.reload()
+                photos = self.files.photos()
+                self._publish(photos, log.read_labels(connection, len(photos)))
+                self._version = version
+
+    @contextmanager
+    def action(
+        self, title: str, *, review_order: str | None = None, undoable: bool = True
+    ) -> Iterator[Edit]:
+        """Yield an edit, and save it as one step when the block ends. An empty one is no step.
+
+        What annotool does by itself, such as reading keywords, is not `undoable`: Undo passes over
+        it to the curator's own last step.
+        """
+        with self.database.lock:
+            sitting = self._sitting
+            with self._writing() as connection:
+                edit = Edit(connection, self.labels)
+                yield edit
+                if edit.is_empty:
+                    return
+                sitting = sitting or history.begin_sitting(connection)
+                labels = history.record(connection, edit, sitting, title, review_order, undoable)
+            self._sitting = sitting
+            self._publish(self.photos, labels)
+
+    @contextmanager
+    def rehearsal(self) -> Iterator[Edit]:
+        """Yield an edit that is never saved, to look at its `result()`."""
+        with suppress(_Rehearsed), self._writing() as connection:
+            yield Edit(connection, self.labels)
+            raise _Rehearsed
+
+    @contextmanager
+    def changing_files(self) -> Iterator[Files]:
+        """Yield the file table for one transaction. Keep it short: decisions wait for it."""
+        with self.database.lock:
+            with self._writing():
+                yield self.files
+                photos = self.files.photos(self.photos)
+            self._publish(photos, replace(self.labels, photo_count=len(photos)))
+
+    def undo(self) -> Action | None:
+        """Take back the last step, and return it if there was one."""
+        return self._step(history.next_to_undo, history.undo)
+
+    def redo(self) -> Action | None:
+        return self._step(history.next_to_redo, history.redo)
+
+    def history(self) -> list[Action]:
+        """Return the actions in force, newest first."""
+        with self.database.reading() as connection:
+            return history.applied_actions(connection)
+
+    def _step(
+        self,
+        choose: Callable[[Connection], Action | None],
+        apply: Callable[[Connection, Labels, Action], Labels],
+    ) -> Action | None:
+        with self.database.lock:
+            with self._writing() as connection:
+                if (action := choose(connection)) is None:
+                    return None
+                labels = apply(connection, self.labels, action)
+            self._publish(self.photos, labels)
+        return action
+
+    @contextmanager
+    def _writing(self) -> Iterator[Connection]:
+        with self.database.writing() as connection:
+            self.catch_up()
+            yield connection
+
+    def _publish(self, photos: Photos, labels: Labels) -> None:
+        with self.database.reading() as connection:
+            self.undoable = history.next_to_undo(connection)
+            self.redoable = history.next_to_redo(connection)
+        # Labels go first, so that they cover every photo that another thread can see.
+        self.labels = labels
+        self.photos = photos
+        for listener in list(self.listeners):
+            listener()

@@ -1,0 +1,130 @@
+"""One SQLite connection: durable transactions, migrations and plain errors."""
+
+import os
+import sqlite3
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from annotool.atomic import replacing
+from annotool.catalog import schema
+from annotool.catalog.backups import Backups
+from annotool.errors import AnnotoolError
+
+_SECONDS_TO_WAIT_FOR_A_WRITER = 10
+
+
+class CatalogDamaged(AnnotoolError):
+    """The catalog cannot be read. `backups.restore()` puts the newest backup in its place."""
+
+    def __init__(self, path: Path, backups: Backups) -> None:
+        remedy = (
+            "`annotool restore` on its folder brings back the newest backup"
+            if backups.newest()
+            else "it has no backup"
+        )
+        super().__init__(f"The catalog {path} is damaged, and {remedy}.")
+        self.backups = backups
+
+
+def create_catalog(path: Path) -> None:
+    """Make an empty catalog. It appears whole, so an empty file always means damage."""
+    with replacing(path) as draft, closing(sqlite3.connect(draft)) as connection:
+        connection.execute(f"PRAGMA application_id = {schema.APPLICATION_ID}")
+        _migrate(connection, 0)
+
+
+def _migrate(connection: sqlite3.Connection, version: int) -> None:
+    steps = ";".join(schema.MIGRATIONS[version:])
+    connection.executescript(
+        f"BEGIN IMMEDIATE; {steps}; PRAGMA user_version = {len(schema.MIGRATIONS)}; COMMIT"
+    )
+
+
+class Database:
+    """A catalog file. Any thread may call; calls take turns."""
+
+    def __init__(self, path: Path, backups: Backups) -> None:
+        self.path = path
+        self.backups = backups
+        self.read_only = not (os.access(path, os.W_OK) and os.access(path.parent, os.W_OK))
+        self.lock = threading.RLock()
+        with self._plain_errors():
+            self._connection = sqlite3.connect(
+                path,
+                timeout=_SECONDS_TO_WAIT_FOR_A_WRITER,
+                isolation_level=None,
+                check_same_thread=False,
+            )
+            try:
+                self._prepare()
+            except BaseException:
+                self.close()
+                raise
+
+    def _prepare(self) -> None:
+        if self.value("PRAGMA application_id") != schema.APPLICATION_ID:
+            raise CatalogDamaged(self.path, self.backups)
+        version = self.value("PRAGMA user_version")
+        if version > len(schema.MIGRATIONS):
+            raise AnnotoolError(
+                f"The catalog {self.path} was made by a newer annotool; upgrade to open it."
+            )
+        # The rollback journal stays, because WAL is unsafe on network shares.
+        self._connection.execute("PRAGMA synchronous = EXTRA")
+        self._connection.execute("PRAGMA fullfsync = ON")
+        self._connection.execute("PRAGMA foreign_keys = ON")
+        if version < len(schema.MIGRATIONS):
+            self.backups.take()
+            _migrate(self._connection, version)
+
+    def close(self) -> None:
+        with self.lock:
+            self._connection.close()
+
+    @contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        """Yield the connection, which sees one state of the catalog throughout."""
+        with self._transaction("BEGIN") as connection:
+            yield connection
+
+    @contextmanager
+    def writing(self) -> Iterator[sqlite3.Connection]:
+        """Yield the connection. When the block ends, all of it is on disk or none."""
+        if self.read_only:
+            raise AnnotoolError(f"Nothing was saved, because the catalog {self.path} is read-only.")
+        with self._transaction("BEGIN IMMEDIATE") as connection:
+            yield connection
+
+    def value(self, query: str, parameters: Sequence[object] = ()) -> Any:
+        """Return the first cell that the query gives, or None."""
+        with self.lock, self._plain_errors():
+            rows = self._connection.execute(query, parameters).fetchall()
+        return rows[0][0] if rows else None
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[sqlite3.Connection]:
+        with self.lock, self._plain_errors():
+            if self._connection.in_transaction:
+                yield self._connection
+                return
+            self._connection.execute(begin)
+            with self._connection:
+                yield self._connection
+
+    @contextmanager
+    def _plain_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.DatabaseError as error:
+            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+            if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+                raise CatalogDamaged(self.path, self.backups) from error
+            if not isinstance(error, sqlite3.OperationalError):
+                raise
+            cause = "another program is writing to it" if code == sqlite3.SQLITE_BUSY else error
+            raise AnnotoolError(
+                f"Nothing was saved, because the catalog {self.path} cannot be used: {cause}."
+            ) from error

@@ -1,0 +1,114 @@
+"""The files behind the photos."""
+
+import json
+import os
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from annotool.catalog.database import Database
+from annotool.catalog.photos import PhotoId, Photos
+
+
+class FileRecord(NamedTuple):
+    """One file as last seen. `id` is None until it is saved, `photo` until it has been read."""
+
+    id: int | None
+    photo: PhotoId | None
+    path: str
+    kind: str
+    size: int
+    mtime_ns: int
+    fingerprint: str = ""
+    orientation: int = 1
+    width: int = 0
+    height: int = 0
+    taken: float | None = None
+    latitude: float | None = None
+    longitude: float | None = None
+    missing: bool = False
+    problem: str = ""
+    """Why the file cannot be read, if it cannot."""
+
+
+_COLUMNS = ", ".join(FileRecord._fields)
+_NEW_VALUES = ", ".join(f"{column} = excluded.{column}" for column in FileRecord._fields[1:])
+_SAVE = f"""
+    INSERT INTO files ({_COLUMNS}) VALUES ({", ".join("?" * len(FileRecord._fields))})
+    ON CONFLICT (id) DO UPDATE SET {_NEW_VALUES}
+"""
+_MAIN_FILES_FIRST = """
+    SELECT photo, path, kind, fingerprint, orientation, taken, latitude, longitude, missing
+    FROM files WHERE {} ORDER BY photo, missing, problem != '', kind = 'raw', path
+"""
+
+
+class Files:
+    """Reads the file table, and writes it inside `Catalog.changing_files` or `Catalog.action`."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._touched: set[PhotoId] = set()
+
+    def all(self) -> list[FileRecord]:
+        return self._select("1")
+
+    def of_photo(self, photo: PhotoId) -> list[FileRecord]:
+        return self._select("photo = ?", int(photo))
+
+    def unreadable(self) -> list[FileRecord]:
+        return sorted(self._select("problem != '' AND NOT missing"), key=lambda file: file.path)
+
+    def _select(self, condition: str, *parameters: object) -> list[FileRecord]:
+        with self._database.reading() as connection:
+            rows = connection.execute(
+                f"SELECT {_COLUMNS} FROM files WHERE {condition}", parameters
+            ).fetchall()
+        return [FileRecord._make((*row[:2], os.fsdecode(row[2]), *row[3:])) for row in rows]
+
+    def new_photo(self) -> PhotoId:
+        """Return the id of a new photo, which must get a file in the same transaction."""
+        with self._database.writing():
+            photo: PhotoId = self._database.value(
+                "INSERT INTO photos SELECT coalesce(max(id) + 1, 0) FROM photos RETURNING id"
+            )
+        return photo
+
+    def save(self, file: FileRecord) -> FileRecord:
+        """Add the file, or replace the one with its id. Every photo must keep a file."""
+        with self._database.writing() as connection:
+            before = self._database.value("SELECT photo FROM files WHERE id = ?", (file.id,))
+            cursor = connection.execute(_SAVE, (*file[:2], os.fsencode(file.path), *file[3:]))
+        self._touched.update(photo for photo in (before, file.photo) if photo is not None)
+        return file._replace(id=cursor.lastrowid) if file.id is None else file
+
+    def forget(self, files: Iterable[FileRecord]) -> None:
+        """Drop files that never became photos."""
+        with self._database.writing() as connection:
+            connection.executemany(
+                "DELETE FROM files WHERE id = ? AND photo IS NULL", [(file.id,) for file in files]
+            )
+
+    def keywords(self) -> dict[int, str]:
+        """Return what `remember_keywords` stored, by file id."""
+        with self._database.reading() as connection:
+            return dict(
+                connection.execute("SELECT id, keywords FROM files WHERE keywords NOT NULL")
+            )
+
+    def remember_keywords(self, keywords: Mapping[int, str]) -> None:
+        with self._database.writing() as connection:
+            connection.executemany(
+                "UPDATE files SET keywords = ?2 WHERE id = ?1", list(keywords.items())
+            )
+
+    def photos(self, earlier: Photos | None = None) -> Photos:
+        """Return all the photos, or `earlier` with the files saved since then taken in."""
+        touched, self._touched = json.dumps(sorted(map(int, self._touched))), set()
+        with self._database.reading() as connection:
+            if earlier is None:
+                found = connection.execute(_MAIN_FILES_FIRST.format("photo NOT NULL"))
+            else:
+                among = "photo IN (SELECT value FROM json_each(?))"
+                found = connection.execute(_MAIN_FILES_FIRST.format(among), (touched,))
+            rows = [(row[0], os.fsdecode(row[1]), *row[2:]) for row in found]
+        return (Photos.none() if earlier is None else earlier).updated(rows)

@@ -1,0 +1,152 @@
+"""The list of actions, and stepping through it."""
+
+import time
+from dataclasses import dataclass, replace
+from sqlite3 import Connection
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from annotool.arrays import IntArray
+from annotool.catalog import log
+from annotool.catalog.edit import Edit
+from annotool.catalog.labels import Labels
+from annotool.catalog.ledger import CLEARED, Ledger
+from annotool.catalog.vocabulary import Vocabulary
+from annotool.errors import AnnotoolError
+from annotool.terms import Source, name_key
+
+
+@dataclass(frozen=True)
+class Action:
+    id: int
+    sitting: int
+    time: float
+    title: str
+    size: int
+    """How many photos it touched."""
+
+
+_SELECT = "SELECT id, sitting, time, title, size FROM actions WHERE"
+_TAGS_OF_ACTION = "SELECT tag FROM tag_versions WHERE action = ?"
+
+
+def applied_actions(connection: Connection) -> list[Action]:
+    """Return the actions in force, newest first."""
+    rows = connection.execute(f"{_SELECT} state = 'applied' ORDER BY id DESC")
+    return [Action(*row) for row in rows]
+
+
+def next_to_undo(connection: Connection) -> Action | None:
+    return _first(connection, "state = 'applied' AND undoable = 1 ORDER BY id DESC")
+
+
+def next_to_redo(connection: Connection) -> Action | None:
+    return _first(connection, "state = 'undone' ORDER BY id")
+
+
+def _first(connection: Connection, selection: str) -> Action | None:
+    row = connection.execute(f"{_SELECT} {selection} LIMIT 1").fetchone()
+    return None if row is None else Action(*row)
+
+
+def begin_sitting(connection: Connection) -> int:
+    row = connection.execute("INSERT INTO sittings VALUES (NULL, ?) RETURNING id", (time.time(),))
+    return int(row.fetchone()[0])
+
+
+def record(
+    connection: Connection,
+    edit: Edit,
+    sitting: int,
+    title: str,
+    review_order: str | None,
+    undoable: bool,
+) -> Labels:
+    """Append the edit as a new action, and return the labels after it."""
+    if undoable:
+        connection.execute("UPDATE actions SET state = 'abandoned' WHERE state = 'undone'")
+    (action,) = connection.execute(
+        """INSERT INTO actions (sitting, time, title, review_order, undoable, state)
+           VALUES (?, ?, ?, ?, ?, 'applied') RETURNING id""",
+        (sitting, time.time(), title.encode(errors="replace").decode(), review_order, undoable),
+    ).fetchone()
+    connection.execute("UPDATE actions SET size = ? WHERE id = ?", (edit.save(action), action))
+    labels = edit.result(action)
+    if not undoable:
+        _take_over_tags(connection, labels, action)
+    return labels
+
+
+def _take_over_tags(connection: Connection, labels: Labels, action: int) -> None:
+    """Make this action the maker of the tags that it uses, so that no undo takes them away."""
+    used = set(labels.decisions[labels.decisions.actions == action].tags.tolist())
+    used.update(tag for (tag,) in connection.execute(_TAGS_OF_ACTION, (action,)))
+    lineages = {
+        part for tag in used & set(labels.vocabulary) for part in labels.vocabulary.lineage(tag)
+    }
+    connection.executemany(
+        """UPDATE tag_versions SET action = ?
+           WHERE id = (SELECT min(id) FROM tag_versions WHERE tag = ?)""",
+        [(action, tag) for tag in lineages],
+    )
+
+
+def undo(connection: Connection, labels: Labels, action: Action) -> Labels:
+    return replace(
+        labels,
+        vocabulary=_set_state(connection, labels.vocabulary, action, "undone"),
+        decisions=labels.decisions.without(action.id),
+        done_marks=labels.done_marks.without(action.id),
+    )
+
+
+def redo(connection: Connection, labels: Labels, action: Action) -> Labels:
+    vocabulary = _set_state(connection, labels.vocabulary, action, "applied")
+    if connection.execute(f"{_SELECT} state = 'applied' AND id > ?", (action.id,)).fetchone():
+        # Keywords were read since the undo, so the action's entries are not the newest.
+        return log.read_labels(connection, labels.photo_count)
+    return log.with_rows(
+        connection, replace(labels, vocabulary=vocabulary), f"action = {action.id}"
+    )
+
+
+def _set_state(
+    connection: Connection, before: Vocabulary, action: Action, state: str
+) -> Vocabulary:
+    connection.execute("UPDATE actions SET state = ? WHERE id = ?", (state, action.id))
+    if not connection.execute(_TAGS_OF_ACTION, (action.id,)).fetchone():
+        return before
+    tags = log.read_tags(connection)
+    ids = {tag.id for tag in tags} | {None}
+    names = {(tag.parent, name_key(tag.name)) for tag in tags if tag.parent in ids}
+    if len(names) < len(tags):
+        raise AnnotoolError(
+            f"The step “{action.title}” clashes with tags that were read from files since then."
+        )
+    return Vocabulary(tags)
+
+
+def revert(edit: Edit, actions: ArrayLike) -> None:
+    """Put back what these actions replaced, wherever nothing newer has replaced them in turn."""
+    labels = edit.before
+    undone, values, sources = _replaced_by(labels.decisions, actions)
+    alive = np.isin(undone.tags, labels.vocabulary.ids)
+    edit.decide(undone.photos[alive], undone.tags[alive], values[alive], sources[alive])
+    marks, scopes, _ = _replaced_by(labels.done_marks, actions)
+    edit.unmark_done(marks.photos)
+    for scope in np.unique(scopes[scopes != CLEARED]).tolist():
+        edit.mark_done(marks.photos[scopes == scope], list(labels.scopes[scope]))
+
+
+def _replaced_by(ledger: Ledger, actions: ArrayLike) -> tuple[Ledger, IntArray, IntArray]:
+    """Return the actions' entries that are in force, and the values and sources before them."""
+    chosen = np.isin(ledger.actions, actions)
+    own = ledger[chosen & ledger.is_latest()]
+    others = ledger[~chosen]
+    places = others.find(own.keys)
+    return (
+        own,
+        np.append(others.values, CLEARED)[places],
+        np.append(others.sources, Source.TYPED)[places],
+    )

@@ -1,0 +1,179 @@
+"""What is known of every (photo, tag) pair at one moment."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from annotool.arrays import BoolArray, IntArray
+from annotool.catalog import rules
+from annotool.catalog.ledger import CLEARED, EMPTY_LEDGER, Ledger, pair_keys
+from annotool.catalog.vocabulary import TagId, Vocabulary
+from annotool.terms import Source, Verdict
+
+NO_SOURCE = -1
+
+
+def as_ids(ids: ArrayLike) -> IntArray:
+    """Return one id or many as a flat array."""
+    return np.asarray(ids, dtype=np.int64).ravel()
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """An unchanging snapshot, safe to read from any thread. Implied verdicts are derived on asking.
+
+    Wherever `photos` or `tags` may be left out, they default to all photos by id and to all tags
+    in the vocabulary's order.
+    """
+
+    photo_count: int = 0
+    vocabulary: Vocabulary = field(default_factory=Vocabulary)
+    decisions: Ledger = EMPTY_LEDGER
+    done_marks: Ledger = EMPTY_LEDGER
+    scopes: Mapping[int, frozenset[TagId]] = field(default_factory=dict)
+
+    def verdicts(self, photos: ArrayLike | None = None, tags: ArrayLike | None = None) -> IntArray:
+        """Return the `Verdict` of each pair, implied ones included: int8, shape (photos, tags)."""
+        wanted_tags = self.vocabulary.ids if tags is None else as_ids(tags)
+        needed_tags = np.unique(rules.with_ancestors(wanted_tags, self.vocabulary)[0])
+        standing = self.standing(photos, tags)
+        marks = self._marks(photos)
+        known = np.union1d(standing.photos, marks.photos)
+        derived = rules.derive(standing, self.vocabulary, known, needed_tags)
+        derived = derived[np.searchsorted(needed_tags, wanted_tags)]
+
+        used, scope_of_mark = np.unique(marks.values, return_inverse=True)
+        covered = np.zeros((len(wanted_tags), len(used) + 1), dtype=bool)
+        for column, scope in enumerate(used):
+            covered[:, column] = np.isin(wanted_tags, list(self.scopes[scope]))
+        scope_of_photo = np.full(len(known), len(used))
+        scope_of_photo[np.searchsorted(known, marks.photos)] = scope_of_mark
+        derived[covered[:, scope_of_photo] & (derived == Verdict.UNKNOWN)] = Verdict.NO
+        return self._spread(derived, known, photos, Verdict.UNKNOWN).T
+
+    def column(self, tag: TagId) -> IntArray:
+        """Return the tag's verdict for every photo."""
+        return self.verdicts(tags=tag)[:, 0]
+
+    def confirmed(self, photos: ArrayLike | None = None, tags: ArrayLike | None = None) -> IntArray:
+        """Return `verdicts`, with all that rests on accepts by threshold left unknown.
+
+        These alone may train, calibrate or measure a model.
+        """
+        verdicts = self.verdicts(photos, tags)
+        if len(self.guesses()):
+            verdicts[verdicts != self._without_guesses.verdicts(photos, tags)] = Verdict.UNKNOWN
+        return verdicts
+
+    def sources(self, photos: ArrayLike | None = None, tags: ArrayLike | None = None) -> IntArray:
+        """Return the `Source` of each explicit verdict, or `NO_SOURCE`: shape (photos, tags)."""
+        wanted_tags = self.vocabulary.ids if tags is None else as_ids(tags)
+        standing = self.standing(photos, tags)
+        standing = standing[np.isin(standing.tags, wanted_tags)]
+        known, columns = np.unique(standing.photos, return_inverse=True)
+        distinct, rows = np.unique(wanted_tags, return_inverse=True)
+        sources = np.full((len(distinct), len(known)), NO_SOURCE, dtype=np.int8)
+        sources[np.searchsorted(distinct, standing.tags), columns] = standing.sources
+        return self._spread(sources[rows], known, photos, NO_SOURCE).T
+
+    def standing(self, photos: ArrayLike | None = None, tags: ArrayLike | None = None) -> Ledger:
+        """Return the explicit decisions that hold, on these photos and in these tags' trees."""
+        if photos is None and tags is None:
+            return self._all_standing
+        decisions = self.decisions if photos is None else self.decisions.of_photos(as_ids(photos))
+        return self._standing_among(decisions, tags)
+
+    def guesses(self) -> Ledger:
+        """Return the accepts by threshold that the curator has not confirmed or withdrawn."""
+        return self.decisions[self._is_guess]
+
+    def yeses(self, photos: ArrayLike | None = None) -> tuple[IntArray, IntArray]:
+        """Return the photo and the tag of each yes, implied ones included, sorted by photo."""
+        found, tags = rules.implied_yeses(self.standing(photos), self.vocabulary)
+        first = np.unique(pair_keys(found, tags), return_index=True)[1]
+        return found[first], tags[first]
+
+    @cached_property
+    def yes_counts(self) -> IntArray:
+        """How many photos have each tag, by tag id."""
+        return np.bincount(self.yeses()[1], minlength=len(self.vocabulary.parents))
+
+    @cached_property
+    def done_scopes(self) -> IntArray:
+        """Each photo's key into `scopes`, or -1 where it is not done."""
+        marks = self._marks(None)
+        scopes = np.full(self.photo_count, CLEARED)
+        scopes[marks.photos] = marks.values
+        return scopes
+
+    @property
+    def done(self) -> BoolArray:
+        return self.done_scopes > CLEARED
+
+    def photos_with(self, verdict: Verdict, source: Source | None = None) -> BoolArray:
+        """Mark the photos that have an explicit verdict of this kind for any tag."""
+        standing = self.standing()
+        matches = standing.values == verdict
+        if source is not None:
+            matches &= standing.sources == source
+        return np.bincount(standing.photos[matches], minlength=self.photo_count) > 0
+
+    def changed_tags(self, earlier: "Labels") -> IntArray:
+        """Return the tags that are new, or whose confirmed verdicts differ from `earlier`."""
+        if self.vocabulary is earlier.vocabulary:
+            photos = np.union1d(
+                self.decisions.photos_that_differ(earlier.decisions),
+                self.done_marks.photos_that_differ(earlier.done_marks),
+            )
+        else:
+            ledgers = (self.decisions, self.done_marks, earlier.decisions, earlier.done_marks)
+            photos = np.unique(np.concatenate([ledger.photos for ledger in ledgers]))
+        tags = self.vocabulary.ids
+        changed = ~np.isin(tags, earlier.vocabulary.ids)
+        old = tags[~changed]
+        changed[~changed] = (self.confirmed(photos, old) != earlier.confirmed(photos, old)).any(0)
+        return tags[changed]
+
+    def _standing_among(self, decisions: Ledger, tags: ArrayLike | None) -> Ledger:
+        roots = self.vocabulary.roots
+        relevant = roots >= 0 if tags is None else np.isin(roots, roots[as_ids(tags)])
+        # Decisions on deleted tags stay in the log, and may have ids past the vocabulary's last.
+        decisions = decisions[np.append(relevant, False).take(decisions.tags, mode="clip")]
+        decisions = decisions.in_force()
+        return decisions[~rules.overruled(decisions, self.vocabulary)]
+
+    def _marks(self, photos: ArrayLike | None) -> Ledger:
+        marks = self.done_marks if photos is None else self.done_marks.of_photos(as_ids(photos))
+        return marks.in_force()
+
+    def _spread(
+        self, values: IntArray, known: IntArray, photos: ArrayLike | None, otherwise: int
+    ) -> IntArray:
+        """Take columns for the `known` photos to columns for the photos asked for."""
+        if photos is None:
+            spread = np.full((len(values), self.photo_count), otherwise, dtype=np.int8)
+            spread[:, known] = values
+            return spread
+        wanted = as_ids(photos)
+        spread = np.full((len(values), len(wanted)), otherwise, dtype=np.int8)
+        found = np.isin(wanted, known)
+        spread[:, found] = values[:, np.searchsorted(known, wanted[found])]
+        return spread
+
+    @cached_property
+    def _all_standing(self) -> Ledger:
+        return self._standing_among(self.decisions, None)
+
+    @cached_property
+    def _is_guess(self) -> BoolArray:
+        log = self.decisions
+        by_threshold: BoolArray = (log.sources == Source.THRESHOLD) & (log.values != CLEARED)
+        return by_threshold & log.is_latest() if by_threshold.any() else by_threshold
+
+    @cached_property
+    def _without_guesses(self) -> "Labels":
+        values = np.where(self._is_guess, CLEARED, self.decisions.values)
+        return replace(self, decisions=replace(self.decisions, values=values))

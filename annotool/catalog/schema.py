@@ -1,0 +1,96 @@
+"""The catalog's tables, as numbered migrations.
+
+`MIGRATIONS[n]` takes a catalog from version n to n + 1. A released entry is never edited.
+"""
+
+APPLICATION_ID = int.from_bytes(b"anno")
+
+_FIRST = """
+-- Ids count up from 0 and are never reused or deleted, so they also serve as array indices.
+CREATE TABLE photos (id INTEGER PRIMARY KEY);
+
+CREATE TABLE files (
+    id INTEGER PRIMARY KEY,
+    photo INTEGER REFERENCES photos,  -- NULL until the file has been read
+    path BLOB NOT NULL,               -- relative, with '/'; bytes, as not every name is UTF-8
+    kind TEXT NOT NULL,
+    size INTEGER NOT NULL,
+    mtime_ns INTEGER NOT NULL,
+    fingerprint TEXT NOT NULL,        -- of the image data alone
+    orientation INTEGER NOT NULL,
+    width INTEGER NOT NULL,
+    height INTEGER NOT NULL,
+    taken REAL,
+    latitude REAL,
+    longitude REAL,
+    missing INTEGER NOT NULL,
+    problem TEXT NOT NULL,
+    keywords TEXT                     -- JSON: what the file and its sidecars last held
+);
+CREATE INDEX files_by_photo ON files (photo);
+
+CREATE TABLE sittings (id INTEGER PRIMARY KEY, started REAL NOT NULL);
+
+-- Everything below hangs on an action, and counts only while that action is applied.
+CREATE TABLE actions (
+    id INTEGER PRIMARY KEY,
+    sitting INTEGER NOT NULL REFERENCES sittings,
+    time REAL NOT NULL,
+    title TEXT NOT NULL,
+    review_order TEXT,
+    size INTEGER NOT NULL DEFAULT 0,
+    undoable INTEGER NOT NULL,
+    state TEXT NOT NULL CHECK (state IN ('applied', 'undone', 'abandoned'))
+);
+CREATE INDEX actions_by_state ON actions (state, undoable);
+
+CREATE TABLE tags (id INTEGER PRIMARY KEY);
+
+CREATE TABLE tag_versions (
+    id INTEGER PRIMARY KEY,
+    action INTEGER NOT NULL REFERENCES actions,
+    tag INTEGER NOT NULL REFERENCES tags,
+    parent INTEGER REFERENCES tags,
+    name TEXT NOT NULL,
+    synonyms TEXT NOT NULL,           -- JSON
+    description TEXT NOT NULL,
+    suggested INTEGER NOT NULL,
+    private INTEGER NOT NULL,
+    exclusive INTEGER NOT NULL,
+    category INTEGER NOT NULL,
+    deleted INTEGER NOT NULL
+);
+CREATE INDEX tag_versions_by_action ON tag_versions (action);
+CREATE INDEX tag_versions_by_tag ON tag_versions (tag);
+
+CREATE TABLE decisions (
+    action INTEGER NOT NULL REFERENCES actions,
+    photo INTEGER NOT NULL REFERENCES photos,
+    tag INTEGER NOT NULL REFERENCES tags,
+    verdict INTEGER NOT NULL CHECK (verdict IN (-1, 0, 1)),  -- cleared, no, yes
+    source INTEGER NOT NULL,
+    confidence REAL,
+    PRIMARY KEY (action, photo, tag)
+) WITHOUT ROWID;
+
+-- A scope is the set of tags that a done mark speaks for: a JSON list of their ids.
+CREATE TABLE scopes (id INTEGER PRIMARY KEY, tags TEXT NOT NULL UNIQUE);
+
+CREATE TABLE done_marks (
+    action INTEGER NOT NULL REFERENCES actions,
+    photo INTEGER NOT NULL REFERENCES photos,
+    scope INTEGER REFERENCES scopes,  -- NULL takes the mark away
+    PRIMARY KEY (action, photo)
+) WITHOUT ROWID;
+
+CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+
+-- Which photo each row of a feature file describes.
+CREATE TABLE bindings (
+    name TEXT PRIMARY KEY,
+    signature TEXT NOT NULL,
+    photos BLOB NOT NULL              -- little-endian int32, -1 for a row with no photo
+);
+"""
+
+MIGRATIONS: tuple[str, ...] = (_FIRST,)

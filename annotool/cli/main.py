@@ -1,0 +1,45 @@
+"""The command group. Command modules import their heavy parts only when they run."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from annotool.cli.restore import restore
+from annotool.cli.status import status
+from annotool.cli.window import window
+from annotool.errors import AnnotoolError
+
+
+class _Commands(click.Group):
+    """Opens the window when no command is named, and turns failures into one sentence."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if not args or args[0] not in (*self.commands, "--help", "-h", "--version"):
+            args = ["window", *args]
+        return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except AnnotoolError as error:
+            sys.exit(str(error))
+        except BrokenPipeError:
+            raise  # click ends quietly when the reader has had enough.
+        except OSError as error:
+            where = Path(error.filename) if error.filename else "The command failed"
+            sys.exit(f"{where}: {error.strerror or error}.")
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="annotool")
+def commands() -> None:
+    """Tag a photo collection by hand, with suggestions learned from every decision.
+
+    Without a command, `annotool [FOLDER] [--features PATH]...` opens the window.
+    """
+
+
+for _command in (window, status, restore):
+    commands.add_command(_command)

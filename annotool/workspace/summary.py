@@ -1,0 +1,68 @@
+"""A collection in numbers."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from annotool.exchange.spelling import spell_tag
+from annotool.terms import Verdict
+from annotool.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Summary:
+    folder: str
+    catalog: str
+    read_only: bool
+    photos: int
+    missing: int
+    tagged: int
+    done: int
+    tags: int
+    yes: int
+    """Explicit verdicts only, as for `no`."""
+    no: int
+    photos_by_tag: dict[str, int]
+    unreadable: dict[str, str]
+    """The reason for each file."""
+
+    def as_text(self) -> str:
+        lines = [
+            f"Folder     {self.folder}",
+            f"Catalog    {self.catalog}{' (read-only)' if self.read_only else ''}",
+            f"Photos     {self.photos:,} ({self.tagged:,} tagged, {self.done:,} done, "
+            f"{self.missing:,} missing)",
+            f"Tags       {self.tags:,}",
+            f"Decisions  {self.yes:,} yes, {self.no:,} no",
+        ]
+        lines += [f"Unreadable {file}: {reason}" for file, reason in self.unreadable.items()]
+        return "\n".join(lines)
+
+
+def summarise(workspace: Workspace) -> Summary:
+    photos, labels, prefix = workspace.photos, workspace.labels, workspace.prefix
+    inside = workspace.in_folder(photos)
+    shown = np.flatnonzero(inside) if prefix else None
+    verdicts = labels.standing(shown).values
+    tagged, tags = labels.yeses(shown)
+    counts = np.bincount(tags, minlength=len(labels.vocabulary.parents))
+    return Summary(
+        folder=str(workspace.folder),
+        catalog=str(workspace.location.catalog),
+        read_only=workspace.read_only,
+        photos=int(inside.sum()),
+        missing=int(photos.missing[inside].sum()),
+        tagged=len(np.unique(tagged)),
+        done=int(labels.done[inside].sum()),
+        tags=len(labels.vocabulary),
+        yes=int((verdicts == Verdict.YES).sum()),
+        no=int((verdicts == Verdict.NO).sum()),
+        photos_by_tag={
+            spell_tag(labels.vocabulary.path(tag)): int(counts[tag]) for tag in labels.vocabulary
+        },
+        unreadable={
+            file.path.removeprefix(prefix): file.problem
+            for file in workspace.catalog.files.unreadable()
+            if file.path.startswith(prefix)
+        },
+    )

@@ -1,0 +1,105 @@
+"""The curator's decisions, each one undo step that is on disk when the function returns."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from annotool.arrays import IntArray
+from annotool.catalog import history
+from annotool.catalog.labels import as_ids
+from annotool.catalog.vocabulary import TagId
+from annotool.terms import Source, TagPath, Verdict
+from annotool.workspace.workspace import Workspace
+
+_VERBS = {Verdict.YES: "Accept", Verdict.NO: "Reject", Verdict.UNKNOWN: "Clear"}
+
+
+def _title(verb: str, names: Sequence[str], photos: IntArray) -> str:
+    what = f"“{names[0]}”" if len(names) == 1 else f"{len(names)} tags"
+    return f"{verb} {what} on {photo_count(len(photos))}"
+
+
+def photo_count(count: int) -> str:
+    return "1 photo" if count == 1 else f"{count:,} photos"
+
+
+def _names(workspace: Workspace, tags: ArrayLike) -> list[str]:
+    vocabulary = workspace.labels.vocabulary
+    return [vocabulary[tag].name for tag in as_ids(tags).tolist() if tag in vocabulary]
+
+
+def add_tags(workspace: Workspace, photos: ArrayLike, paths: Sequence[TagPath]) -> list[TagId]:
+    """Say yes to typed tags, making those that are new. With no photos it only makes them."""
+    photos = as_ids(photos)
+    with workspace.catalog.action(_title("Add", [path[-1] for path in paths], photos)) as edit:
+        tags = [edit.tag(path) for path in paths]
+        edit.decide(photos[:, None], tags, Verdict.YES, Source.TYPED)
+    return tags
+
+
+def decide(
+    workspace: Workspace,
+    photos: ArrayLike,
+    tags: ArrayLike,
+    verdict: Verdict,
+    source: Source = Source.REVIEWED,
+    confidences: ArrayLike = np.nan,
+) -> None:
+    """Give each photo one verdict on each tag: accept, reject or remove (no), or clear (unknown).
+
+    confidences: what was shown, broadcast to shape (photos, tags).
+    """
+    photos, tags = as_ids(photos), as_ids(tags)
+    with workspace.catalog.action(_title(_VERBS[verdict], _names(workspace, tags), photos)) as edit:
+        edit.decide(photos[:, None], tags, verdict, source, confidences)
+
+
+def review_page(
+    workspace: Workspace,
+    tag: TagId,
+    photos: ArrayLike,
+    accepted: ArrayLike,
+    confidences: ArrayLike,
+    review_order: str,
+) -> None:
+    """Decide one tag on the photos of a page: yes where `accepted`, and no elsewhere."""
+    title = _title("Review", _names(workspace, tag), as_ids(photos))
+    verdicts = np.where(accepted, Verdict.YES, Verdict.NO)
+    with workspace.catalog.action(title, review_order=review_order) as edit:
+        edit.decide(photos, tag, verdicts, Source.REVIEWED, confidences)
+
+
+def accept_by_threshold(
+    workspace: Workspace, tag: TagId, photos: ArrayLike, confidences: ArrayLike
+) -> None:
+    """Accept the model's guesses where the tag is still unknown. They teach it nothing."""
+    photos = as_ids(photos)
+    title = f"{_title('Accept', _names(workspace, tag), photos)} by threshold"
+    with workspace.catalog.action(title) as edit:
+        unknown = edit.before.verdicts(photos, tag)[:, 0] == Verdict.UNKNOWN
+        shown = np.broadcast_to(confidences, photos.shape)
+        edit.decide(photos[unknown], tag, Verdict.YES, Source.THRESHOLD, shown[unknown])
+
+
+def withdraw_guesses(workspace: Workspace, tag: TagId | None = None) -> None:
+    """Clear the unconfirmed accepts by threshold, for one tag or for all."""
+    with workspace.catalog.action("Withdraw accepts by threshold") as edit:
+        guesses = edit.before.guesses()
+        guesses = guesses[np.isin(guesses.tags, edit.before.vocabulary.ids if tag is None else tag)]
+        edit.decide(guesses.photos, guesses.tags, Verdict.UNKNOWN, Source.TYPED)
+
+
+def set_done(workspace: Workspace, photos: ArrayLike, done: bool) -> None:
+    """Mark photos done, which says no to every other tag that exists now, or take the mark off."""
+    photos = as_ids(photos)
+    title = f"Mark {photo_count(len(photos))} {'done' if done else 'not done'}"
+    with workspace.catalog.action(title) as edit:
+        (edit.mark_done if done else edit.unmark_done)(photos)
+
+
+def revert(workspace: Workspace, actions: Sequence[history.Action]) -> None:
+    """Take back the decisions of earlier actions, as a new step, keeping all that came since."""
+    what = f"“{actions[0].title}”" if len(actions) == 1 else f"{len(actions):,} steps"
+    with workspace.catalog.action(f"Revert {what}") as edit:
+        history.revert(edit, [action.id for action in actions])

@@ -1,0 +1,142 @@
+"""An open collection."""
+
+from functools import cached_property
+from pathlib import Path
+from types import TracebackType
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+from filelock import FileLock
+
+from annotool.arrays import BoolArray
+from annotool.catalog.catalog import Catalog
+from annotool.catalog.database import create_catalog
+from annotool.catalog.labels import Labels
+from annotool.catalog.photos import PhotoId, Photos
+from annotool.errors import AnnotoolError
+from annotool.workspace.location import Location, locate, noted_root
+
+if TYPE_CHECKING:
+    from annotool.workspace.views import Views
+
+
+class Workspace:
+    """A folder of photos with its catalog and caches. The other modules here act on it.
+
+    When the folder lies inside a larger collection, the catalog is that collection's. The models
+    learn from all of it, and `in_folder` marks the photos to show, import to and export.
+    """
+
+    def __init__(self, folder: Path, library: Path | None = None, *, create: bool = True) -> None:
+        self.location = locate(folder, library)
+        self.folder = self.location.folder
+        self.root = self.location.root
+        self.cache = self.location.library / "cache"
+        self.notes: list[str] = []
+        """What the user should be told about how the collection was opened."""
+        if not self.location.catalog.exists():
+            if not create:
+                raise AnnotoolError(f"{folder} has no catalog yet; run `annotool index` on it.")
+            self._create()
+        self.catalog = Catalog(self.location.catalog, self.location.backups)
+        self._in_folder: tuple[Photos | None, BoolArray] = (None, np.empty(0, bool))
+        if self.read_only:
+            self.notes.append(
+                f"The catalog {self.location.catalog} is read-only, so is the collection."
+            )
+        elif _serves_another_folder(self.location, self.photos):
+            self.catalog.close()
+            raise AnnotoolError(
+                f"The library {library} belongs to {noted_root(self.location.library)}."
+            )
+        else:
+            self.location.remember_root()
+
+    def _create(self) -> None:
+        location = self.location
+        if location.backups.newest():
+            self.notes.append(
+                f"{self.root} had a catalog before; `annotool restore` brings back its last backup."
+            )
+        try:
+            self.cache.mkdir(parents=True, exist_ok=True)
+            with FileLock(self.cache / "creating.lock"):
+                if not location.catalog.exists():
+                    create_catalog(location.catalog)
+        except OSError as error:
+            raise AnnotoolError(
+                f"No catalog can be made in {location.library}: {error.strerror}."
+            ) from error
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.catalog.close()
+
+    def back_up(self) -> None:
+        """Copy the catalog to the user's data directory, if it holds work that has no copy."""
+        backups = self.location.backups
+        if len(self.labels.vocabulary) and backups.due():
+            backups.take()
+
+    @property
+    def read_only(self) -> bool:
+        return self.catalog.database.read_only
+
+    @property
+    def photos(self) -> Photos:
+        return self.catalog.photos
+
+    @property
+    def labels(self) -> Labels:
+        return self.catalog.labels
+
+    @cached_property
+    def views(self) -> "Views":
+        # Imported here, as commands that only read the catalog should not wait for the readers.
+        from annotool.workspace.views import Views
+
+        return Views(self.catalog, self.cache)
+
+    @cached_property
+    def prefix(self) -> str:
+        """What the paths of the photos in `folder` begin with: nothing, or `sub/folder/`."""
+        return "".join(f"{part}/" for part in self.folder.relative_to(self.root).parts)
+
+    def in_folder(self, photos: Photos) -> BoolArray:
+        """Mark the photos of a snapshot that lie in `folder`."""
+        if not self.prefix:
+            return np.ones(len(photos), dtype=bool)
+        if (known := self._in_folder)[0] is not photos:
+            inside = np.strings.startswith(photos.paths.astype(str), self.prefix)
+            known = self._in_folder = (photos, inside)
+        return known[1]
+
+    def name(self, photo: PhotoId) -> str:
+        """Return the path of a photo in `folder`, relative to it and with `/`."""
+        return str(self.photos.paths[photo]).removeprefix(self.prefix)
+
+    def path(self, photo: PhotoId) -> Path:
+        return self.root / str(self.photos.paths[photo])
+
+
+def _serves_another_folder(location: Location, photos: Photos) -> bool:
+    """Tell a library given for the wrong folder from one whose folder was moved or copied."""
+    noted = noted_root(location.library)
+    if noted is None or noted == location.root or not len(photos):
+        return False
+    sample = photos.paths[:: max(1, len(photos) // 20)]
+
+    def found_in(root: Path) -> int:
+        return sum((root / path).exists() for path in sample)
+
+    return not noted.is_relative_to(location.root) and found_in(noted) > found_in(location.root)
