@@ -16,8 +16,6 @@ PSEUDO_COUNT = 6.0
 """Added to n_s + n_t, so that two tags seen once, on the same photo, are not yet synonyms."""
 STEP = 0.05
 """How far an edge moves for each unit of distance between its tags' standardised scores."""
-UNRELATED = 2.0
-"""The mean squared distance between two standardised columns that are uncorrelated."""
 LEAST_TOTAL_PER_TAG = 0.1
 """Weight that edges may share out even when no two tags have ever been given together."""
 SAMPLED_PHOTOS = 5_000
@@ -60,17 +58,21 @@ def standardise(scores: FloatArray) -> FloatArray:
     return standard
 
 
-def tag_distances(standard_scores: FloatArray) -> FloatArray:
-    """Return the mean squared difference between each two columns of (photos, tags)."""
+def tag_distances(standard_scores: FloatArray, varies: BoolArray) -> FloatArray:
+    """Return how much further apart each two tags' scores are than if they were unrelated.
+
+    standard_scores: shape (photos, tags). varies: false for a tag with one score throughout,
+    which says nothing about the others.
+    """
     products = standard_scores.T @ standard_scores / len(standard_scores)
-    squares = np.diag(products)
-    distances: FloatArray = squares[:, None] + squares - 2 * products
+    squares = np.diag(products) - 1
+    distances: FloatArray = (squares[:, None] + squares - 2 * products) * np.outer(varies, varies)
     return distances
 
 
 def concept_cost(weights: FloatArray, start: FloatArray, distances: FloatArray) -> float:
-    """Return Eq. 8, measured from unrelated tags, plus the penalty that ties W to its start."""
-    smoothness = np.sum(weights * (distances - UNRELATED))
+    """Return Eq. 8 plus the penalty that ties W to its start."""
+    smoothness = np.sum(weights * distances)
     return float(smoothness + np.sum((weights - start) ** 2) / (2 * STEP)) / 2
 
 
@@ -81,7 +83,7 @@ def update_concepts(start: FloatArray, distances: FloatArray) -> FloatArray:
     at the cost of others.
     """
     upper = np.triu_indices(len(start), k=1)
-    edges = np.maximum(start[upper] - STEP * (distances[upper] - UNRELATED), 0)
+    edges = np.maximum(start[upper] - STEP * distances[upper], 0)
     total = max(start.sum(), LEAST_TOTAL_PER_TAG * len(start)) / 2
     if edges.sum() > total:
         edges = project_to_simplex(edges[None], total)[0]
@@ -94,10 +96,6 @@ def learn_concept_graph(yes: BoolArray | sparse.csr_array, scores: FloatArray) -
     """Run the W step on a model's scores, shape (photos, tags). See `count_pairs` for `yes`."""
     pair_counts = count_pairs(yes)
     standard = standardise(scores[:: -(-len(scores) // SAMPLED_PHOTOS)])
-    distances = tag_distances(standard)
-    # A tag that scores the same everywhere says nothing about the others.
-    flat = ~standard.any(axis=0)
-    distances[flat] = UNRELATED
-    distances[:, flat] = UNRELATED
+    distances = tag_distances(standard, np.any(standard, axis=0))
     weights = update_concepts(cooccurrence(pair_counts, PSEUDO_COUNT), distances)
     return ConceptGraph(weights, cooccurrence(pair_counts))

@@ -22,7 +22,7 @@ def test_w_step_finds_the_least_cost_among_graphs_within_the_total(agreement):
     rng = np.random.default_rng(0)
     start = squareform(rng.uniform(size=10) * (rng.uniform(size=10) > 0.5))
     scores = rng.normal(size=(30, 5)) + agreement * rng.normal(size=(30, 1))
-    distances = concepts.tag_distances(concepts.standardise(scores))
+    distances = concepts.tag_distances(concepts.standardise(scores), np.ones(5, bool))
 
     best = minimize(
         lambda edges: concepts.concept_cost(squareform(edges), start, distances),
