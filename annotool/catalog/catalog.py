@@ -27,8 +27,8 @@ class Catalog:
     Other processes may use the same file: each transaction first takes in what they changed.
     """
 
-    photos: Photos
-    labels: Labels
+    snapshot: tuple[Photos, Labels]
+    """Photos and labels of the same moment."""
     undoable: Action | None
     """The action that `undo` would take back."""
     redoable: Action | None
@@ -47,6 +47,14 @@ class Catalog:
         except BaseException:
             self.close()
             raise
+
+    @property
+    def photos(self) -> Photos:
+        return self.snapshot[0]
+
+    @property
+    def labels(self) -> Labels:
+        return self.snapshot[1]
 
     def close(self) -> None:
         self.database.close()
@@ -133,8 +141,6 @@ class Catalog:
         with self.database.reading() as connection:
             self.undoable = history.next_to_undo(connection)
             self.redoable = history.next_to_redo(connection)
-        # Labels go first, so that they cover every photo that another thread can see.
-        self.labels = labels
-        self.photos = photos
+        self.snapshot = photos, labels
         for listener in list(self.listeners):
             listener()

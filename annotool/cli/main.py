@@ -6,8 +6,10 @@ from typing import Any
 
 import click
 
+from annotool import __version__
 from annotool.cli.restore import restore
 from annotool.cli.status import status
+from annotool.cli.suggest import suggest
 from annotool.cli.window import window
 from annotool.errors import AnnotoolError
 
@@ -33,7 +35,7 @@ class _Commands(click.Group):
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(package_name="annotool")
+@click.version_option(__version__, prog_name="annotool")
 def commands() -> None:
     """Tag a photo collection by hand, with suggestions learned from every decision.
 
@@ -41,5 +43,5 @@ def commands() -> None:
     """
 
 
-for _command in (window, status, restore):
+for _command in (window, suggest, status, restore):
     commands.add_command(_command)

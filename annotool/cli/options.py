@@ -17,5 +17,10 @@ features_option = click.option(
     help="A file or folder of precomputed features; may be repeated, and is remembered.",
 )
 output_option = click.option(
-    "-o", "--output", type=PATH, metavar="FILE", help="Write to FILE, not to standard output."
+    "-o",
+    "--output",
+    "output_file",
+    type=PATH,
+    metavar="FILE",
+    help="Write to FILE, not to standard output.",
 )

@@ -40,7 +40,7 @@ class Summary:
 
 
 def summarise(workspace: Workspace) -> Summary:
-    photos, labels, prefix = workspace.photos, workspace.labels, workspace.prefix
+    (photos, labels), prefix = workspace.catalog.snapshot, workspace.prefix
     inside = workspace.in_folder(photos)
     shown = np.flatnonzero(inside) if prefix else None
     verdicts = labels.standing(shown).values

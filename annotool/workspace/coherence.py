@@ -1,0 +1,27 @@
+"""Making the confidences of a tree of tags agree with each other."""
+
+from collections.abc import Mapping
+from functools import reduce
+
+import numpy as np
+
+from annotool.arrays import FloatArray
+from annotool.catalog.vocabulary import TagId, Vocabulary
+
+
+def coherent(
+    vocabulary: Vocabulary, root: TagId, confidences: Mapping[TagId, FloatArray]
+) -> dict[TagId, FloatArray]:
+    """Return confidences for the tree under `root` that respect its shape.
+
+    A parent is at least as likely as each child, and an exclusive group's tags share at most 1.
+    """
+    result: dict[TagId, FloatArray] = {}
+    children = vocabulary.children(root)
+    for child in children:
+        result |= coherent(vocabulary, child, confidences)
+    if vocabulary[root].exclusive and children:
+        excess = np.maximum(reduce(np.add, (result[child] for child in children)), 1)
+        result = {tag: column / excess for tag, column in result.items()}
+    result[root] = reduce(np.maximum, (result[child] for child in children), confidences[root])
+    return result
