@@ -4,9 +4,9 @@ from annotool.catalog.files import FileRecord
 from annotool.workspace.workspace import Workspace
 
 
-def listed_workspace(folder, count=6):
+def listed_workspace(folder, count=6, library=None):
     """Return a workspace whose catalog lists `0.jpg`, `1.jpg`, ... that are not on disk."""
-    workspace = Workspace(folder)
+    workspace = Workspace(folder, library)
     with workspace.catalog.changing_files() as files:
         for number in range(count):
             photo = files.new_photo()

@@ -1,12 +1,13 @@
 """The command group. Command modules import their heavy parts only when they run."""
 
-import sys
-from pathlib import Path
 from typing import Any
 
 import click
 
 from annotool import __version__
+from annotool.cli.export import export
+from annotool.cli.import_tags import import_tags
+from annotool.cli.index import index
 from annotool.cli.restore import restore
 from annotool.cli.status import status
 from annotool.cli.suggest import suggest
@@ -26,12 +27,13 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except AnnotoolError as error:
-            sys.exit(str(error))
+            failure = str(error)
         except BrokenPipeError:
             raise  # click ends quietly when the reader has had enough.
         except OSError as error:
-            where = Path(error.filename) if error.filename else "The command failed"
-            sys.exit(f"{where}: {error.strerror or error}.")
+            failure = f"{error.filename or 'The command failed'}: {error.strerror or error}."
+        click.echo(failure, err=True)
+        ctx.exit(1)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -43,5 +45,5 @@ def commands() -> None:
     """
 
 
-for _command in (window, suggest, status, restore):
+for _command in (window, index, suggest, import_tags, export, status, restore):
     commands.add_command(_command)

@@ -105,7 +105,7 @@ class Workspace:
         # Imported here, as commands that only read the catalog should not wait for the readers.
         from annotool.workspace.views import Views
 
-        return Views(self.catalog, self.cache)
+        return Views(self.catalog, self.cache, self.root, self.prefix)
 
     @cached_property
     def prefix(self) -> str:
