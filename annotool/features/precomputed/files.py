@@ -1,14 +1,16 @@
 """Reading feature files and folders of them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 from natsort import natsorted
 
 from annotool.errors import AnnotoolError
 from annotool.features.precomputed import binary, naming, tables
 from annotool.features.precomputed.lists import LIST_SUFFIXES, RowLists
-from annotool.features.precomputed.matrix import MAX_FILE_BYTES, Features
+from annotool.features.precomputed.matrix import MAX_FILE_BYTES, Features, Matrix
 from annotool.progress import Report, silent
 
 READERS: dict[str, Callable[[Path], Features]] = {
@@ -29,7 +31,7 @@ def read_features(
     paths: Iterable[Path],
     report: Report = silent,
     read: Callable[[Path], Features] | None = None,
-    on_error: Callable[[AnnotoolError], None] | None = None,
+    on_error: Callable[[Path, AnnotoolError], None] | None = None,
 ) -> Features:
     """Read files and folders of features, with the row names from any lists beside them.
 
@@ -39,16 +41,16 @@ def read_features(
     found = Features()
     files: dict[Path, bool] = {}
 
-    def fail(error: AnnotoolError) -> None:
+    def fail(path: Path, error: AnnotoolError) -> None:
         if on_error is None:
             raise error
-        on_error(error)
+        on_error(path, error)
 
     for path in paths:
         try:
             files.update({file: file == path for file in feature_files(path)})
         except AnnotoolError as error:
-            fail(error)
+            fail(path, error)
     lists = RowLists(list(files))
     list_files = []
     for done, (file, is_named) in enumerate(files.items()):
@@ -59,7 +61,7 @@ def read_features(
             else:
                 _add(found, file, (read or read_file)(file), lists, is_named)
         except AnnotoolError as error:
-            fail(error)
+            fail(file, error)
     found.notes.extend(
         f"Skipped {file}, which holds no numbers and names no file's rows."
         for file in list_files
@@ -95,7 +97,10 @@ def read_file(path: Path) -> Features:
         size = path.stat().st_size
         if size > MAX_FILE_BYTES:
             raise AnnotoolError(f"{path} is larger than the limit of {MAX_FILE_BYTES >> 30} GB.")
-        return reader(path) if size else Features()
+        found = reader(path) if size else Features()
+        views = [_with_blank_columns_zeroed(matrix) for matrix in found.views]
+        flaws = [flaw for matrix in views for flaw in _flaws(matrix)]
+        return Features(views, found.labels, found.notes + flaws)
     except AnnotoolError:
         raise
     except MemoryError as error:
@@ -119,3 +124,25 @@ def _add(found: Features, path: Path, held: Features, lists: RowLists, is_named:
     found.views.extend(views)
     found.labels.extend(labels)
     found.notes.extend(held.notes)
+
+
+def _with_blank_columns_zeroed(matrix: Matrix) -> Matrix:
+    """A row with a gap counts as missing, so one column of gaps would cost the whole view."""
+    blank = ~np.isfinite(matrix.values).any(axis=0)
+    if matrix.either_way or not blank.any() or blank.all():
+        return matrix
+    return replace(matrix, values=np.where(blank, np.float32(0), matrix.values))
+
+
+def _flaws(matrix: Matrix) -> Iterator[str]:
+    whole = np.isfinite(matrix.values).all(axis=1)
+    if not whole.all():
+        yield (
+            f"{matrix.path}: '{matrix.name}' has blank, NaN or infinite values in "
+            f"{(~whole).sum():,} of {len(matrix.values):,} rows, which are left out."
+        )
+    if (
+        whole.sum() > 1
+        and (matrix.values == matrix.values[whole.argmax()]).all(axis=1)[whole].all()
+    ):
+        yield f"{matrix.path}: '{matrix.name}' is constant, so it cannot tell photos apart."

@@ -30,7 +30,7 @@ class RowLists:
 
     def name_rows(self, matrix: Matrix) -> Matrix:
         """Return the matrix with the row names from its list, if it needs and has one."""
-        if matrix.row_names:
+        if matrix.row_names or not matrix.values.size:
             return matrix
         lengths = matrix.values.shape if matrix.either_way else matrix.values.shape[:1]
         lists = self._lists_for(matrix.path, lengths)

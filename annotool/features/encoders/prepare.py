@@ -1,0 +1,110 @@
+"""Getting a model from its publisher or a folder into graphs that are ready to run."""
+
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+from filelock import FileLock, Timeout
+
+from annotool.errors import AnnotoolError
+from annotool.features.encoders.download import bytes_downloaded, download, download_folder
+from annotool.features.encoders.published import (
+    GRAPH_FILE,
+    TOKENIZER,
+    WEIGHTS,
+    Model,
+    checksum_of,
+)
+from annotool.media.formats import Unreadable
+from annotool.media.pool import run_isolated
+from annotool.progress import Report
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+_A_WEEK = 7 * 24 * 3600.0
+
+
+def prepare(model: Model, report: Report) -> None:
+    """Download and build whatever is missing. The work is done in another process, so that
+    cancelling is immediate and the window is never held up."""
+    if model.is_built:
+        return
+    stage = f"Preparing {model.view}"
+    try:
+        model.home.mkdir(parents=True, exist_ok=True)
+        with _turn_to_prepare(model, report):
+            if model.is_built:
+                return
+            source = model.folder or _aside(download, model, lambda: _report_bytes(model, report))
+            _aside(_build, (model, source), lambda: report(stage, 0, 0))
+            shutil.rmtree(download_folder(model), ignore_errors=True)
+    except OSError as error:
+        raise AnnotoolError(f"{model.home} cannot be written: {error.strerror}.") from error
+
+
+def identify(folder: Path, report: Report) -> str:
+    """Return the checksum of the weights in a folder."""
+    return _aside(checksum_of, folder / WEIGHTS, lambda: report("Checking the encoder", 0, 0))
+
+
+def discard(model: Model) -> None:
+    """Forget a model's graphs, so that they are built again."""
+    for tower in model.towers:
+        model.graph(tower).unlink(missing_ok=True)
+
+
+@contextmanager
+def _turn_to_prepare(model: Model, report: Report) -> Iterator[None]:
+    """Wait for any other annotool that is preparing the same model."""
+    lock = FileLock(model.home / "preparing.lock")
+    while not lock.is_locked:
+        try:
+            lock.acquire(timeout=0.1)
+        except Timeout:
+            report(f"Waiting for another annotool to prepare {model.view}", 0, 0)
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _report_bytes(model: Model, report: Report) -> None:
+    total = sum(model.sizes.values())
+    report(f"Downloading {model.view} (MB)", bytes_downloaded(model) // 10**6, total // 10**6)
+
+
+def _aside(function: Callable[[Job], Result], job: Job, waiting: Callable[[], None]) -> Result:
+    with closing(run_isolated(function, [job], waiting, processes=1, seconds=_A_WEEK)) as results:
+        result = next(results)
+    if isinstance(result, Unreadable):
+        raise AnnotoolError("Preparing the encoder crashed, perhaps for lack of memory.")
+    return result
+
+
+def _build(job: tuple[Model, Path]) -> None:
+    from annotool.features.encoders.runtime import Tower
+    from annotool.features.encoders.towers import write_tower
+
+    model, source = job
+    if checksum_of(source / WEIGHTS) != model.checksum:
+        shutil.rmtree(download_folder(model), ignore_errors=True)
+        remedy = "choose the folder again" if model.folder else "try again"
+        raise AnnotoolError(f"{source / WEIGHTS} is damaged or has changed: {remedy}.")
+    for tower in model.towers:
+        folder = model.graph(tower).parent
+        folder.mkdir(exist_ok=True)
+        if tower == model.text_tower:
+            shutil.copyfile(source / TOKENIZER, folder / TOKENIZER)
+        try:
+            write_tower(tower, source, folder)
+            Tower(folder / GRAPH_FILE, threads=1).try_out()
+        except OSError:
+            raise
+        except Exception as error:
+            discard(model)
+            raise AnnotoolError(
+                f"{source} is not a model of the same design as {model.repository}."
+            ) from error

@@ -1,0 +1,54 @@
+"""Running a built graph. ONNX Runtime is imported here alone, with its telemetry switched off."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from annotool.arrays import FloatArray
+from annotool.errors import AnnotoolError
+from annotool.features.encoders.published import INPUT
+
+_SILENT = 4
+
+
+class DamagedGraph(AnnotoolError):
+    """A cached graph that does not load."""
+
+
+class Tower:
+    """One graph, loaded. It takes one input at a time: 8-bit scales are found anew for each run,
+    so in a batch a photo's features would depend on its companions."""
+
+    def __init__(self, graph: Path, threads: int) -> None:
+        # Read once, as the library loads. Without it, the official builds report to Microsoft.
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+        import onnxruntime
+
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        options.log_severity_level = _SILENT
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        try:
+            self._session = onnxruntime.InferenceSession(
+                str(graph), options, providers=["CPUExecutionProvider"]
+            )
+        except Exception as error:
+            raise DamagedGraph(f"The encoder {graph} is damaged or gone; index again.") from error
+        self.input_shape: list[int] = self._session.get_inputs()[0].shape
+
+    def __call__(self, given: NDArray[Any]) -> FloatArray:
+        """Return the features of one picture, shape (SIDE, SIDE, 3), or one row of token ids."""
+        return np.asarray(self._session.run(None, {INPUT: given})[0]).ravel()
+
+    def try_out(self) -> None:
+        self(np.zeros(self.input_shape, np.uint8 if len(self.input_shape) == 3 else np.int64))
+
+
+def pool(rows: list[FloatArray]) -> FloatArray:
+    """Return the mean direction of some rows, as a row of length one."""
+    total = np.sum([row / np.linalg.norm(row) for row in rows], axis=0)
+    return np.asarray(total / np.linalg.norm(total), np.float32)

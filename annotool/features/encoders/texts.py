@@ -1,0 +1,93 @@
+"""Text in the same space as the photos: searches, and the names and descriptions of tags."""
+
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import xxhash
+from tokenizers import Tokenizer
+
+from annotool.arrays import FloatArray, IntArray
+from annotool.features.cache import FeatureCache
+from annotool.features.encoders.prepare import discard
+from annotool.features.encoders.published import TOKENIZER, Model
+from annotool.features.encoders.runtime import DamagedGraph, Tower, pool
+from annotool.progress import Report
+
+_THREADS = 2
+_MOST_CHARACTERS = 2000
+
+
+class TextTower:
+    """A text tower with its tokenizer."""
+
+    def __init__(self, graph: Path) -> None:
+        self._tower = Tower(graph, _THREADS)
+        try:
+            self._tokenizer = Tokenizer.from_file(str(graph.parent / TOKENIZER)).compile()
+        except Exception as error:
+            raise DamagedGraph(f"The encoder {graph} is damaged or gone; index again.") from error
+
+    def __call__(self, text: str) -> FloatArray:
+        return self._tower(self.token_ids(text))
+
+    def token_ids(self, text: str) -> IntArray:
+        """Return shape (1, length), cut to fit and filled with the end token, as in training."""
+        plain = text[:_MOST_CHARACTERS].encode(errors="replace").decode()
+        *words, end = self._tokenizer.encode(plain).ids
+        ids = np.full(self._tower.input_shape, end, np.int64)
+        words = words[: ids.size - 1]
+        ids[0, : len(words)] = words
+        return ids
+
+
+class TextEncoder:
+    """Embeds groups of prompts, loading the tower only when one is not cached. Any thread."""
+
+    def __init__(self, model: Model, cache_folder: Path) -> None:
+        self.model = model
+        self._store = FeatureCache(cache_folder, f"texts {model.kind}", model.width)
+        self._known: dict[str, FloatArray] = {}
+        self._tower: TextTower | None = None
+        self._loading = threading.Lock()
+        self._saving = threading.Lock()
+
+    def embed(self, prompts: Sequence[str]) -> FloatArray:
+        """Return the mean direction of some prompts, shape (width,), without storing it."""
+        with self._loading:
+            if self._tower is None:
+                try:
+                    self._tower = TextTower(self.model.graph(self.model.text_tower or ""))
+                except DamagedGraph:
+                    discard(self.model)
+                    raise
+        return pool([self._tower(prompt) for prompt in prompts])
+
+    def embed_cached(self, groups: Sequence[Sequence[str]], report: Report) -> FloatArray:
+        """Return a row for each group of prompts; NaN if it is new and the tower is not there."""
+        keys = [xxhash.xxh3_128_hexdigest(ascii(list(prompts)).encode()) for prompts in groups]
+        if unknown := {
+            k: prompts for k, prompts in zip(keys, groups, strict=True) if k not in self._known
+        }:
+            for key, row in zip(list(unknown), self._store.rows(list(unknown)), strict=True):
+                if np.isfinite(row).all():
+                    self._known[key] = row
+                    del unknown[key]
+        if unknown and self.model.is_built:
+            with suppress(DamagedGraph):
+                self._embed_and_store(unknown, report)
+        absent = np.full(self.model.width, np.nan, np.float32)
+        return np.reshape([self._known.get(key, absent) for key in keys], (-1, self.model.width))
+
+    def _embed_and_store(self, groups: dict[str, Sequence[str]], report: Report) -> None:
+        try:
+            for done, (key, prompts) in enumerate(groups.items()):
+                report("Reading tag names", done, len(groups))
+                self._known[key] = self.embed(prompts)
+        finally:
+            # In a read-only collection, they are kept for this sitting only.
+            with self._saving, suppress(OSError):
+                if keys := [key for key in groups if key in self._known]:
+                    self._store.add(keys, np.array([self._known[key] for key in keys]))
