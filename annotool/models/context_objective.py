@@ -84,7 +84,7 @@ class ContextObjective:
 
     @property
     def _varies(self) -> BoolArray:
-        return np.count_nonzero(self.start, axis=1) > 0
+        return np.asarray(np.any(self.start, axis=1))
 
     def _distances(self, scores: FloatArray) -> FloatArray:
         masses = self.anchors.masses
