@@ -1,4 +1,4 @@
-"""Reading text files, and delimited text as spreadsheets save it."""
+"""Text files, and reading delimited text as spreadsheets save it."""
 
 import csv
 import re
@@ -10,6 +10,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
+from annotool.atomic import replacing
 from annotool.errors import AnnotoolError
 
 # Commas come last because they also occur inside cells, as decimal marks and in names.
@@ -47,6 +48,19 @@ def open_text(path: Path, max_bytes: int) -> Iterator[TextIO]:
         ) from error
     except OSError as error:
         raise AnnotoolError(f"{path} cannot be read: {error.strerror}.") from error
+
+
+@contextmanager
+def create_text(path: Path) -> Iterator[TextIO]:
+    """Yield a UTF-8 file to write, which appears only if the block succeeds."""
+    try:
+        with (
+            replacing(path) as draft,
+            draft.open("w", encoding="utf-8", errors="surrogateescape", newline="") as file,
+        ):
+            yield file
+    except OSError as error:
+        raise AnnotoolError(f"{path} cannot be written: {error.strerror}.") from error
 
 
 @contextmanager

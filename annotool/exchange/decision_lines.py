@@ -1,0 +1,170 @@
+"""JSON Lines that hold a collection's vocabulary, every yes and no, and its done marks."""
+
+import json
+from array import array
+from collections.abc import Iterator
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import Any, TextIO, TypeVar
+
+import numpy as np
+
+from annotool.delimited import open_text
+from annotool.errors import AnnotoolError
+from annotool.exchange.limits import MAX_LINE_LENGTH, MAX_TABLE_BYTES, check_size, check_tag
+from annotool.exchange.records import Records, TagRecord
+from annotool.exchange.spelling import clean_path
+from annotool.terms import Source, TagPath, Verdict, path_key
+
+VERSION = 1
+_Value = TypeVar("_Value")
+_VERDICTS = {"yes": Verdict.YES, "no": Verdict.NO}
+_SOURCES = {source.name.lower(): source for source in Source}
+_PLAIN_PROPERTIES = {field.name: field.default for field in fields(TagRecord)[2:]}
+
+
+def write_decision_lines(out: TextIO, records: Records) -> None:
+    """Write a header, then a line for each tag, each scope of done marks, and each photo.
+
+    The decisions must be sorted by file.
+    """
+    # ASCII alone, so that no editor can garble it and any file name survives.
+    out.writelines(json.dumps(line) + "\n" for line in _lines(records))
+
+
+def _lines(records: Records) -> Iterator[dict[str, Any]]:
+    yield {"annotool": VERSION, "photos": len(records.files)}
+    for tag in records.tags:
+        properties = asdict(tag)
+        yield {"tag": properties.pop("path"), **properties}
+    paths = [tag.path for tag in records.tags]
+    scope_of_file: dict[int, int] = {}
+    for scope, (tags, files) in enumerate(records.done.items()):
+        yield {"scope": scope, "tags": [paths[tag] for tag in tags]}
+        scope_of_file |= dict.fromkeys(files, scope)
+    verdict_names = {verdict: name for name, verdict in _VERDICTS.items()}
+    source_names = {source: name for name, source in _SOURCES.items()}
+    starts = np.searchsorted(records.decisions[:, 0], np.arange(len(records.files) + 1))
+    for file, name in enumerate(records.files):
+        rows = records.decisions[starts[file] : starts[file + 1]].tolist()
+        yield {
+            "file": name,
+            "fingerprint": records.fingerprints[file],
+            "done": scope_of_file.get(file),
+            "decisions": [
+                {"tag": paths[tag], "verdict": verdict_names[verdict], "source": source_names[by]}
+                for _, tag, verdict, by in rows
+            ],
+        }
+
+
+def read_decision_lines(path: Path) -> Records:
+    """Undo `write_decision_lines`."""
+    reading = _Reading()
+    with open_text(path, MAX_TABLE_BYTES) as file:
+        for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_LENGTH), ""), 1):
+            if not line.strip():
+                continue
+            place = f"{path}, line {number}"
+            try:
+                reading.add(_of_type(json.loads(line), dict, "a line"), place)
+            except (json.JSONDecodeError, RecursionError) as error:
+                raise AnnotoolError(f"{place}: it is not one whole JSON object.") from error
+            except ValueError as error:
+                raise AnnotoolError(f"{place}: {error}.") from error
+            except KeyError as error:
+                raise AnnotoolError(f"{place}: {error} is missing or not known.") from error
+    return reading.records(path)
+
+
+class _Reading:
+    def __init__(self) -> None:
+        self._expected_photos = 0
+        self._tags: list[TagRecord] = []
+        self._tag_by_spelling: dict[TagPath, int] = {}
+        self._done: dict[tuple[int, ...], list[int]] = {}
+        self._done_by_scope: dict[int, list[int]] = {}
+        self._files: list[str] = []
+        self._fingerprints: list[str] = []
+        self._decisions = array("i")
+
+    def add(self, line: dict[str, Any], place: str) -> None:
+        if "annotool" in line:
+            if _of_type(line["annotool"], int, "annotool") > VERSION:
+                raise ValueError("a newer annotool wrote this file; upgrade to read it")
+            self._expected_photos += _of_type(line.get("photos", 0), int, "photos")
+        elif "file" in line:
+            self._add_photo(line, place)
+        elif "scope" in line:
+            tags = tuple(self._tag(tag, place) for tag in _of_type(line["tags"], list, "tags"))
+            scope = _of_type(line["scope"], int, "scope")
+            self._done_by_scope[scope] = self._done.setdefault(tags, [])
+        else:
+            tag = self._tag(line["tag"], place)
+            properties: dict[str, Any] = {
+                name: _of_type(line.get(name, default), type(default), name)
+                for name, default in _PLAIN_PROPERTIES.items()
+            }
+            properties["description"].encode()  # Half a surrogate pair is valid JSON, but no text.
+            synonyms = _names(line.get("synonyms", []), "synonyms")
+            self._tags[tag] = TagRecord(self._tags[tag].path, synonyms, **properties)
+        check_size(len(self._tags), len(self._decisions) // 4, place)
+
+    def records(self, path: Path) -> Records:
+        notes = []
+        if len(self._files) < self._expected_photos:
+            notes.append(
+                f"{path} may be cut short: it has {len(self._files):,} of the "
+                f"{self._expected_photos:,} photos that its first line announces."
+            )
+        decisions = np.array(self._decisions, dtype=np.int32).reshape(-1, 4)
+        return Records(
+            self._tags,
+            self._files,
+            decisions,
+            self._fingerprints,
+            self._done,
+            is_vocabulary=True,
+            notes=notes,
+        )
+
+    def _add_photo(self, line: dict[str, Any], place: str) -> None:
+        file = len(self._files)
+        self._files.append(_of_type(line["file"], str, "file"))
+        self._fingerprints.append(_of_type(line.get("fingerprint", ""), str, "fingerprint"))
+        if line.get("done") is not None:
+            if (scope := _of_type(line["done"], int, "done")) not in self._done_by_scope:
+                raise ValueError(f"no earlier line defines the scope {scope}")
+            self._done_by_scope[scope].append(file)
+        for item in _of_type(line["decisions"], list, "decisions"):
+            decision = _of_type(item, dict, "a decision")
+            verdict = _VERDICTS[_word(decision["verdict"], "verdict")]
+            source = _SOURCES[_word(decision.get("source", "imported"), "source")]
+            self._decisions.extend((file, self._tag(decision["tag"], place), verdict, source))
+
+    def _tag(self, value: object, place: str) -> int:
+        spelling = tuple(_of_type(name, str, "a name") for name in _of_type(value, list, "a tag"))
+        if spelling not in self._tag_by_spelling:
+            if not (path := _names(value, "a tag")):
+                raise ValueError("a tag has no name")
+            check_tag(path, place)
+            tag = self._tag_by_spelling.setdefault(path_key(path), len(self._tags))
+            if tag == len(self._tags):
+                self._tags.append(TagRecord(path))
+            self._tag_by_spelling[spelling] = tag
+        return self._tag_by_spelling[spelling]
+
+
+def _names(value: object, what: str) -> TagPath:
+    return clean_path(_of_type(name, str, "a name") for name in _of_type(value, list, what))
+
+
+def _word(value: object, what: str) -> str:
+    return _of_type(value, str, what).strip().lower()
+
+
+def _of_type(value: object, kind: type[_Value], what: str) -> _Value:
+    if not isinstance(value, kind):
+        kinds = {dict: "an object", list: "a list", str: "text", int: "a whole number"}
+        raise ValueError(f"{what} must be {kinds.get(kind, 'true or false')}")
+    return value

@@ -1,0 +1,80 @@
+"""Reading the keywords inside a photo's own file."""
+
+import threading
+from pathlib import Path
+
+import exiv2
+
+from annotool.errors import AnnotoolError
+from annotool.exchange.keyword_fields import Field
+
+_XMP_KEYS = {
+    Field.SUBJECT: "Xmp.dc.subject",
+    Field.LIGHTROOM: "Xmp.lr.hierarchicalSubject",
+    Field.MEDIA_PRO: "Xmp.mediapro.CatalogSets",
+    Field.DIGIKAM: "Xmp.digiKam.TagsList",
+    Field.MICROSOFT: "Xmp.MicrosoftPhoto.LastKeywordXMP",
+    Field.ACDSEE: "Xmp.acdsee.categories",
+}
+_UNKNOWN_FORMATS = (
+    exiv2.ErrorCode.kerFileContainsUnknownImageType,
+    exiv2.ErrorCode.kerMemoryContainsUnknownImageType,
+)
+# Its XMP parser crashes when two threads use it at once.
+_ONE_AT_A_TIME = threading.Lock()
+exiv2.LogMsg.setLevel(exiv2.LogMsg.Level.mute)
+exiv2.XmpParser.initialize()
+
+
+def read_embedded(path: Path) -> dict[Field, list[str]] | None:
+    """Return the keyword fields, or None for a file with no place for them: no XMP or IPTC."""
+    try:
+        with _ONE_AT_A_TIME:
+            # An absolute path is never taken for a URL.
+            image = exiv2.ImageFactory.open(str(path.absolute()))
+            image.readMetadata()
+            fields = _xmp_fields(image.xmpData()) | _older_fields(image)
+            return fields if fields or len(image.xmpData()) or len(image.iptcData()) else None
+    except exiv2.Exiv2Error as error:
+        if error.code in _UNKNOWN_FORMATS:
+            return None
+        raise AnnotoolError(f"The keywords in {path} cannot be read: {error.message}.") from error
+
+
+def _xmp_fields(data: exiv2.XmpData) -> dict[Field, list[str]]:
+    fields = {}
+    for field, key in _XMP_KEYS.items():
+        if key in data:
+            value = data[key].value()
+            if isinstance(value, exiv2.LangAltValue):
+                fields[field] = list(value.values())
+            else:
+                is_list = isinstance(value, exiv2.XmpArrayValue)
+                fields[field] = list(value) if is_list else [str(value)]
+    return fields
+
+
+def _older_fields(image: exiv2.Image) -> dict[Field, list[str]]:
+    fields = {}
+    datasets = [item for item in image.iptcData() if item.key() == "Iptc.Application2.Keywords"]
+    if datasets:
+        fields[Field.IPTC] = [_iptc_text(_raw(dataset)) for dataset in datasets]
+    if "Exif.Image.XPKeywords" in image.exifData():
+        text = _raw(image.exifData()["Exif.Image.XPKeywords"]).decode("utf-16-le", "ignore")
+        fields[Field.WINDOWS] = [text.partition("\0")[0]]
+    return fields
+
+
+def _raw(datum: exiv2.Metadatum) -> bytes:
+    data = bytearray(datum.size())
+    if data:
+        datum.copy(data, exiv2.ByteOrder.littleEndian)
+    return bytes(data)
+
+
+def _iptc_text(data: bytes) -> str:
+    """IPTC's charset marker is often absent or wrong, and accented Latin is never valid UTF-8."""
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        return data.decode("cp1252", "replace")

@@ -1,0 +1,136 @@
+"""Reading any file that brings tags in, and finding the photos that it speaks of."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+import numpy as np
+
+from annotool.arrays import BoolArray, IntArray
+from annotool.errors import AnnotoolError
+from annotool.exchange.decision_lines import read_decision_lines
+from annotool.exchange.keyword_list import read_keyword_list
+from annotool.exchange.records import Records, TagRecord
+from annotool.exchange.spelling import clean_path
+from annotool.exchange.table_reader import has_header, read_table
+from annotool.features.matching import UNMATCHED, Matches, match_names
+from annotool.terms import Source, TagPath, Verdict
+
+
+class Candidates(NamedTuple):
+    """The files that names may mean. Of two with one path, the later is meant.
+
+    Only those whose path begins with `prefix` can be matched, and names are relative to it.
+    """
+
+    paths: Sequence[str]
+    photos: Sequence[int]
+    fingerprints: Sequence[str]
+    prefix: str
+
+
+@dataclass(frozen=True, eq=False)
+class Incoming:
+    """Records, with the photo or `UNMATCHED` for each of their files."""
+
+    records: Records
+    photos: IntArray
+    ambiguous: BoolArray
+
+
+def read_records(path: Path) -> Records:
+    """Read JSON Lines, a keyword list (.txt without a header) or a table."""
+    suffix = path.suffix.lower()
+    if suffix in (".jsonl", ".ndjson", ".json"):
+        return read_decision_lines(path)
+    if suffix == ".xmp":
+        raise AnnotoolError(f"{path} is a sidecar: `annotool index` reads it beside its photo.")
+    if suffix == ".txt" and not has_header(path):
+        return Records(read_keyword_list(path), is_vocabulary=True)
+    return read_table(path)
+
+
+def read_incoming(job: tuple[Path, Candidates]) -> Incoming:
+    """Read a file and match its names."""
+    path, candidates = job
+    records = read_records(path)
+    prefix = candidates.prefix
+    inside = [
+        (name.removeprefix(prefix), photo, fingerprint)
+        for name, photo, fingerprint in zip(*candidates[:3], strict=True)
+        if name.startswith(prefix)
+    ]
+    matches = match_names(records.files, [file[:2] for file in inside])
+    if prefix:
+        # `other/a.jpg` names a photo outside the subfolder, even if that has an `a.jpg` too.
+        outside = {name for name in candidates.paths if not name.startswith(prefix)}
+        outside -= {file[0] for file in inside}
+        matches.photos[np.array([name in outside for name in records.files], bool)] = UNMATCHED
+    if any(records.fingerprints):
+        _follow_fingerprints(records, inside, matches)
+    else:
+        _drop_namesakes(records.files, matches)
+    return Incoming(records, matches.photos, matches.ambiguous & (matches.photos == UNMATCHED))
+
+
+def folder_names(names: Sequence[str], photos: IntArray) -> Incoming:
+    """Give each photo the tag that its folders spell: `Trips/Rome/1.jpg` gets Trips|Rome."""
+    folders, folder_of_photo = np.unique(
+        np.array([name.rpartition("/")[0] for name in names], dtype=object), return_inverse=True
+    )
+    paths: list[TagPath] = [clean_path(folder.split("/")) for folder in folders]
+    named = np.array([bool(path) for path in paths], bool)
+    files = np.flatnonzero(named[folder_of_photo])
+    tags = (np.cumsum(named) - 1)[folder_of_photo[files]]
+    decisions = np.column_stack(np.broadcast_arrays(files, tags, Verdict.YES, Source.IMPORTED))
+    tag_records = [TagRecord(path) for path in paths if path]
+    records = Records(tag_records, list(names), decisions, may_be_complete=True)
+    return Incoming(records, photos, np.zeros(len(photos), bool))
+
+
+def _drop_namesakes(names: list[str], matches: Matches) -> None:
+    """Of `2019/a.jpg` and `2020/a.jpg`, at most the closer is the collection's only `a.jpg`."""
+    rows_of_photo = defaultdict(list)
+    for row in np.flatnonzero(matches.photos != UNMATCHED).tolist():
+        rows_of_photo[matches.photos[row]].append(row)
+    for rows in (rows for rows in rows_of_photo.values() if len(rows) > 1):
+        folders = {r: PurePosixPath(names[r].replace("\\", "/").casefold()).parent for r in rows}
+        closest = matches.closeness[rows].max()
+        best = {folders[row] for row in rows if matches.closeness[row] == closest}
+        for row in rows:
+            if folders[row].parts and best != {folders[row]}:
+                matches.photos[row], matches.ambiguous[row] = UNMATCHED, True
+
+
+def _follow_fingerprints(
+    records: Records, files: list[tuple[str, int, str]], matches: Matches
+) -> None:
+    """Let the picture outrank the name, for photos that were renamed since the file was written.
+
+    A name alone counts only for a photo that nothing else claims, as one whose pixels were edited.
+    """
+    by_picture: dict[str, set[int]] = defaultdict(set)
+    for _, photo, fingerprint in files:
+        by_picture[fingerprint].add(photo)
+    by_both = {(name, fingerprint): photo for name, photo, fingerprint in files}
+    named = matches.photos.tolist()
+    found = [
+        by_both.get((name, fingerprint), photo if photo in by_picture[fingerprint] else UNMATCHED)
+        for name, fingerprint, photo in zip(records.files, records.fingerprints, named, strict=True)
+    ]
+    taken = set(found)
+    open_rows: dict[str, list[int]] = defaultdict(list)
+    for row in (row for row, photo in enumerate(found) if photo == UNMATCHED):
+        open_rows[records.fingerprints[row]].append(row)
+    for fingerprint, rows in open_rows.items():
+        if len(free := by_picture[fingerprint] - taken) == 1 and len(rows) == 1:
+            found[rows[0]] = free.pop()
+            taken.add(found[rows[0]])
+        elif free:
+            matches.ambiguous[rows] = True
+    for row, photo in enumerate(named):
+        if found[row] == UNMATCHED and photo not in taken and not matches.moved[row]:
+            found[row] = photo
+    matches.photos[:] = found

@@ -1,0 +1,189 @@
+"""Where a photo's keywords are kept, and what each of those places held when last seen."""
+
+import json
+import os
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from functools import lru_cache
+from itertools import groupby
+from pathlib import Path
+from typing import NamedTuple, TypeAlias
+from uuid import uuid4
+
+from annotool.exchange.keyword_fields import Field, Fields, tags_by_field
+from annotool.media.formats import Medium, medium_of
+from annotool.terms import TagPath
+
+FILES_PER_BATCH = 250
+_DRAFT = re.compile(r"\.annotool-[0-9a-f]{32}\.xmp")
+
+Keywords: TypeAlias = dict[TagPath, frozenset[Field]]
+"""The tags in one place, each with the fields that vouch for it."""
+
+
+class Place(IntEnum):
+    """Where keywords are kept for the file `photo.jpg`. Catalogs hold these numbers."""
+
+    EMBEDDED = 0
+    LONG_SIDECAR = 1
+    """`photo.jpg.xmp`"""
+    SHORT_SIDECAR = 2
+    """`photo.xmp`"""
+
+
+class FileRow(NamedTuple):
+    """What the catalog knows of a file. `memory` is a stored `Memory`, or None if unread."""
+
+    id: int
+    photo: int
+    path: str
+    memory: str | None
+
+
+@dataclass
+class Memory:
+    """What each place held, and the state of its file then ("" where there was none)."""
+
+    keywords: dict[Place, Keywords]
+    stamps: list[str]
+
+    @classmethod
+    def of(cls, row: FileRow) -> "Memory":
+        stamps, _, text = (row.memory or "//\n{}").partition("\n")
+        keywords = {
+            Place(int(place)): {
+                tuple(tag): frozenset(Field[name] for name in names) for tag, names in tags
+            }
+            for place, tags in json.loads(text).items()
+        }
+        return cls(keywords, stamps.split("/"))
+
+    def stored_in(self, row: FileRow) -> FileRow:
+        keywords = {
+            place: [(tag, sorted(field.name for field in fields)) for tag, fields in tags.items()]
+            for place, tags in self.keywords.items()
+        }
+        # The stamps come first, so that an unchanged file's keywords need not be parsed.
+        text = json.dumps(keywords, separators=(",", ":"))
+        return row._replace(memory="/".join(self.stamps) + "\n" + text)
+
+
+def keywords_in(fields: Fields, known: Collection[TagPath] = ()) -> Keywords:
+    """Return the tags that a place's fields hold."""
+    keywords: Keywords = {}
+    for field, tags in tags_by_field(fields, known).items():
+        for tag in tags:
+            keywords[tag] = keywords.get(tag, frozenset()) | {field}
+    return keywords
+
+
+def stamp_of(path: Path | None) -> str:
+    """Return what changes whenever a file does, or "" if there is none."""
+    with suppress(OSError):
+        if path:
+            # Metadata editors can keep both the size and the modification time.
+            status = path.stat()
+            return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+    return ""
+
+
+@dataclass(frozen=True)
+class LocatedFile:
+    """A file with the places that exist for it, and the sidecar that it would be given."""
+
+    row: FileRow
+    paths: dict[Place, Path]
+    stamps: list[str]
+    new_sidecar: tuple[Place, Path]
+
+    @property
+    def has_changed(self) -> bool:
+        return not (self.row.memory or "").startswith("/".join(self.stamps) + "\n")
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Work for one process. Files that differ in their extension alone are in the same batch."""
+
+    root: Path
+    rows: list[FileRow]
+    run: str
+
+    def photos(self) -> list[list[LocatedFile]]:
+        """Return each photo's files, without those that are not on disk."""
+        photos = defaultdict(list)
+        for _, rows in groupby(self.rows, _stem):
+            namesakes = list(rows)
+            owner = _owner_of_short_sidecar(namesakes)
+            for row in namesakes:
+                file = self._locate(row, row is owner)
+                if file.stamps[Place.EMBEDDED]:
+                    photos[row.photo].append(file)
+        return list(photos.values())
+
+    def _locate(self, row: FileRow, owns_short_sidecar: bool) -> LocatedFile:
+        path = self.root / row.path
+        names = {Place.LONG_SIDECAR: path.name}
+        if owns_short_sidecar and path.suffix:
+            names[Place.SHORT_SIDECAR] = path.stem
+        sidecars = _sidecars_in(path.parent, self.run)
+        paths = {Place.EMBEDDED: path}
+        paths |= {p: path.with_name(sidecars[n]) for p, n in names.items() if n in sidecars}
+        place = max(names) if medium_of(path.name) is Medium.RAW else Place.LONG_SIDECAR
+        stamps = [stamp_of(paths.get(place)) for place in Place]
+        return LocatedFile(row, paths, stamps, (place, path.with_name(names[place] + ".xmp")))
+
+
+def batches(root: Path, rows: Iterable[FileRow]) -> list[Batch]:
+    """Split the files of a collection into batches."""
+    run = uuid4().hex
+    found: list[Batch] = []
+    ordered = sorted(rows, key=_stem)
+    start = 0
+    while start < len(ordered):
+        end = start + FILES_PER_BATCH
+        while end < len(ordered) and _stem(ordered[end]) == _stem(ordered[end - 1]):
+            end += 1
+        found.append(Batch(root, ordered[start:end], run))
+        start = end
+    return found
+
+
+def split(batch: Batch) -> list[Batch]:
+    """Return the smallest batches that hold the same files."""
+    return [replace(batch, rows=list(rows)) for _, rows in groupby(batch.rows, _stem)]
+
+
+def _stem(row: FileRow) -> str:
+    stem, dot, extension = row.path.rpartition(".")
+    return stem if dot and "/" not in extension else row.path
+
+
+def _owner_of_short_sidecar(namesakes: list[FileRow]) -> FileRow | None:
+    """`a.xmp` is the RAW's, else the still's, else the video's; no one's if two could claim it."""
+    for medium in (Medium.RAW, Medium.STILL, Medium.VIDEO):
+        if claimants := [row for row in namesakes if medium_of(row.path) is medium]:
+            is_one_photo = len({row.photo for row in claimants}) == 1
+            return min(claimants, key=lambda row: row.path) if is_one_photo else None
+    return None
+
+
+@lru_cache(maxsize=64)
+def _sidecars_in(folder: Path, run: str) -> dict[str, str]:
+    """Return the sidecars' names by what comes before `.xmp`. A folder is listed once a `run`.
+
+    Runs on a collection take turns, so any draft in the folder was left by a crash, and goes.
+    """
+    sidecars = {}
+    with suppress(OSError):
+        for name in sorted(name for name in os.listdir(folder) if name[-4:].lower() == ".xmp"):  # noqa: PTH208
+            if _DRAFT.fullmatch(name):
+                with suppress(OSError):
+                    (folder / name).unlink()
+            else:
+                sidecars[name[:-4]] = name
+    return sidecars
