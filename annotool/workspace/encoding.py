@@ -32,7 +32,10 @@ class Encoding:
         return choice
 
     def choose(self, choice: str, folder: Path | None = None) -> None:
-        """Choosing the same encoder again without a folder keeps the folder named before."""
+        """Choose an encoder, and consent to its download unless its models are in `folder`.
+
+        Choosing the same encoder again without a folder keeps the folder named before.
+        """
         if folder is not None:
             for model in ENCODERS[choice]:
                 find_model(model, folder)
@@ -54,8 +57,8 @@ class Encoding:
             for checksum, width, folder in [found[model.view]]
         ]
 
-    def encode(self, report: Report, switched_off: list[str]) -> None:
-        """Bring each chosen model's features up to date. One that fails does not stop the next."""
+    def encode(self, report: Report, switched_off: list[str]) -> list[str]:
+        """Bring each chosen model's features up to date, and return what kept any from it."""
         problems = []
         for published in ENCODERS[self.choice or "none"]:
             try:
@@ -64,8 +67,7 @@ class Encoding:
                     encode_photos(model, self._cache_folder, self._keys_in_order(), report)
             except AnnotoolError as error:
                 problems.append(str(error))
-        if problems:
-            raise AnnotoolError("\n".join(problems))
+        return problems
 
     def _with_chosen_weights(self, published: Model, report: Report) -> Model:
         if not (named := self._settings.get(_FOLDER)):

@@ -71,7 +71,8 @@ class Reading:
 
     views: list[FileView] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    problems: dict[Path, str] = field(default_factory=dict)
+    problems: list[str] = field(default_factory=list)
+    bad_paths: set[Path] = field(default_factory=set)
 
 
 class FeatureFiles:
@@ -111,9 +112,11 @@ class FeatureFiles:
             reading = self._read(before | new, report, match=True, save=True)
             giving = {part.path for view in reading.views for part in view.parts}
             useful = {path for path in new if _any_within(giving, path)}
-            sound = {path for path in new if not _any_within(reading.problems, path)}
+            sound = {path for path in new if not _any_within(reading.bad_paths, path)}
             if not useful:
-                reading.problems.update({path: f"{path} holds no features." for path in sound})
+                reading.problems.extend(
+                    f"{path} holds no features." for path in new if path in sound
+                )
             # A list file gives no view itself, but the files that came with it need it.
             kept = {path: new[path] for path in new if useful and path in useful | sound}
             if kept:
@@ -147,7 +150,9 @@ class FeatureFiles:
         self._parsed.parse(_files_of(sources), report)
 
         def note_problem(path: Path, error: AnnotoolError) -> None:
-            reading.problems.setdefault(path, str(error))
+            if path not in reading.bad_paths:
+                reading.bad_paths.add(path)
+                reading.problems.append(str(error))
 
         found = read_features(sources, report, self._parsed.read, note_problem)
         reading.notes.extend(found.notes)

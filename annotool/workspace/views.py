@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -24,7 +24,7 @@ from annotool.features.precomputed.stacking import unused_name
 from annotool.progress import Report, silent
 from annotool.terms import TagPath
 from annotool.workspace.encoding import Encoding
-from annotool.workspace.feature_files import FeatureFiles, FileView, digest
+from annotool.workspace.feature_files import FeatureFiles, FileView, Reading, digest
 
 _SWITCHED_OFF = "views_off"
 _MOST_NOTES = 30
@@ -57,52 +57,33 @@ class Views:
         self._catalog = catalog
         self._cache_folder = cache_folder
         self.files = FeatureFiles(catalog, cache_folder, root, prefix)
-        self._encoding = Encoding(catalog, cache_folder)
+        self.encoding = Encoding(catalog, cache_folder)
         self._lock = threading.Lock()
         self._arrays: dict[str, list[FloatArray]] = {}
         self._digests: _PhotoDigests | None = None
-        self._untold: list[str] = []
         self._text_encoder: TextEncoder | None = None
 
-    def add_features(self, paths: Iterable[Path], report: Report = silent) -> list[str]:
-        """Remember feature files or folders and bind their rows, after a whole scan; return notes.
-
-        A path that gives no view is not remembered. Bad files raise, once the rest are in.
-        """
-        paths = [path.resolve() for path in paths]
+    def add_features(self, paths: Iterable[Path], report: Report = silent) -> Reading:
+        """Remember feature files or folders, and do what `refresh` does for all of them."""
         reading = self.files.add(paths, report)
-        notes, self._untold = self._untold + reading.notes, []
-        failures: list[str] = []
-        for file, problem in reading.problems.items():
-            is_new = any(file.is_relative_to(path) for path in paths)
-            (failures if is_new else notes).append(problem)
         photo_count = int((~self._catalog.photos.missing).sum())
-        notes.extend(
+        gaps = [
             f"The view '{view.name}' has rows for {view.matched:,} of {photo_count:,} photos."
             for view in reading.views
             if view.matched < photo_count
+        ]
+        return replace(
+            reading, notes=_shortened(gaps + reading.notes), problems=_shortened(reading.problems)
         )
-        if failures:
-            self._untold = reading.notes
-            raise AnnotoolError("\n".join(_shortened(failures)))
-        return _shortened(notes)
 
     def refresh(self, report: Report = silent) -> list[str]:
         """Take in changed feature files and match new photos, after a whole scan; return notes."""
-        return self.add_features([], report)
+        reading = self.add_features([], report)
+        return reading.notes + reading.problems
 
-    @property
-    def encoder(self) -> str | None:
-        """`none`, `fast` or `best`; None until the curator has chosen."""
-        return self._encoding.choice
-
-    def choose_encoder(self, choice: str, folder: Path | None = None) -> None:
-        """Choose an encoder, and consent to its download unless its models are in `folder`."""
-        self._encoding.choose(choice, folder)
-
-    def encode(self, report: Report = silent) -> None:
-        """Download, build and run the chosen encoders on the photos that they have not seen."""
-        self._encoding.encode(report, self.switched_off())
+    def encode(self, report: Report = silent) -> list[str]:
+        """Download, build and run the chosen encoders on what they lack; return any problems."""
+        return self.encoding.encode(report, self.switched_off())
 
     def all_names(self) -> list[str]:
         """Return the names of the views, including those that are switched off."""
@@ -176,7 +157,7 @@ class Views:
         return photos @ encoder.embed(search_prompts(text))
 
     def _texts(self) -> TextEncoder | None:
-        model = next((model for model in self._encoding.models() if model.text_tower), None)
+        model = next((model for model in self.encoding.models() if model.text_tower), None)
         if self._text_encoder is None or self._text_encoder.model != model:
             self._text_encoder = TextEncoder(model, self._cache_folder) if model else None
         return self._text_encoder
@@ -195,7 +176,7 @@ class Views:
             store := basic.basic_cache(self._cache_folder), basic.KIND
         ):
             sources.append(_Source(list(basic.WIDTHS), version, partial(_basic, store, photos)))
-        for model in self._encoding.models():
+        for model in self.encoding.models():
             if version := digests.version_in(
                 store := encoder_cache(self._cache_folder, model), model.kind
             ):
@@ -255,5 +236,5 @@ def _encoded(store: FeatureCache, photos: Photos) -> list[FloatArray]:
     return [store.rows(photos.keys)]
 
 
-def _arranged(view: FileView, photo_count: int) -> list[FloatArray]:
+def _arranged(view: FileView, Reading, photo_count: int) -> list[FloatArray]:
     return [view.arrange(photo_count)]
