@@ -236,5 +236,5 @@ def _encoded(store: FeatureCache, photos: Photos) -> list[FloatArray]:
     return [store.rows(photos.keys)]
 
 
-def _arranged(view: FileView, Reading, photo_count: int) -> list[FloatArray]:
+def _arranged(view: FileView, photo_count: int) -> list[FloatArray]:
     return [view.arrange(photo_count)]
