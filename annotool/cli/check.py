@@ -1,0 +1,37 @@
+"""`annotool check`."""
+
+from pathlib import Path
+
+import click
+
+from annotool.cli.console import opened, output, progress_bars, say
+from annotool.cli.options import folder_argument, library_option, output_option
+
+
+@click.command()
+@folder_argument
+@output_option
+@library_option
+def check(folder: Path, output_file: Path | None, library: Path | None) -> None:
+    """Write the decisions that the model doubts as CSV: file,tag,verdict,confidence.
+
+    The most doubtful come first. The confidence is that of a yes, predicted without the photo's
+    own tags.
+    """
+    from annotool.workspace.checking import doubted_decisions, write_doubts
+    from annotool.workspace.indexing import index, needs_indexing
+    from annotool.workspace.learning import fit
+
+    with (
+        opened(folder, library) as workspace,
+        output(output_file) as out,
+        progress_bars() as report,
+    ):
+        say(
+            index(workspace, report)
+            if needs_indexing(workspace)
+            else workspace.views.refresh(report)
+        )
+        if not workspace.labels.vocabulary:
+            say([f"There is nothing to check, because {folder} has no tags yet."])
+        write_doubts(workspace, doubted_decisions(workspace, fit(workspace, report=report)), out)
