@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from annotool.cli import console
-from annotool.cli.console import opened, progress_bars, say
+from annotool.cli.console import opened, output, progress_bars, say
 from annotool.cli.options import folder_argument, library_option, output_option
 
 if TYPE_CHECKING:
@@ -33,25 +32,25 @@ _WITH_THE_PHOTOS = ("xmp", "embedded")
 def export(
     folder: Path,
     form: str | None,
-    output: Path | None,
+    output_file: Path | None,
     dry_run: bool,
     yes: bool,
     library: Path | None,
 ) -> None:
     """Write FOLDER's tags to a table, a keyword list, a backup, sidecars or the photos."""
-    if form in _WITH_THE_PHOTOS and output:
+    if form in _WITH_THE_PHOTOS and output_file:
         raise click.UsageError(f"--format {form} writes beside or into the photos, not to -o.")
     if form not in _WITH_THE_PHOTOS and dry_run:
         raise click.UsageError("--dry-run goes with --format xmp or embedded.")
     if form is None:
-        form = "jsonl" if output and output.suffix.lower() == ".jsonl" else "csv"
+        form = "jsonl" if output_file and output_file.suffix.lower() == ".jsonl" else "csv"
     from annotool.workspace import exporting
 
     with opened(folder, library) as workspace:
         if form in _WITH_THE_PHOTOS:
             _write_keywords(workspace, form == "embedded", dry_run, yes)
         else:
-            with console.output(output) as out:
+            with output(output_file) as out:
                 exporting.export(workspace, out, exporting.Format(form))
 
 
@@ -62,7 +61,7 @@ def _write_keywords(workspace: "Workspace", embed: bool, dry_run: bool, yes: boo
         plan = sidecars.plan_writing(workspace, None, report, embed=embed)
     say(plan.notes)
     if dry_run or embed:
-        with console.output(None) as out:
+        with output(None) as out:
             out.writelines(f"{sidecars.describe(workspace, change)}\n" for change in plan.changes)
             out.flush()
     say([plan.summary()])

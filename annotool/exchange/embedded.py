@@ -1,5 +1,6 @@
 """Reading the keywords inside a photo's own file."""
 
+import mmap
 import threading
 from pathlib import Path
 
@@ -16,10 +17,6 @@ _XMP_KEYS = {
     Field.MICROSOFT: "Xmp.MicrosoftPhoto.LastKeywordXMP",
     Field.ACDSEE: "Xmp.acdsee.categories",
 }
-_UNKNOWN_FORMATS = (
-    exiv2.ErrorCode.kerFileContainsUnknownImageType,
-    exiv2.ErrorCode.kerMemoryContainsUnknownImageType,
-)
 # Its XMP parser crashes when two threads use it at once.
 _ONE_AT_A_TIME = threading.Lock()
 exiv2.LogMsg.setLevel(exiv2.LogMsg.Level.mute)
@@ -29,16 +26,22 @@ exiv2.XmpParser.initialize()
 def read_embedded(path: Path) -> dict[Field, list[str]] | None:
     """Return the keyword fields, or None for a file with no place for them: no XMP or IPTC."""
     try:
+        # Given a name, exiv2 fails on characters outside the system's code page.
+        with path.open("rb") as file:
+            content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
         with _ONE_AT_A_TIME:
-            # An absolute path is never taken for a URL.
-            image = exiv2.ImageFactory.open(str(path.absolute()))
+            image = exiv2.ImageFactory.open(content)
             image.readMetadata()
             fields = _xmp_fields(image.xmpData()) | _older_fields(image)
             return fields if fields or len(image.xmpData()) or len(image.iptcData()) else None
     except exiv2.Exiv2Error as error:
-        if error.code in _UNKNOWN_FORMATS:
+        if error.code == exiv2.ErrorCode.kerMemoryContainsUnknownImageType:
             return None
-        raise AnnotoolError(f"The keywords in {path} cannot be read: {error.message}.") from error
+        raise AnnotoolError(f"{path} cannot be read: {error.message}.") from error
+    except OSError as error:
+        raise AnnotoolError(f"{path} cannot be read: {error.strerror}.") from error
+    except (ArithmeticError, LookupError, MemoryError, RuntimeError, ValueError) as error:
+        raise AnnotoolError(f"{path} cannot be read: its metadata is damaged.") from error
 
 
 def _xmp_fields(data: exiv2.XmpData) -> dict[Field, list[str]]:
@@ -58,22 +61,18 @@ def _older_fields(image: exiv2.Image) -> dict[Field, list[str]]:
     fields = {}
     datasets = [item for item in image.iptcData() if item.key() == "Iptc.Application2.Keywords"]
     if datasets:
-        fields[Field.IPTC] = [_iptc_text(_raw(dataset)) for dataset in datasets]
+        fields[Field.IPTC] = [_iptc_text(dataset.toString()) for dataset in datasets]
     if "Exif.Image.XPKeywords" in image.exifData():
-        text = _raw(image.exifData()["Exif.Image.XPKeywords"]).decode("utf-16-le", "ignore")
-        fields[Field.WINDOWS] = [text.partition("\0")[0]]
+        value = image.exifData()["Exif.Image.XPKeywords"].value()
+        if isinstance(value, exiv2.DataValue):
+            text = bytes(value.data()).decode("utf-16-le", "ignore")
+            fields[Field.WINDOWS] = [text.partition("\0")[0]]
     return fields
 
 
-def _raw(datum: exiv2.Metadatum) -> bytes:
-    data = bytearray(datum.size())
-    if data:
-        datum.copy(data, exiv2.ByteOrder.littleEndian)
-    return bytes(data)
-
-
-def _iptc_text(data: bytes) -> str:
+def _iptc_text(text: str) -> str:
     """IPTC's charset marker is often absent or wrong, and accented Latin is never valid UTF-8."""
+    data = text.encode(errors="surrogateescape")
     try:
         return data.decode()
     except UnicodeDecodeError:

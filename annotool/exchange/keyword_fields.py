@@ -74,7 +74,7 @@ def spell_fields(
     def entries(field: Field) -> list[str]:
         paths = [*tags, *internal.get(field, ())]
         if mark := _SEPARATORS.get(field):
-            return [mark.join(_disguise(name, mark) for name in path) for path in paths]
+            return [_join(path, mark) for path in paths]
         if field is Field.ACDSEE:
             return [spell_categories(paths)]
         if field is Field.WINDOWS:
@@ -98,7 +98,8 @@ def _paths_by_field(fields: Fields, words: Iterable[str]) -> dict[Field, list[Ta
     for field, mark in _SEPARATORS.items():
         if field not in fields:
             continue
-        settled = {mark.join(path): path for paths in found.values() for path in paths}
+        earlier = [path for paths in found.values() for path in paths]
+        settled = {text: path for path in earlier for text in (mark.join(path), _join(path, mark))}
         names = {_disguise(word, mark): word for word in words}
         found[field] = []
         for entry in clean_path(fields[field]):
@@ -112,6 +113,10 @@ def _paths_by_field(fields: Fields, words: Iterable[str]) -> dict[Field, list[Ta
 
 def _ways_to_flatten(path: TagPath) -> tuple[str, ...]:
     return (*path, "/".join(path), "|".join(path))
+
+
+def _join(path: TagPath, mark: str) -> str:
+    return mark.join(_disguise(name, mark) for name in path)
 
 
 def _disguise(name: str, mark: str) -> str:
