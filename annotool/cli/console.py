@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TextIO
 
 import click
 
-from annotool.atomic import replacing
+from annotool.delimited import create_text
 from annotool.errors import AnnotoolError
 from annotool.progress import Report
 
@@ -66,12 +66,6 @@ def output(path: Path | None) -> Iterator[TextIO]:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape", newline="")
         yield sys.stdout
-        return
-    try:
-        with (
-            replacing(path) as draft,
-            draft.open("w", encoding="utf-8", errors="surrogateescape", newline="") as file,
-        ):
+    else:
+        with create_text(path) as file:
             yield file
-    except OSError as error:
-        raise AnnotoolError(f"{path} cannot be written: {error.strerror}.") from error

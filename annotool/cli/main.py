@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from annotool import __version__
+from annotool.cli.check import check
 from annotool.cli.export import export
 from annotool.cli.import_tags import import_tags
 from annotool.cli.index import index
@@ -45,5 +46,5 @@ def commands() -> None:
     """
 
 
-for _command in (window, index, suggest, import_tags, export, status, restore):
+for _command in (window, index, suggest, import_tags, export, check, status, restore):
     commands.add_command(_command)

@@ -11,7 +11,7 @@ from annotool.models import protocols
 from annotool.models.splits import group_folds
 from annotool.progress import Report, silent
 from annotool.workspace.geometry_cache import prepared_views
-from annotool.workspace.learning import _lesson, _name_scores, estimator
+from annotool.workspace.learning import estimator, lesson, name_scores
 from annotool.workspace.model_settings import ModelKind, ModelSettings
 from annotool.workspace.workspace import Workspace
 
@@ -37,8 +37,8 @@ def collection_task(
     """Return what the models learn from in this collection, and the tag of each column."""
     geometry, labels = prepared_views(workspace, report).geometry, workspace.labels
     tags = tuple(labels.vocabulary)
-    names = _name_scores(workspace, labels.vocabulary, tags, len(geometry))
-    return protocols.Task(geometry, *_lesson(labels, tags, len(geometry)), names), tags
+    names = name_scores(workspace, labels.vocabulary, tags, len(geometry))
+    return protocols.Task(geometry, *lesson(labels, tags, len(geometry)), names), tags
 
 
 def compare_models(workspace: Workspace, report: Report = silent) -> Comparison:

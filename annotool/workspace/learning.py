@@ -59,14 +59,14 @@ def fit(
         earlier = [past for past in rounds[-_MAX_ROUNDS:] if past.decisions != latest.decisions]
         return Suggestions(_by_tag(learned, tags), (*earlier, latest), learned)
 
-    y, listed, reviewed = _lesson(labels, tags, count)
+    y, listed, reviewed = lesson(labels, tags, count)
     return conclude(
         estimator(settings).fit(
             views.geometry,
             y,
             listed=listed,
             reviewed=reviewed,
-            name_scores=_name_scores(workspace, labels.vocabulary, tags, count),
+            name_scores=name_scores(workspace, labels.vocabulary, tags, count, report),
             report=report,
             early=None if early is None else lambda draft: early(conclude(draft)),
         )
@@ -87,14 +87,14 @@ def update(workspace: Workspace, suggestions: Suggestions) -> Suggestions:
     count = learned.photo_count
     for batch, is_renamed in ((renamed, True), (sorted({*changed} - {*renamed}), False)):
         if batch:
-            y, listed, reviewed = _lesson(labels, batch, count)
+            y, listed, reviewed = lesson(labels, batch, count)
             learned.model.update(
                 [learned.columns[tag] for tag in batch],
                 y,
                 listed=listed,
                 reviewed=reviewed,
                 name_scores=(
-                    _name_scores(workspace, vocabulary, batch, count) if is_renamed else None
+                    name_scores(workspace, vocabulary, batch, count) if is_renamed else None
                 ),
             )
     if vocabulary is before:
@@ -104,7 +104,7 @@ def update(workspace: Workspace, suggestions: Suggestions) -> Suggestions:
     return replace(suggestions, by_tag=by_tag, learned=learned)
 
 
-def _lesson(
+def lesson(
     labels: Labels, tags: Sequence[TagId], count: int
 ) -> tuple[IntArray, BoolArray, BoolArray]:
     """Return a model's `y`, `listed` and `reviewed` for these tags and the first photos."""
@@ -127,10 +127,16 @@ def _newly_worded(vocabulary: Vocabulary, before: Vocabulary) -> list[TagId]:
     ]
 
 
-def _name_scores(
-    workspace: Workspace, vocabulary: Vocabulary, tags: Sequence[TagId], count: int
+def name_scores(
+    workspace: Workspace,
+    vocabulary: Vocabulary,
+    tags: Sequence[TagId],
+    count: int,
+    report: Report = silent,
 ) -> FloatArray | None:
-    scores = workspace.views.name_prior([_wording(vocabulary, tag) for tag in tags])
+    """Return how well the first photos fit each tag's name, if an encoder understands text."""
+    wordings = [_wording(vocabulary, tag) for tag in tags]
+    scores = workspace.views.name_prior(wordings, report=report)
     return None if scores is None else scores[:count]
 
 

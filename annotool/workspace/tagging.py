@@ -10,6 +10,7 @@ from annotool.catalog import history
 from annotool.catalog.labels import as_ids
 from annotool.catalog.vocabulary import TagId
 from annotool.terms import Source, TagPath, Verdict
+from annotool.workspace.wording import counted
 from annotool.workspace.workspace import Workspace
 
 _VERBS = {Verdict.YES: "Accept", Verdict.NO: "Reject", Verdict.UNKNOWN: "Clear"}
@@ -17,11 +18,7 @@ _VERBS = {Verdict.YES: "Accept", Verdict.NO: "Reject", Verdict.UNKNOWN: "Clear"}
 
 def _title(verb: str, names: Sequence[str], photos: IntArray) -> str:
     what = f"“{names[0]}”" if len(names) == 1 else f"{len(names)} tags"
-    return f"{verb} {what} on {photo_count(len(photos))}"
-
-
-def photo_count(count: int) -> str:
-    return "1 photo" if count == 1 else f"{count:,} photos"
+    return f"{verb} {what} on {counted(len(photos), 'photo')}"
 
 
 def _names(workspace: Workspace, tags: ArrayLike) -> list[str]:
@@ -93,7 +90,7 @@ def withdraw_guesses(workspace: Workspace, tag: TagId | None = None) -> None:
 def set_done(workspace: Workspace, photos: ArrayLike, done: bool) -> None:
     """Mark photos done, which says no to every other tag that exists now, or take the mark off."""
     photos = as_ids(photos)
-    title = f"Mark {photo_count(len(photos))} {'done' if done else 'not done'}"
+    title = f"Mark {counted(len(photos), 'photo')} {'done' if done else 'not done'}"
     with workspace.catalog.action(title) as edit:
         (edit.mark_done if done else edit.unmark_done)(photos)
 
