@@ -29,18 +29,25 @@ class Capture:
 
 def exif_capture(exif: Image.Exif, xmp: bytes) -> Capture:
     """Read a still's metadata. Whatever is garbled there is left out."""
-    details: Mapping[int, Any] = {}
-    gps: Mapping[int, Any] = {}
-    with suppress(Exception):
-        details = exif.get_ifd(IFD.Exif)
-    with suppress(Exception):
-        gps = exif.get_ifd(IFD.GPSInfo)
+    details, gps = _directory(exif, IFD.Exif), _directory(exif, IFD.GPSInfo)
     times = [details.get(Base.DateTimeOriginal), details.get(Base.DateTimeDigitized)]
     return capture(
         [*times, *(text.decode() for text in _XMP_TIME.findall(xmp))],
         degrees(gps.get(GPS.GPSLatitude), gps.get(GPS.GPSLatitudeRef)),
         degrees(gps.get(GPS.GPSLongitude), gps.get(GPS.GPSLongitudeRef)),
     )
+
+
+def exif_size(exif: Image.Exif) -> tuple[object, object]:
+    """Return the width and height that the camera stated, or None for each."""
+    details = _directory(exif, IFD.Exif)
+    return details.get(Base.ExifImageWidth), details.get(Base.ExifImageHeight)
+
+
+def _directory(exif: Image.Exif, name: IFD) -> Mapping[int, Any]:
+    with suppress(Exception):
+        return exif.get_ifd(name)
+    return {}
 
 
 def video_capture(metadata: Mapping[str, str]) -> Capture:

@@ -4,6 +4,7 @@ Catalogs recognise moved files by these, so what goes into one must never change
 compressed data, not pixels: that needs no decoding, and does not depend on a decoder's version.
 """
 
+import io
 import re
 import struct
 from collections.abc import Iterable, Iterator
@@ -41,25 +42,24 @@ def read_span(file: BinaryIO, start: int, length: int) -> Iterator[bytes]:
 
 def jpeg_data(file: BinaryIO) -> Iterator[bytes]:
     """Yield a JPEG's tables and scans, without its APPn segments, comments and trailers."""
-    position = 2
-    while True:
+    size, position, strays = file.seek(0, io.SEEK_END), 2, 0
+    while position + 4 <= size:
         file.seek(position)
         head = file.read(256)
-        marker = _JPEG_MARKER.search(head, 0, len(head) - 2)
-        if marker is None:
-            if len(head) < 256:
-                raise Unreadable(TRUNCATED)
-            position += 250
+        # Decoders put up with stray bytes between segments, and some cameras write them.
+        marker = _JPEG_MARKER.search(head)
+        if skipped := marker.start() if marker else max(1, len(head) - 1):
+            position, strays = position + skipped, strays + skipped
             continue
-        code = head[marker.start() + 1]
-        position += marker.end()
+        code, length = head[1], int.from_bytes(head[2:4])
         if code == _JPEG_SCAN:
-            yield from _jpeg_scans(file, position)
+            yield from _jpeg_scans(file, position + 2)
             return
-        length = int.from_bytes(head[marker.end() : marker.end() + 2])
         if not (0xE0 <= code <= 0xEF or code == _JPEG_COMMENT):
-            yield from read_span(file, position, length)
-        position += length
+            file.seek(position + 2)
+            yield file.read(length)
+        position += 2 + length
+    raise Unreadable("its JPEG header is damaged" if strays else TRUNCATED)
 
 
 def _jpeg_scans(file: BinaryIO, start: int) -> Iterator[bytes]:

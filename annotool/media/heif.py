@@ -12,19 +12,32 @@ _METADATA_ITEMS = (b"Exif", b"mime", b"uri ")
 
 def heif_data(file: BinaryIO) -> Iterator[bytes]:
     """Yield the data of every item but the metadata. A sequence without items yields its frames."""
-    size = file.seek(0, io.SEEK_END)
-    top = {name: span for name, span in _boxes(file, 0, size) if name in (b"meta", b"mdat")}
+    top = _top_boxes(file)
     if b"meta" not in top:
         start, end = top[b"mdat"]
         yield from read_span(file, start, end - start)
         return
-    start, end = top[b"meta"]
-    meta = dict(_boxes(file, start + 4, end))
+    meta = _meta_boxes(file)
     metadata = set(_metadata_items(file, *meta[b"iinf"]))
     extents = sorted(_extents(file, meta[b"iloc"][0]))
     for item, _, offset, length in extents:
         if item not in metadata:
             yield from read_span(file, offset, length)
+
+
+def is_turned(file: BinaryIO) -> bool:
+    """Tell whether the container states a rotation or mirroring, which its decoder applies."""
+    properties = dict(_boxes(file, *_meta_boxes(file)[b"iprp"]))[b"ipco"]
+    return any(name in (b"irot", b"imir") for name, _ in _boxes(file, *properties))
+
+
+def _top_boxes(file: BinaryIO) -> dict[bytes, tuple[int, int]]:
+    return dict(_boxes(file, 0, file.seek(0, io.SEEK_END)))
+
+
+def _meta_boxes(file: BinaryIO) -> dict[bytes, tuple[int, int]]:
+    start, end = _top_boxes(file)[b"meta"]
+    return dict(_boxes(file, start + 4, end))
 
 
 def _number(file: BinaryIO, size: int) -> int:
@@ -42,6 +55,8 @@ def _boxes(file: BinaryIO, position: int, end: int) -> Iterator[tuple[bytes, tup
         if size == 1:
             size = _number(file, 8)
         box_end = position + max(size, 8) if size else end
+        if box_end > end and name in (b"meta", b"mdat"):
+            raise Unreadable(TRUNCATED)
         yield name, (file.tell(), min(box_end, end))
         position = box_end
 

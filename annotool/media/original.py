@@ -15,10 +15,11 @@ def cache_key(fingerprint: str, orientation: int) -> str:
 
 @dataclass(frozen=True)
 class Identity:
-    """What the catalog keeps of a file. `orientation` is EXIF's, from 1 to 8."""
+    """What the catalog keeps of a file. `orientation` is EXIF's, 1 to 8; `size` is upright."""
 
     fingerprint: str
     orientation: int
+    size: tuple[int, int]
     capture: Capture
 
     @property

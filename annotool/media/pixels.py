@@ -39,6 +39,10 @@ def reduced_size(size: tuple[int, int], side: int) -> tuple[int, int]:
     return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
 
 
+def turned_size(size: tuple[int, int], orientation: int) -> tuple[int, int]:
+    return (size[1], size[0]) if orientation >= 5 else size
+
+
 def finish(image: Image.Image, size: tuple[int, int], orientation: int) -> Image.Image:
     """Return a decoded image at `size`, in sRGB over white, and then turned upright."""
     profile = image.info.get("icc_profile")

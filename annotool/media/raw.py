@@ -14,7 +14,7 @@ from annotool.media.capture import Capture, capture, degrees
 from annotool.media.fingerprint import digest
 from annotool.media.formats import TRUNCATED, Unreadable
 from annotool.media.original import Identity
-from annotool.media.pixels import check_size, finish, reduced_size
+from annotool.media.pixels import check_size, finish, reduced_size, turned_size
 from annotool.media.still import Still
 
 _ORIENTATION_OF_FLIP = {0: 1, 1: 2, 2: 4, 3: 3, 4: 5, 5: 8, 6: 6, 7: 7}
@@ -58,7 +58,8 @@ class Raw:
                 data = self._raw.raw_image.tobytes()
             except rawpy.LibRawError as error:
                 raise _explained(error) from error
-        return Identity(digest([b"RAW", data]), self._orientation, self._capture())
+        size = turned_size(self._size, self._orientation)
+        return Identity(digest([b"RAW", data]), self._orientation, size, self._capture())
 
     def picture(self, side: int, frame: int = 0) -> Image.Image:
         preview = self._preview

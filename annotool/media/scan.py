@@ -41,9 +41,24 @@ class Listing:
     """What a scan found. Paths are relative to the scanned folder and joined by `/`."""
 
     stamps: dict[str, tuple[int, int]] = field(default_factory=dict)
-    """Each photo file's size and modification time in nanoseconds."""
+    """Each photo file's size, and its time of last change in nanoseconds."""
     closed: dict[str, str] = field(default_factory=dict)
     """The folders and links that could not be opened, with the reason."""
+    _first_with: dict[tuple[int, int], tuple[str, int]] = field(default_factory=dict)
+
+    def add(self, path: str, status: os.stat_result) -> None:
+        """Stamp a file with its size and modification time.
+
+        Files that share both could swap names unnoticed, so those get their status time instead,
+        which a rename changes. The rest do not, as it changes also when the collection is copied.
+        """
+        stamp = size, _ = status.st_size, status.st_mtime_ns
+        first, changed = self._first_with.setdefault(stamp, (path, status.st_ctime_ns))
+        if first == path:
+            self.stamps[path] = stamp
+        else:
+            self.stamps[first] = (size, changed)
+            self.stamps[path] = (size, status.st_ctime_ns)
 
 
 def scan(root: Path, report: Report = silent) -> Listing:
@@ -87,8 +102,7 @@ def _list_folder(
                     else:
                         pending.appendleft(path + "/")
                 elif entry.is_file() and (medium_of(entry.name) or _is_unnamed_photo(entry)):
-                    status = entry.stat()
-                    listing.stamps[path] = (status.st_size, status.st_mtime_ns)
+                    listing.add(path, entry.stat())
             except OSError as error:
                 listing.closed[path] = str(error.strerror).lower()
     pending.extend(sorted(links))

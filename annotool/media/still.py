@@ -9,9 +9,9 @@ from PIL import Image, JpegImagePlugin, TiffImagePlugin, UnidentifiedImageError
 from PIL.ExifTags import Base
 
 from annotool.media import fingerprint
-from annotool.media.capture import exif_capture
+from annotool.media.capture import exif_capture, exif_size
 from annotool.media.formats import TRUNCATED, Unreadable
-from annotool.media.heif import heif_data
+from annotool.media.heif import heif_data, is_turned
 from annotool.media.original import Identity
 from annotool.media.pixels import (
     MAX_BASELINE_JPEG_PIXELS,
@@ -19,6 +19,7 @@ from annotool.media.pixels import (
     check_size,
     finish,
     reduced_size,
+    turned_size,
 )
 
 # Pillow's own limit is below real panoramas; `check_size` takes its place.
@@ -67,12 +68,11 @@ class Still:
     def identify(self) -> Identity:
         xmp = self._image.info.get("xmp")
         capture = exif_capture(self._exif, xmp if isinstance(xmp, bytes) else b"")
-        return Identity(fingerprint.digest(self._image_data()), self._orientation, capture)
+        size = turned_size(self.size, self._turn())
+        return Identity(fingerprint.digest(self._image_data()), self._orientation, size, capture)
 
     def picture(self, side: int, frame: int = 0) -> Image.Image:
-        # These two decoders turn the picture themselves.
-        upright = self._image.format in ("TIFF", "HEIF")
-        return self.turned_picture(side, 1 if upright else self._orientation)
+        return self.turned_picture(side, self._turn())
 
     def turned_picture(self, side: int, orientation: int) -> Image.Image:
         """Decode with an orientation that is known from elsewhere."""
@@ -81,6 +81,15 @@ class Still:
         self._image.load()
         size = reduced_size(self.size if drafted else self._image.size, side)
         return finish(self._image, size, orientation)
+
+    def _turn(self) -> int:
+        """Return the orientation that the decoder leaves to us."""
+        if self._image.format == "HEIF":
+            # The container's rotation is the one that counts, but some apps state only EXIF's.
+            # If EXIF's size is no longer the picture's, a converter has turned the pixels.
+            untouched = self._orientation >= 5 and exif_size(self._exif) == self.size
+            return self._orientation if untouched and not is_turned(self._file) else 1
+        return 1 if self._image.format == "TIFF" else self._orientation
 
     def _image_data(self) -> Iterator[bytes]:
         image = self._image

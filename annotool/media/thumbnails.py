@@ -48,22 +48,22 @@ class Thumbnails:
         whole = [picture for picture in pictures if picture]
         return whole if len(whole) == len(pictures) else []
 
-    def make(self, original: Path) -> Identity:
-        """Identify a file, and decode it unless its thumbnail is there already.
+    def make(self, original: Path) -> tuple[Identity, bool]:
+        """Identify a file, decode it unless its thumbnail is there, and tell if it was decoded.
 
         Raises `Unreadable` for a fault in the file, and `OSError` if the cache cannot be written.
         """
         with open_original(original) as source:
             identity = source.identify()
             if self.path(identity.key).exists() and self.frames(identity.key):
-                return identity
+                return identity, False
             frames = [source.picture(SHORT_SIDE, frame) for frame in range(source.frame_count)]
         if len(frames) > 1:
             for number, frame in enumerate(frames):
                 self._write(f"{identity.key}.{number}", frame)
         # Last, as the sign that the rest is there. Videos often start on black.
         self._write(identity.key, frames[len(frames) // 3])
-        return identity
+        return identity, True
 
     def clear_drafts(self) -> None:
         """Remove what killed writers left. Call it only while none is running."""

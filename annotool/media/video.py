@@ -10,7 +10,7 @@ from annotool.media.capture import video_capture
 from annotool.media.fingerprint import digest
 from annotool.media.formats import VIDEO_FRAMES, Unreadable
 from annotool.media.original import Identity
-from annotool.media.pixels import check_size, finish, reduced_size
+from annotool.media.pixels import check_size, finish, reduced_size, turned_size
 
 _FINGERPRINT_PACKETS = 120
 _MOST_FRAMES_PER_SEEK = 300
@@ -46,7 +46,8 @@ class Video:
         # The length tells a video from a copy whose end was trimmed.
         fingerprint = digest([str(self._stream.frames).encode(), *map(bytes, packets)])
         orientation = _orientation(self._frame(0))
-        return Identity(fingerprint, orientation, video_capture(self._container.metadata))
+        size = turned_size((self._stream.width, self._stream.height), orientation)
+        return Identity(fingerprint, orientation, size, video_capture(self._container.metadata))
 
     def picture(self, side: int, frame: int) -> Image.Image:
         decoded = self._frame(frame)
