@@ -34,7 +34,7 @@ class _Commands(click.Group):
         except OSError as error:
             failure = f"{error.filename or 'The command failed'}: {error.strerror or error}."
         click.echo(failure, err=True)
-        ctx.exit(1)
+        raise click.exceptions.Exit(1)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
