@@ -14,6 +14,8 @@ from annotool.arrays import FloatArray
 from annotool.features.encoders.graph import WEIGHTS_FILE, Affine, Block, Graph, Shape
 from annotool.features.encoders.published import CONFIG, GRAPH_FILE, INPUT, SIDE, WEIGHTS
 
+CLASS_SHARE = 0.25
+
 
 class Weights:
     """The tensors of a safetensors file, read when asked for."""
@@ -75,8 +77,9 @@ def _dinov2(graph: Graph, weights: Weights) -> onnx.ModelProto:
     patches = graph.apply("Add", patches, _resize_positions(positions[1:], grid))
     tokens = graph.apply("Concat", weights["embeddings.cls_token"] + positions[0], patches, axis=1)
     tokens = graph.norm(graph.transform(tokens, block_at), weights.layer("layernorm"))
-    mean = graph.apply("ReduceMean", graph.tokens(tokens, 1, grid**2 + 1), np.array([1], np.int64))
-    return graph.finish(_PIXELS, graph.apply("Concat", graph.tokens(tokens, 0, 1), mean, axis=2))
+    # The class token tells of the main subject, and the patches of all else that a tag may name.
+    shares = np.array([[CLASS_SHARE, *[1 / grid**2] * grid**2]], np.float32)
+    return graph.finish(_PIXELS, graph.apply("MatMul", shares, tokens))
 
 
 def _siglip_photo(graph: Graph, weights: Weights) -> onnx.ModelProto:
