@@ -6,6 +6,7 @@ import click
 
 from annotool import __version__
 from annotool.cli.check import check
+from annotool.cli.evaluate import evaluate
 from annotool.cli.export import export
 from annotool.cli.import_tags import import_tags
 from annotool.cli.index import index
@@ -46,5 +47,5 @@ def commands() -> None:
     """
 
 
-for _command in (window, index, suggest, import_tags, export, check, status, restore):
+for _command in (window, index, suggest, import_tags, export, check, evaluate, status, restore):
     commands.add_command(_command)

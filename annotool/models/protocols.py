@@ -79,15 +79,6 @@ def predict_split(fitted: TagModel, task: Task, split: Split) -> Predictions:
     return Predictions(truth, confidences, confidences >= fitted.thresholds_)
 
 
-def pool(parts: Sequence[Predictions]) -> Predictions:
-    """Join the predictions of the folds of a cross-validation."""
-    return Predictions(
-        np.vstack([part.truth for part in parts]),
-        np.vstack([part.confidences for part in parts]),
-        np.vstack([part.suggested for part in parts]),
-    )
-
-
 def measure(predictions: Predictions) -> Measures:
     """Take every measure. Ranking a tag takes a no as well as a yes."""
     truth, confidences = predictions.truth, predictions.confidences
@@ -101,6 +92,29 @@ def measure(predictions: Predictions) -> Measures:
     )
 
 
-def as_step(report: Report, stage: str, done: int, total: int) -> Report:
-    """Return a `Report` that shows a whole fit as one step of an experiment."""
-    return lambda *_: report(stage, done, total)
+def measure_splits(
+    model: TagModel, task: Task, splits: Sequence[Split], report: Report = silent
+) -> tuple[Measures, FloatArray]:
+    """Fit on each split, and return the measures of all their predictions and the mean α.
+
+    It reports the number of splits that are done.
+    """
+    parts: list[Predictions] = []
+    alphas = []
+    for split in splits:
+        fitted = fit_split(
+            model, task, split, lambda stage, *_: report(stage, len(parts), len(splits))
+        )
+        parts.append(predict_split(fitted, task, split))
+        alphas.append(fitted.alpha_)
+    pooled = Predictions(
+        np.vstack([part.truth for part in parts]),
+        np.vstack([part.confidences for part in parts]),
+        np.vstack([part.suggested for part in parts]),
+    )
+    return measure(pooled), np.mean(alphas, axis=0)
+
+
+def as_part(report: Report, stage: str, before: int, total: int) -> Report:
+    """Return a `Report` for work that comes after `before` of an experiment's `total` fits."""
+    return lambda _, done, __: report(stage, before + done, total)

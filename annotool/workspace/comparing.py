@@ -53,15 +53,12 @@ def compare_models(workspace: Workspace, report: Report = silent) -> Comparison:
         raise too_few
     settings = ModelSettings.load(workspace.catalog.settings)
     measures: dict[ModelKind, protocols.Measures] = {}
-    for kind in ModelKind:
+    for number, kind in enumerate(ModelKind):
+        part = protocols.as_part(
+            report, "Comparing the models", number * len(folds), 2 * len(folds)
+        )
         model = estimator(replace(settings, kind=kind))
-        parts: list[protocols.Predictions] = []
-        for fold in folds:
-            done = len(measures) * len(folds) + len(parts)
-            step = protocols.as_step(report, "Comparing the models", done, 2 * len(folds))
-            fitted = protocols.fit_split(model, task, fold, step)
-            parts.append(protocols.predict_split(fitted, task, fold))
-        measures[kind] = protocols.measure(protocols.pool(parts))
+        measures[kind], _ = protocols.measure_splits(model, task, folds, part)
 
     lead = measures[ModelKind.OGL].average_precisions
     lead = lead - measures[ModelKind.CONTEXT].average_precisions

@@ -1,0 +1,116 @@
+"""`annotool evaluate`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from annotool.cli.console import opened, output, progress_bars, say
+from annotool.cli.options import PATH, library_option
+from annotool.progress import Report
+
+if TYPE_CHECKING:
+    from annotool.workspace.evaluation_data import Subject
+
+_COUNT = click.IntRange(min=1)
+
+
+@click.command()
+@click.argument("folder", type=PATH, required=False)
+@click.option("--features", type=PATH, multiple=True, help="Feature files, in place of FOLDER.")
+@click.option("--labels", type=PATH, multiple=True, help="A tag table or label arrays for them.")
+@click.option("--tag-names", type=PATH, help="A list that names a label array's columns.")
+@click.option("--only-tags", type=PATH, help="A list of the tags to learn and measure.")
+@click.option(
+    "--model",
+    "models",
+    multiple=True,
+    default=("ogl", "context"),
+    metavar="NAME[:SETTING=VALUE,...]",
+    help="ogl or context, such as ogl:graph_rule=lle. By default both.",
+)
+@click.option("--tagged", type=_COUNT, multiple=True, metavar="N", help="Learn from N photos.")
+@click.option("--per-tag", type=_COUNT, multiple=True, metavar="N", help="Learn from N a tag.")
+@click.option("--test", type=PATH, help="The photos to measure on: a list, or file,split rows.")
+@click.option("--splits", type=_COUNT, default=5, metavar="N", help="Samples or folds (5).")
+@click.option("--seed", type=click.IntRange(min=0), default=0, metavar="N", help="Of the splits.")
+@click.option(
+    "--sweep",
+    "sweeps",
+    multiple=True,
+    metavar="SETTING[=VALUE,...]",
+    help="Vary one setting, such as mu, beta or gamma; by default from 1e-4 to 1e4.",
+)
+@click.option("--by-tag", is_flag=True, help="Also print each tag's measures.")
+@click.option(
+    "-o", "--output", "into", type=PATH, metavar="DIR", help="Also write CSV and plots to DIR."
+)
+@library_option
+def evaluate(
+    folder: Path | None,
+    features: tuple[Path, ...],
+    labels: tuple[Path, ...],
+    tag_names: Path | None,
+    only_tags: Path | None,
+    models: tuple[str, ...],
+    tagged: tuple[int, ...],
+    per_tag: tuple[int, ...],
+    test: Path | None,
+    splits: int,
+    seed: int,
+    sweeps: tuple[str, ...],
+    by_tag: bool,
+    into: Path | None,
+    library: Path | None,
+) -> None:
+    """Measure the models on FOLDER's labels, or on feature and label files with no photos.
+
+    By default it cross-validates. Repeat --tagged or --per-tag for a learning curve, and --model,
+    --features, --labels or --sweep for several.
+    """
+    from annotool.workspace import evaluation, evaluation_data
+    from annotool.workspace.evaluation_tables import tabulate
+
+    if folder is not None and folder.is_file():
+        features = (folder, *features)
+        folder = None
+    if (folder is None) == (not features) or (folder and (labels or tag_names)):
+        raise click.UsageError("Give either FOLDER, or --features with their labels.")
+    entrants = evaluation.entrants(models, sweeps)
+    if into is not None:
+        into.mkdir(parents=True, exist_ok=True)
+    with progress_bars() as report:
+        if folder is None:
+            subject = evaluation_data.from_files(features, labels, tag_names, report)
+        else:
+            subject = _collection(folder, library, report)
+        say(subject.notes)
+        if only_tags is not None:
+            subject = evaluation_data.keep_tags(subject, only_tags)
+        held_out = None if test is None else evaluation_data.held_out_rows(subject, test)
+        chosen = evaluation.choose_protocols(subject.task, tagged, per_tag, held_out, splits, seed)
+        results = evaluation.run(subject.task, entrants, chosen, report)
+
+    tables = tabulate(subject, results)
+    printed = ["summary", "sweeps", "weights", "calibration", *(["tags"] if by_tag else [])]
+    with output(None) as out:
+        print("\n\n".join(tables[name].as_text() for name in printed if name in tables), file=out)
+    if into is not None:
+        from annotool.workspace.evaluation_plots import save_plots
+
+        for name, table in tables.items():
+            table.save(into / f"{name}.csv")
+        save_plots(results, subject.tags, into)
+
+
+def _collection(folder: Path, library: Path | None, report: Report) -> "Subject":
+    from annotool.workspace.evaluation_data import from_collection
+    from annotool.workspace.indexing import index, needs_indexing
+
+    with opened(folder, library) as workspace:
+        say(
+            index(workspace, report)
+            if needs_indexing(workspace)
+            else workspace.views.refresh(report)
+        )
+        return from_collection(workspace, report)

@@ -1,0 +1,76 @@
+"""The models and their variants by name, as in `ogl:graph_rule=lle,fitting_model=svm`."""
+
+from collections.abc import Mapping
+from dataclasses import fields, replace
+from enum import Enum
+from typing import Any, get_args, get_type_hints
+
+from annotool.errors import AnnotoolError
+from annotool.models.base import TagModel
+from annotool.models.context import SemanticContext
+from annotool.models.linear import FastTag, LinearRidge
+from annotool.models.ogl import OptimalGraph
+from annotool.models.reconstruction import l1_graph, lle_graph, low_rank_graph
+from annotool.models.svm import SupportVectors
+from annotool.models.tagprop import TagProp
+
+MODELS: dict[str, type[TagModel]] = {"ogl": OptimalGraph, "context": SemanticContext}
+PARTS: dict[str, dict[str, object]] = {
+    "fitting_model": {
+        "kernel": None,
+        "ridge": LinearRidge(),
+        "svm": SupportVectors(),
+        "fasttag": FastTag(),
+        "tagprop": TagProp(),
+    },
+    "graph_rule": {"distance": None, "lle": lle_graph, "l1": l1_graph, "low-rank": low_rank_graph},
+}
+
+
+def model_named(text: str) -> TagModel:
+    """Return an unfitted model from its name, with any settings after a colon."""
+    name, _, settings = text.partition(":")
+    model: TagModel = _chosen("The model", name, MODELS)()
+    for assignment in filter(str.strip, settings.split(",")):
+        setting, _, value = assignment.partition("=")
+        model = with_setting(model, setting.strip(), value)
+    return model
+
+
+def has_setting(model: TagModel, setting: str) -> bool:
+    return setting in {field.name for field in fields(model)}
+
+
+def with_setting(model: TagModel, setting: str, value: str) -> TagModel:
+    """Return a copy of the model with one setting changed to a value given as text."""
+    if not has_setting(model, setting):
+        known = ", ".join(field.name for field in fields(model))
+        raise AnnotoolError(f"{type(model).__name__} has no setting “{setting}”, only {known}.")
+    hint = get_type_hints(type(model))[setting]
+    kind = (get_args(hint) or (hint,))[0]
+    read: Any
+    if setting in PARTS:
+        read = _chosen(setting, value, PARTS[setting])
+    elif kind is bool:
+        read = _chosen(setting, value, {"true": True, "false": False})
+    elif issubclass(kind, Enum):
+        read = _chosen(setting, value, {member.name.lower(): member for member in kind})
+    else:
+        read = _number(setting, value, kind)
+    return replace(model, **{setting: read})
+
+
+def _chosen(what: str, name: str, choices: Mapping[str, Any]) -> Any:
+    if name.strip().lower() not in choices:
+        raise AnnotoolError(f"{what} must be one of {', '.join(choices)}, not “{name}”.")
+    return choices[name.strip().lower()]
+
+
+def _number(setting: str, text: str, kind: type[float]) -> float:
+    least, wanted = (1, "a whole number") if kind is int else (0, "a number")
+    try:
+        if kind(text) >= least:
+            return kind(text)
+    except ValueError:
+        pass
+    raise AnnotoolError(f"{setting} must be {wanted} from {least} up, not “{text}”.")
