@@ -17,7 +17,6 @@ from annotool.errors import AnnotoolError
 from annotool.features import basic, circumstances
 from annotool.features.cache import FeatureCache
 from annotool.features.encoders.photos import encoder_cache
-from annotool.features.encoders.prompts import search_prompts, tag_prompts
 from annotool.features.encoders.published import ENCODERS
 from annotool.features.encoders.texts import TextEncoder
 from annotool.features.precomputed.stacking import unused_name
@@ -142,11 +141,9 @@ class Views:
         views, encoder = views or self.current(), self._texts()
         if encoder is None or encoder.model.view not in views.names:
             return None
-        texts = encoder.embed_cached([tag_prompts(*tag) for tag in tags], report)
-        if np.isnan(texts).all() and len(tags):
-            return None
+        texts = encoder.of_tags(tags, report)
         photos = views.arrays[views.names.index(encoder.model.view)]
-        return (np.nan_to_num(texts) @ photos.T).T
+        return None if texts is None else (texts @ photos.T).T
 
     def search(self, text: str) -> FloatArray:
         """Return the cosine of each photo to a text, shape (photos,); NaN if it is not encoded."""
@@ -154,7 +151,7 @@ class Views:
         if encoder is None or encoder.model.view not in views.names or not encoder.model.is_built:
             raise AnnotoolError("Searching by text needs the photos indexed with the best encoder.")
         photos = views.arrays[views.names.index(encoder.model.view)]
-        return photos @ encoder.embed(search_prompts(text))
+        return photos @ encoder.of_search(text)
 
     def _texts(self) -> TextEncoder | None:
         model = next((model for model in self.encoding.models() if model.text_tower), None)

@@ -12,10 +12,13 @@ from tokenizers import Tokenizer
 from annotool.arrays import FloatArray, IntArray
 from annotool.features.cache import FeatureCache
 from annotool.features.encoders.prepare import discard
+from annotool.features.encoders.prompts import tag_prompts
 from annotool.features.encoders.published import TOKENIZER, Model
 from annotool.features.encoders.runtime import DamagedGraph, Tower, pool
-from annotool.progress import Report
+from annotool.progress import Report, silent
+from annotool.terms import TagPath
 
+_ANYTHING = tag_prompts(("something",))
 _THREADS = 2
 _MOST_CHARACTERS = 2000
 
@@ -44,7 +47,7 @@ class TextTower:
 
 
 class TextEncoder:
-    """Embeds groups of prompts, loading the tower only when one is not cached. Any thread."""
+    """Gives directions to compare photos with, loading the tower only when needed. Any thread."""
 
     def __init__(self, model: Model, cache_folder: Path) -> None:
         self.model = model
@@ -54,8 +57,20 @@ class TextEncoder:
         self._loading = threading.Lock()
         self._saving = threading.Lock()
 
-    def embed(self, prompts: Sequence[str]) -> FloatArray:
-        """Return the mean direction of some prompts, shape (width,), without storing it."""
+    def of_tags(self, tags: Sequence[tuple[TagPath, str]], report: Report) -> FloatArray | None:
+        """Return a row of length one for each (path, description), computed once and cached.
+
+        While the tower is not built, a new tag's row is zero, and with no cache the result is None.
+        """
+        rows = self._cached([_ANYTHING, *(tag_prompts(*tag) for tag in tags)], report)
+        return None if np.isnan(rows[0]).any() else np.nan_to_num(_particular(rows[1:], rows[0]))
+
+    def of_search(self, text: str) -> FloatArray:
+        """Return a row of length one. Searches leave no trace on disk."""
+        row = self._embed(tag_prompts((text,)))
+        return _particular(row, self._cached([_ANYTHING], silent)[0])
+
+    def _embed(self, prompts: Sequence[str]) -> FloatArray:
         with self._loading:
             if self._tower is None:
                 try:
@@ -65,29 +80,33 @@ class TextEncoder:
                     raise
         return pool([self._tower(prompt) for prompt in prompts])
 
-    def embed_cached(self, groups: Sequence[Sequence[str]], report: Report) -> FloatArray:
+    def _cached(self, groups: Sequence[Sequence[str]], report: Report) -> FloatArray:
         """Return a row for each group of prompts; NaN if it is new and the tower is not there."""
-        keys = [xxhash.xxh3_128_hexdigest(ascii(list(prompts)).encode()) for prompts in groups]
-        if unknown := {
-            k: prompts for k, prompts in zip(keys, groups, strict=True) if k not in self._known
-        }:
-            for key, row in zip(list(unknown), self._store.rows(list(unknown)), strict=True):
-                if np.isfinite(row).all():
-                    self._known[key] = row
-                    del unknown[key]
+        by_key = [(xxhash.xxh3_128_hexdigest(ascii(group).encode()), group) for group in groups]
+        unknown = {key: group for key, group in by_key if key not in self._known}
+        for key, row in zip(list(unknown), self._store.rows(list(unknown)), strict=True):
+            if np.isfinite(row).all():
+                self._known[key] = row
+                del unknown[key]
         if unknown and self.model.is_built:
             with suppress(DamagedGraph):
                 self._embed_and_store(unknown, report)
         absent = np.full(self.model.width, np.nan, np.float32)
-        return np.reshape([self._known.get(key, absent) for key in keys], (-1, self.model.width))
+        return np.array([self._known.get(key, absent) for key, _ in by_key])
 
     def _embed_and_store(self, groups: dict[str, Sequence[str]], report: Report) -> None:
         try:
             for done, (key, prompts) in enumerate(groups.items()):
                 report("Reading tag names", done, len(groups))
-                self._known[key] = self.embed(prompts)
+                self._known[key] = self._embed(prompts)
         finally:
             # In a read-only collection, they are kept for this sitting only.
             with self._saving, suppress(OSError):
                 if keys := [key for key in groups if key in self._known]:
                     self._store.add(keys, np.array([self._known[key] for key in keys]))
+
+
+def _particular(rows: FloatArray, anything: FloatArray) -> FloatArray:
+    """Take out half of what all texts share, since some photos resemble every text."""
+    rest = rows - anything / 2
+    return np.asarray(rest / np.linalg.norm(rest, axis=-1, keepdims=True))
