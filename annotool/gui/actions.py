@@ -1,0 +1,128 @@
+"""The one table of what the curator can do. Menus, keys and the shortcut sheet come from it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum
+
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QWidget
+
+from annotool.gui.look.theme import icon
+
+FILE, EDIT, PHOTO, REVIEW, VIEW, MODEL, HELP = MENUS = (
+    "&File",
+    "&Edit",
+    "&Photo",
+    "&Review",
+    "&View",
+    "&Model",
+    "&Help",
+)
+
+
+@dataclass(frozen=True)
+class Entry:
+    menu: str
+    text: str
+    keys: str = ""
+    """Alternatives are joined by `; `."""
+    icon: str = ""
+    checkable: bool = False
+    starts_group: bool = False
+    on_selection: bool = False
+    """True if it acts on the selected photos. Away from them, its keys go to the page on show."""
+
+
+class Command(Enum):
+    """In the order of the menus."""
+
+    OPEN = Entry(FILE, "Open folder…", "Ctrl+O", "folder-open-outline")
+    REFRESH = Entry(FILE, "Refresh", "F5", "refresh")
+    UNREADABLE = Entry(FILE, "Unreadable files…")
+    CLOSE = Entry(FILE, "Close collection", "Ctrl+W", starts_group=True)
+    QUIT = Entry(FILE, "Quit", "Ctrl+Q")
+
+    UNDO = Entry(EDIT, "Undo", "Ctrl+Z", "undo")
+    REDO = Entry(EDIT, "Redo", "Ctrl+Shift+Z; Ctrl+Y", "redo")
+    COPY_TAGS = Entry(EDIT, "Copy tags", "Ctrl+C", starts_group=True, on_selection=True)
+    PASTE_TAGS = Entry(EDIT, "Paste tags", "Ctrl+V", on_selection=True)
+    SELECT_ALL = Entry(EDIT, "Select all", "Ctrl+A", starts_group=True, on_selection=True)
+    SELECT_ONE = Entry(EDIT, "Select only the current photo", "Ctrl+D", on_selection=True)
+
+    TYPE_TAG = Entry(PHOTO, "Add a tag", "T; Ctrl+K; Ctrl+T", "tag-plus-outline", on_selection=True)
+    ACCEPT = Entry(PHOTO, "Accept", "P", "check", starts_group=True, on_selection=True)
+    REJECT = Entry(PHOTO, "Reject", "X", "close", on_selection=True)
+    CLEAR = Entry(PHOTO, "Clear the decision", "U", "eraser", on_selection=True)
+    ACCEPT_AND_NEXT = Entry(PHOTO, "Accept, then next photo", "Shift+P", on_selection=True)
+    REJECT_AND_NEXT = Entry(PHOTO, "Reject, then next photo", "Shift+X", on_selection=True)
+    CLEAR_AND_NEXT = Entry(PHOTO, "Clear, then next photo", "Shift+U", on_selection=True)
+    ACCEPT_ALL = Entry(PHOTO, "Accept all suggested", "A", "check-all", on_selection=True)
+    NEXT_TAG = Entry(PHOTO, "Next tag in the list", "J", starts_group=True, on_selection=True)
+    PREVIOUS_TAG = Entry(PHOTO, "Previous tag in the list", "K", on_selection=True)
+    PIN = Entry(PHOTO, "Pin or unpin the tag", "I", "pin-outline", on_selection=True)
+    DONE = Entry(PHOTO, "Done, or not done", "D", starts_group=True, on_selection=True)
+    DONE_AND_NEXT = Entry(PHOTO, "Done, then next photo", "Shift+D", on_selection=True)
+    SKIP = Entry(PHOTO, "Skip for now", "S", "debug-step-over", on_selection=True)
+    AUTO_ADVANCE = Entry(PHOTO, "Advance automatically", checkable=True)
+    SHOW_FILE = Entry(PHOTO, "Show in file manager", "Ctrl+R", starts_group=True, on_selection=True)
+
+    QUEUE = Entry(REVIEW, "Most informative photos", "Q", "lightbulb-on-outline")
+
+    GRID = Entry(VIEW, "Grid", "G", "view-grid-outline", checkable=True)
+    LOUPE = Entry(VIEW, "Loupe", "E", "image-outline", checkable=True)
+    ZOOM = Entry(VIEW, "Zoom to 100%", "Z", on_selection=True)
+    NEXT_FRAME = Entry(VIEW, "Next video frame", ".", on_selection=True)
+    PREVIOUS_FRAME = Entry(VIEW, "Previous video frame", ",", on_selection=True)
+    LARGER = Entry(VIEW, "Larger thumbnails", "+; =", starts_group=True, on_selection=True)
+    SMALLER = Entry(VIEW, "Smaller thumbnails", "-", on_selection=True)
+    NEXT_PANEL = Entry(VIEW, "Go to the next panel", "F6", starts_group=True)
+    RESET_LAYOUT = Entry(VIEW, "Reset the layout")
+
+    REFIT = Entry(MODEL, "Learn again now", "Ctrl+L")
+    CANCEL = Entry(MODEL, "Stop background work", "Ctrl+.")
+    ENCODER = Entry(MODEL, "Image models…", starts_group=True)
+    ADVANCED = Entry(MODEL, "Advanced…", "Ctrl+,", "tune-variant")
+
+    SHORTCUTS = Entry(HELP, "Keyboard shortcuts", "F1; ?", "keyboard-outline")
+    ABOUT = Entry(HELP, "About annotool")
+
+
+OTHER_KEYS = (
+    ("Move between photos", "Arrows, Page Up, Page Down, Home, End"),
+    ("Extend the selection", "Shift+Arrows"),
+    ("Open the loupe, and leave it", "Enter, Esc"),
+    ("Give or take a pinned tag", "1 to 9, or Alt+1 to Alt+9"),
+)
+"""For the shortcut sheet: keys that belong to a widget, and are in no menu."""
+
+
+class Actions:
+    """A QAction for each command. One is disabled until something handles it."""
+
+    def __init__(self, owner: QWidget) -> None:
+        self._actions = {command: _action(command.value, owner) for command in Command}
+        owner.addActions(list(self._actions.values()))
+
+    def __getitem__(self, command: Command) -> QAction:
+        return self._actions[command]
+
+    def on(self, command: Command, handler: Callable[[], object]) -> None:
+        self[command].triggered.connect(lambda: handler())
+        self[command].setEnabled(True)
+
+
+def key_names(command: Command) -> list[str]:
+    """Return a command's keys as this system writes them."""
+    keys = QKeySequence.listFromString(command.value.keys) if command.value.keys else []
+    return [key.toString(QKeySequence.SequenceFormat.NativeText) for key in keys]
+
+
+def _action(entry: Entry, owner: QWidget) -> QAction:
+    action = QAction(entry.text, owner, checkable=entry.checkable, enabled=False)
+    if entry.keys:
+        action.setShortcuts(QKeySequence.listFromString(entry.keys))
+        key = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+        action.setToolTip(f"{entry.text.rstrip('…')} ({key})")
+    if entry.icon:
+        action.setIcon(icon(entry.icon))
+    return action

@@ -1,0 +1,1 @@
+"""How things look: the theme, and the small pieces that every panel is made of."""

@@ -1,0 +1,151 @@
+"""One palette for light and dark, which follows the system, with the spacing and the icons."""
+
+from dataclasses import asdict, dataclass
+from functools import cache
+from pathlib import Path
+from string import Template
+from typing import Literal, TypeAlias
+
+import qtawesome
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtGui import QColor, QIcon, QPalette
+from PySide6.QtWidgets import QApplication
+
+TIGHT, GAP, MARGIN = 4, 8, 12
+"""Pixels within a control, between controls, and around a panel's content."""
+RADIUS = 6
+
+Ink: TypeAlias = Literal["text", "muted", "accent", "on_accent", "yes", "no", "warning"]
+
+
+@dataclass(frozen=True)
+class Colours:
+    """Each is `#rrggbb`, which QColor, style sheets and pyqtgraph all take."""
+
+    panel: str
+    """Behind panels and charts."""
+    canvas: str
+    """Behind photos."""
+    field: str
+    """Behind entries, buttons and menus."""
+    hover: str
+    line: str
+    """Borders, grid lines and the empty part of a bar."""
+    text: str
+    muted: str
+    accent: str
+    on_accent: str
+    selected: str
+    """A wash of the accent, on which `text` stays readable."""
+    yes: str
+    no: str
+    warning: str
+    series: tuple[str, ...]
+    """For categories in charts."""
+
+
+LIGHT = Colours(
+    panel="#fafafb",
+    canvas="#ececef",
+    field="#ffffff",
+    hover="#e9eaee",
+    line="#d8dae0",
+    text="#1d2026",
+    muted="#636974",
+    accent="#2866d4",
+    on_accent="#ffffff",
+    selected="#d5e2f9",
+    yes="#1a7f4b",
+    no="#c23934",
+    warning="#9a6200",
+    series=("#2866d4", "#d97917", "#17917c", "#b5489b", "#7d8f1c", "#7059cf", "#cf4a4a", "#2f93ba"),
+)
+DARK = Colours(
+    panel="#232428",
+    canvas="#18191c",
+    field="#2e3035",
+    hover="#383a41",
+    line="#3c3f46",
+    text="#e7e8eb",
+    muted="#9ca1ab",
+    accent="#548ff0",
+    on_accent="#ffffff",
+    selected="#293c5d",
+    yes="#55c48b",
+    no="#f17b74",
+    warning="#e5b04e",
+    series=("#6aa1f7", "#f0a04b", "#45c2ab", "#e080c8", "#b3c44f", "#a391f2", "#f07f7f", "#62c0e3"),
+)
+
+
+class Theme(QObject):
+    """Read `colours` when painting. Whatever keeps a colour sets it again on `changed`."""
+
+    changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.colours = LIGHT
+        self._inks: dict[Ink, QColor] = {}
+        QApplication.setStyle("Fusion")
+        QApplication.styleHints().colorSchemeChanged.connect(self._follow_system)
+        self._chosen: Colours | None = None
+        self._follow_system()
+
+    def choose(self, colours: Colours | None) -> None:
+        """Use `LIGHT` or `DARK` whatever the system says, or follow it again with None."""
+        self._chosen = colours
+        self._follow_system()
+
+    def ink(self, name: Ink) -> QColor:
+        """Return a colour that changes in place with the theme, so that icons follow it."""
+        return self._inks.setdefault(name, QColor(getattr(self.colours, name)))
+
+    def _follow_system(self) -> None:
+        is_dark = QApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
+        self.colours = self._chosen or (DARK if is_dark else LIGHT)
+        for name, ink in self._inks.items():
+            ink.setRgba(QColor(getattr(self.colours, name)).rgba())
+        here = Path(__file__).parent
+        sheet = Template((here / "theme.qss").read_text(encoding="utf-8"))
+        application = QApplication.instance()
+        assert isinstance(application, QApplication)
+        application.setPalette(_palette(self.colours))
+        application.setStyleSheet(
+            sheet.substitute(asdict(self.colours), marks=(here / "marks").as_posix())
+        )
+        self.changed.emit()
+
+
+@cache
+def theme() -> Theme:
+    """Return the application's theme. The first call applies it."""
+    return Theme()
+
+
+@cache
+def icon(name: str, ink: Ink = "text") -> QIcon:
+    """Return a Material Design icon, such as `check` or `folder-outline`."""
+    colours = {"color": theme().ink(ink), "color_disabled": QColor(128, 132, 140, 110)}
+    drawn: QIcon = qtawesome.icon(f"mdi6.{name}", **colours)
+    return drawn
+
+
+def _palette(colours: Colours) -> QPalette:
+    role = QPalette.ColorRole
+    palette = QPalette(QColor(colours.field), QColor(colours.panel))
+    texts = (role.WindowText, role.Text, role.ButtonText, role.ToolTipText)
+    for roles, colour in (
+        (texts, colours.text),
+        ((role.Base, role.ToolTipBase), colours.field),
+        ((role.AlternateBase,), colours.hover),
+        ((role.Highlight, role.Accent, role.Link), colours.accent),
+        ((role.HighlightedText,), colours.on_accent),
+        ((role.PlaceholderText,), colours.muted),
+        ((role.Mid, role.Dark), colours.line),
+    ):
+        for each in roles:
+            palette.setColor(each, QColor(colour))
+    for each in texts:
+        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(colours.muted))
+    return palette

@@ -1,0 +1,1 @@
+"""Showing photos: thumbnails, grids and the loupe."""

@@ -1,0 +1,1 @@
+"""Deciding on the selected photos: their tags, the entry and the suggestions."""
