@@ -5,6 +5,7 @@ import numpy as np
 from annotool.arrays import BoolArray, FloatArray, IntArray
 from annotool.models.base import TagModel
 from annotool.models.geometry import Geometry
+from annotool.models.kernel import bend
 
 CANDIDATES = 300
 """How many of the most uncertain photos a page is chosen from."""
@@ -80,7 +81,8 @@ def _covariance(
 ) -> FloatArray:
     """Return the covariance of the candidates' scores, given answers for the decided photos."""
     points = geometry.points[np.concatenate([candidates, decided])]
-    kernel, count = points.kernel(points, alpha).astype(float), len(candidates)
+    rows = points.joined(alpha)
+    kernel, count = bend(rows @ rows.T).astype(np.float64), len(candidates)
     across = kernel[count:, :count]
     system = kernel[count:, count:] + ANSWER_NOISE * np.eye(len(decided))
     return kernel[:count, :count] - across.T @ np.linalg.solve(system, across)

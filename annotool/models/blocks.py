@@ -2,6 +2,9 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
+from annotool.arrays import FloatArray, IntArray
 from annotool.progress import Report, silent
 
 # Multiplications in one block: some tens of milliseconds on one core.
@@ -14,3 +17,18 @@ def blocks(count: int, cost: int, report: Report = silent, stage: str = "") -> I
     for first in range(0, count, step):
         report(stage, first, count)
         yield slice(first, min(first + step, count))
+
+
+def product(left: FloatArray, right: FloatArray, report: Report, stage: str) -> FloatArray:
+    """Return `left @ right`."""
+    result = np.empty((len(left), right.shape[1]), np.result_type(left, right))
+    for rows in blocks(len(left), right.size + 50 * sum(right.shape), report, stage):
+        np.matmul(left[rows], right, out=result[rows])
+    return result
+
+
+def sample(count: int, size: int) -> IntArray:
+    """Return at most `size` of the numbers below `count`, ascending, the same ones every time."""
+    if count <= size:
+        return np.arange(count)
+    return np.sort(np.random.default_rng(0).choice(count, size, replace=False))

@@ -9,7 +9,7 @@ from annotool.models import concepts
 from annotool.models.base import TagModel
 from annotool.models.context_objective import ContextObjective, alternate
 from annotool.models.exemplars import AnchorGraph, choose_exemplars, exemplar_count
-from annotool.models.fitting import Problem, Start
+from annotool.models.fitting import LearnStart, Problem
 from annotool.models.results import Refined
 
 SAMPLE_PER_EXEMPLAR = 12
@@ -34,7 +34,8 @@ class SemanticContext(TagModel):
     visual_weight: float = 3.0
     semantic_weight: float = 0.05
 
-    def _refine(self, problem: Problem, start: Start) -> Refined:
+    def _refine(self, problem: Problem, learn_start: LearnStart) -> Refined:
+        start = learn_start(None)
         labels, report = problem.labels, problem.report
         anchors = self._anchor_graph(problem)
         average = _ExemplarAverage(anchors)

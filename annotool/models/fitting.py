@@ -1,16 +1,22 @@
 """The fitting model: the supervised start that both models' graphs then improve."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol, TypeAlias
 
 import numpy as np
 
 from annotool.arrays import FloatArray, IntArray
+from annotool.models.blocks import blocks
 from annotool.models.geometry import Geometry
 from annotool.models.labels import Labels
+from annotool.models.limits import Limits
+from annotool.models.names import Name, NameBelief, SlopeEvidence, fits_of
 from annotool.models.points import Points
-from annotool.progress import Report
+from annotool.progress import Report, silent
+
+STAGE = "Scoring photos"
 
 Predictor: TypeAlias = Callable[[FloatArray], FloatArray]
 """Maps rows (photos, d) to scores (tags, photos), about 0 for no and 1 for yes."""
@@ -25,54 +31,131 @@ class FittingModel(Protocol):
 
 @dataclass(frozen=True)
 class Problem:
-    """What one fit works on."""
+    """What one fit works on.
+
+    embedding: shape (photos, d): the α-weighted views' principal axes, the leading ones first.
+    """
 
     geometry: Geometry
     labels: Labels
     alpha: FloatArray
+    embedding: FloatArray
+    limits: Limits
     report: Report
 
 
-class Start(Protocol):
+class Scorer(ABC):
+    """A learned function from photos to scores, apart from the term for the tags' names."""
+
+    @abstractmethod
+    def __call__(self, points: Points, report: Report = silent) -> FloatArray:
+        """Return shape (tags, photos)."""
+
+    def terms(self, point: Points, tag: int) -> "Terms":
+        """Split one photo's score. A black box can only give it whole."""
+        nothing = np.zeros(0)
+        views = np.zeros(len(point.views))
+        return Terms(float(self(point)[tag, 0]), nothing.astype(int), nothing, views)
+
+
+@dataclass(frozen=True)
+class Terms:
+    """A fitting model's score as `base + photo_terms.sum()`; see `Explanation`."""
+
+    base: float
+    photos: IntArray
+    photo_terms: FloatArray
+    view_terms: FloatArray
+
+
+@dataclass(frozen=True)
+class Fitted:
     """A fitting model after learning.
 
-    scores: G, shape (tags, photos).
+    slopes: shape (tags,): the weight of each tag's name.
+    held_out: shape (tags, labelled photos): each photo's scores when its labels are hidden.
+    without: learns again with one fold's labels hidden.
+    """
+
+    scorer: Scorer
+    slopes: FloatArray
+    belief: NameBelief
+    held_out: FloatArray
+    without: Callable[[int], Scorer]
+
+
+class Start:
+    """The fitting model's scores G on the collection.
+
+    scores: shape (tags, photos).
     held_out: shape (tags, labelled photos): each photo's scores when its labels are hidden.
     """
 
-    scores: FloatArray
-    held_out: FloatArray
-
-    def score(self, points: Points) -> FloatArray:
-        """Return the scores of any photos, shape (tags, those photos)."""
-
-    def without(self, fold: int, photos: IntArray | slice) -> FloatArray:
-        """Return the scores of some of the collection's photos with one fold's labels hidden."""
-
-
-class FoldedStart:
-    """The `Start` of any `FittingModel`, which is learned again for each fold."""
-
-    def __init__(self, model: FittingModel, problem: Problem) -> None:
-        labels = problem.labels
-        self._points, self._alpha = problem.geometry.points, problem.alpha
-        x = self._points[labels.photos].joined(self._alpha)
-        self._predict = model(x, labels.targets, labels.weights)
-        self._folds = []
-        self.held_out: FloatArray = np.zeros_like(labels.weights)
-        count = int(labels.folds.max(initial=-1)) + 1
-        for fold in range(count):
-            problem.report("Learning the tags", fold, count)
-            hidden = labels.folds == fold
-            # With one photo there is nothing left to learn from: it keeps a weight of zero.
-            kept = ~hidden if count > 1 else hidden
-            weights = (labels.weights * ~hidden)[:, kept]
-            self._folds.append(model(x[kept], labels.targets[:, kept], weights))
-            self.held_out[:, hidden] = self._folds[fold](x[hidden])
-        self.scores = self.score(self._points)
-
-    def score(self, points: Points) -> FloatArray:
-        return self._predict(points.joined(self._alpha)).astype(np.float32)
+    def __init__(
+        self, fitted: Fitted, points: Points, names: list[Name | None], report: Report
+    ) -> None:
+        self.fitted, self.points, self._names, self._report = fitted, points, names, report
+        self.scores = self._score(fitted.scorer, slice(None))
+        self.held_out = fitted.held_out
 
     def without(self, fold: int, photos: IntArray | slice) -> FloatArray:
-        return self._folds[fold](self._points[photos].joined(self._alpha)).astype(np.float32)
+        """Return the scores of some of the photos with one fold's labels hidden."""
+        return self._score(self.fitted.without(fold), photos)
+
+    def _score(self, scorer: Scorer, photos: IntArray | slice) -> FloatArray:
+        scores = scorer(self.points[photos], self._report)
+        for tag, name in enumerate(self._names):
+            if name:
+                self._report(STAGE, tag, len(scores))
+                scores[tag] += self.fitted.slopes[tag] * name.fits[photos]
+        return scores
+
+
+LearnStart: TypeAlias = Callable[[FloatArray | None], Start]
+"""Learns the fitting model. It may be given a graph view (photos, d) to use beside the views."""
+
+
+@dataclass(frozen=True)
+class _BlackBox(Scorer):
+    predict: Predictor
+    alpha: FloatArray
+
+    def __call__(self, points: Points, report: Report = silent) -> FloatArray:
+        parts = blocks(len(points), 2_000 * points.width, report, STAGE)
+        scores = [self.predict(_rows(points[part], self.alpha)) for part in parts]
+        return np.hstack(scores, dtype=np.float32)
+
+
+def cross_validated(
+    model: FittingModel, problem: Problem, points: Points, names: list[Name | None]
+) -> Fitted:
+    """Learn any fitting model, and again for each fold. The names explain what it leaves."""
+    labels, alpha = problem.labels, problem.alpha
+    x = _rows(points[labels.photos], alpha)
+    held_out, folds = np.zeros_like(labels.weights), []
+    count = int(labels.folds.max()) + 1
+    for fold in range(count):
+        problem.report("Learning the tags", fold, count)
+        hidden = labels.folds == fold
+        # With one photo there is nothing left to learn from: it stays, at a weight of zero.
+        kept = ~hidden if count > 1 else hidden
+        predict = model(x[kept], labels.targets[:, kept], (labels.weights * ~hidden)[:, kept])
+        if hidden.any():
+            held_out[:, hidden] = predict(x[hidden])
+        folds.append(_BlackBox(predict, alpha))
+    scorer = _BlackBox(model(x, labels.targets, labels.weights), alpha)
+    slopes = np.zeros(len(held_out), np.float32)
+    fitted = Fitted(scorer, slopes, NameBelief(), held_out, folds.__getitem__)
+    fits = fits_of(names, labels.photos)
+    if fits is None:
+        return fitted
+    evidence = SlopeEvidence.of(labels.targets - held_out, fits, labels.weights * labels.observed)
+    belief = NameBelief.learn(evidence)
+    slopes = belief.slopes(evidence)
+    return replace(fitted, slopes=slopes, belief=belief, held_out=held_out + slopes[:, None] * fits)
+
+
+def _rows(points: Points, alpha: FloatArray) -> FloatArray:
+    if points.graph_view is None:
+        return points.joined(alpha)
+    return np.hstack([points.joined(alpha), points.graph_view]) * np.float32(0.5**0.5)

@@ -9,9 +9,11 @@ from numpy.typing import NDArray
 
 from annotool.arrays import FloatArray, IntArray
 from annotool.errors import AnnotoolError
-from annotool.models.neighbours import nearest
+from annotool.models.duplicates import duplicate_groups
+from annotool.models.limits import Limits
 from annotool.models.points import Points
 from annotool.models.scaling import Scaler
+from annotool.models.view_weights import prior_weights
 from annotool.progress import Report, silent
 
 
@@ -27,12 +29,15 @@ class Geometry:
     groups: IntArray
 
     @classmethod
-    def of(cls, views: Sequence[FloatArray], report: Report = silent) -> Self:
+    def of(
+        cls, views: Sequence[FloatArray], report: Report = silent, limits: Limits | None = None
+    ) -> Self:
         """Prepare views of shape (photos, d), of any scale, with NaN rows for missing photos."""
         _check(views)
-        scalers = tuple(Scaler.learn(view, report) for view in views)
+        width = (limits or Limits.for_size(len(views[0]))).view_width
+        scalers = tuple(Scaler.learn(view, width, report) for view in views)
         points = _place(scalers, views, report)
-        return cls(scalers, points, np.arange(len(points)))
+        return cls(scalers, points, duplicate_groups(points, prior_weights(points), report))
 
     def __len__(self) -> int:
         return len(self.points)
@@ -52,7 +57,9 @@ class Geometry:
             tuple(np.vstack(pair) for pair in zip(self.points.views, new.views, strict=True)),
             np.hstack([self.points.present, new.present]),
         )
-        return type(self)(self.scalers, points, np.arange(len(points)))
+        return type(self)(
+            self.scalers, points, duplicate_groups(points, prior_weights(points), report)
+        )
 
     def similarities(self, photos: IntArray, alpha: FloatArray) -> FloatArray:
         """Return every photo's mean α-weighted cosine with the given ones, shape (photos,)."""
@@ -65,9 +72,10 @@ class Geometry:
     def view_neighbours(self, photo: int, view: int, count: int) -> tuple[IntArray, FloatArray]:
         """Return a photo's nearest photos in one view and their cosines, the nearest first."""
         present, points = self.points.present[view], self.points.views[view]
-        found, _ = nearest(points[[photo]], points, count + 1)
-        others = found[0][(found[0] != photo) & present[found[0]] & present[photo]][:count]
-        return others, points[others] @ points[photo]
+        others = np.flatnonzero(present & present[photo] & (np.arange(len(self)) != photo))
+        cosines = (points @ points[photo])[others]
+        best = np.argsort(-cosines)[:count]
+        return others[best], cosines[best]
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
         """Return plain arrays for a cache. The keys serve as file names."""

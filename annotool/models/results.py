@@ -18,6 +18,7 @@ class Refined:
     objective: its value after each round of the alternation.
     strength: the graph strength that was used.
     concepts: the concept graph, if the model has learned it on the way.
+    alpha: the view weights, if the model has changed them.
     """
 
     scores: FloatArray
@@ -26,6 +27,7 @@ class Refined:
     objective: tuple[float, ...]
     strength: float
     concepts: ConceptGraph | None = None
+    alpha: FloatArray | None = None
 
 
 @dataclass(frozen=True)

@@ -1,26 +1,57 @@
 """The view weights α."""
 
+from collections.abc import Sequence
+
 import numpy as np
-from scipy.optimize import nnls
 
-from annotool.arrays import FloatArray
-from annotool.models.labels import Labels
+from annotool.arrays import FloatArray, IntArray
+from annotool.errors import AnnotoolError
+from annotool.models.blocks import sample
+from annotool.models.evidence import Batch, best_mixture
+from annotool.models.kernel import bend
 from annotool.models.points import Points
+from annotool.progress import Report
+
+SAMPLE = 400
+TRUST = 15.0
+LEAST_STRUCTURE = 0.02
+NEGLIGIBLE = 0.004
 
 
-def label_guided_weights(points: Points, labels: Labels) -> FloatArray:
-    """Weigh the views by how well their kernels agree with the labels."""
-    count = len(points.views)
-    equal = np.full(count, 1 / count)
-    some = slice(None, None, len(labels.photos) // 1000 + 1)
-    known, weights = points[labels.photos[some]], labels.weights[:, some]
-    if len(known) < 3:
-        return equal
-    targets = labels.targets[:, some]
-    means = (weights * targets).sum(axis=1) / (weights.sum(axis=1) + 1e-9)
-    centred = weights * (targets - means[:, None])
-    pairs = np.triu_indices(len(known), 1)
-    kernels = np.array([known.view_kernel(view, known)[pairs] for view in range(count)])
-    found = nnls((kernels - kernels.mean(axis=1, keepdims=True)).T, (centred.T @ centred)[pairs])[0]
-    trust = len(known) / (len(known) + 10)
-    return np.asarray(trust * found / found.sum() + (1 - trust) * equal) if found.any() else equal
+def prior_weights(points: Points) -> FloatArray:
+    """Return α before there is any label.
+
+    A view counts for the number of directions in which it really varies, which is far greater for
+    a learned view than for a colour histogram. Noise varies in all that it has, and counts little.
+    """
+    weights = np.zeros(len(points.views))
+    for number, (view, present) in enumerate(zip(points.views, points.present, strict=True)):
+        photos = np.flatnonzero(present)
+        if len(photos) > 1:
+            rows = view[photos[sample(len(photos), SAMPLE)]]
+            products = rows @ rows.T
+            between = np.mean(products[np.triu_indices(len(rows), 1)] ** 2)
+            directions = min(np.mean(np.diag(products)) ** 2 / (between + 1e-9), view.shape[1])
+            structure = max(1 - directions / view.shape[1], LEAST_STRUCTURE)
+            weights[number] = directions * structure * present.mean()
+    return weights / weights.sum() if weights.any() else np.full(len(weights), 1 / len(weights))
+
+
+def label_guided_weights(points: Points, data: list[Batch], report: Report) -> FloatArray:
+    """Return the α under which the labels are most likely."""
+
+    def kernels(photos: IntArray) -> list[FloatArray]:
+        return [bend(view @ view.T) for view in points[photos].views]
+
+    alpha, _ = best_mixture(kernels, data, prior_weights(points), TRUST, report)
+    # A view that hardly counts is not worth the time that it takes.
+    alpha = alpha * (alpha >= NEGLIGIBLE * alpha.max())
+    return np.asarray(alpha / alpha.sum())
+
+
+def fixed_weights(weights: Sequence[float], points: Points) -> FloatArray:
+    """Return the given weights on the simplex."""
+    alpha = np.array(weights, float)
+    if alpha.shape != (len(points.views),) or not (alpha.min() >= 0 and 0 < alpha.sum() < np.inf):
+        raise AnnotoolError("The view weights need one number for each view, none below zero.")
+    return np.asarray(alpha / alpha.sum())

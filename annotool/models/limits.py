@@ -1,0 +1,31 @@
+"""Every approximation that the models make for the sake of speed."""
+
+from dataclasses import dataclass
+from typing import Self
+
+LARGE = 20_000
+
+
+@dataclass(frozen=True)
+class Limits:
+    """How much detail a fit keeps.
+
+    view_width: a wider view is reduced to this many principal axes.
+    embedding_width: the axes of all views together that a quick update works with.
+    search_width: how many of those the neighbour search compares.
+    exact_search: with more photos than this, the search looks only in nearby clusters.
+    landmarks: with more labelled photos than this, the kernel is a Nyström approximation.
+    """
+
+    view_width: int = 384
+    embedding_width: int = 384
+    search_width: int = 128
+    exact_search: int = 8_000
+    landmarks: int = 3_000
+
+    @classmethod
+    def for_size(cls, photos: int) -> Self:
+        """Return the default for a collection of this many photos."""
+        if photos <= LARGE:
+            return cls()
+        return cls(view_width=256, embedding_width=192, search_width=64, landmarks=1_536)
