@@ -60,12 +60,12 @@ def _lines(records: Records) -> Iterator[dict[str, Any]]:
 
 def read_decision_lines(path: Path) -> Records:
     """Undo `write_decision_lines`."""
-    reading = _Reading()
+    reading, is_empty = _Reading(), True
     with open_text(path, MAX_TABLE_BYTES) as file:
         for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_LENGTH), ""), 1):
             if not line.strip():
                 continue
-            place = f"{path}, line {number}"
+            place, is_empty = f"{path}, line {number}", False
             try:
                 reading.add(_of_type(json.loads(line), dict, "a line"), place)
             except (json.JSONDecodeError, RecursionError) as error:
@@ -74,6 +74,8 @@ def read_decision_lines(path: Path) -> Records:
                 raise AnnotoolError(f"{place}: {error}.") from error
             except KeyError as error:
                 raise AnnotoolError(f"{place}: {error} is missing or not known.") from error
+    if is_empty:
+        raise AnnotoolError(f"{path} is empty.")
     return reading.records(path)
 
 
@@ -139,7 +141,7 @@ class _Reading:
         for item in _of_type(line["decisions"], list, "decisions"):
             decision = _of_type(item, dict, "a decision")
             verdict = _VERDICTS[_word(decision["verdict"], "verdict")]
-            source = _SOURCES[_word(decision.get("source", "imported"), "source")]
+            source = _SOURCES[_word(decision.get("source") or "imported", "source")]
             self._decisions.extend((file, self._tag(decision["tag"], place), verdict, source))
 
     def _tag(self, value: object, place: str) -> int:
@@ -164,6 +166,8 @@ def _word(value: object, what: str) -> str:
 
 
 def _of_type(value: object, kind: type[_Value], what: str) -> _Value:
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
     if not isinstance(value, kind):
         kinds = {dict: "an object", list: "a list", str: "text", int: "a whole number"}
         raise ValueError(f"{what} must be {kinds.get(kind, 'true or false')}")

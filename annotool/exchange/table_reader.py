@@ -3,6 +3,7 @@
 import re
 from array import array
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
 
@@ -16,17 +17,17 @@ from annotool.exchange.spelling import parse_tags, unguard
 from annotool.terms import Source, TagPath, Verdict, path_key
 
 # What people call each column, best name first, without case, spaces, numbers or punctuation.
-_FILE = ("file", "sourcefile", "filepath", "path", "filename", "files", "photo", "image", "name")
-_TAG_LISTS = ("tags", "keywords", "hierarchicalsubject", "subject", "labels")
+_FILE = (
+    *("file", "sourcefile", "filepath", "imagepath", "path"),
+    *("filename", "files", "photo", "image", "imagename", "imageid", "name"),
+)
+_TAGS = ("tags", "tag", "keywords", "keyword", "hierarchicalsubject", "subject", "labels", "label")
 _ONE_TAG = ("tag", "keyword", "label")
 _VERDICT = ("verdict", "decision")
 _CONFIDENCE = ("confidence", "probability", "score")
-_MARKS = {
-    **dict.fromkeys(("yes", "y", "true", "1", "1.0", "1,0", "x"), Verdict.YES),
-    **dict.fromkeys(("no", "n", "false", "0", "0.0", "0,0"), Verdict.NO),
-    "": Verdict.UNKNOWN,
-}
-_FRACTION = re.compile(r"0?[.,]\d*[1-9]\d*|[\d.,]+(e-\d+| ?%)", re.IGNORECASE)
+_YES = re.compile(r"yes|y|true|x|\+?1([.,]0+)?(e[+-]?0+)?", re.IGNORECASE)
+_NO = re.compile(r"no|n|false|0([.,]0+)?(e[+-]?0+)?", re.IGNORECASE)
+_FRACTION = re.compile(r"0?[.,]0*[1-9]\d*|[1-9][\d.,]*e-0*[1-9]\d*|[\d.,]+ ?%", re.IGNORECASE)
 _SAMPLE_ROWS = 500
 
 
@@ -77,7 +78,7 @@ class _Reading:
 
     def read(self, rows: Iterator[Row]) -> Records:
         header = self._header
-        tag_columns = _columns(header, _TAG_LISTS + _ONE_TAG)
+        tag_columns = _columns(header, _TAGS)
         rows = self._fitted(rows, tags_come_last=len(header) - 1 in tag_columns)
         first_rows = list(islice(rows, _SAMPLE_ROWS))
         samples = {
@@ -86,8 +87,10 @@ class _Reading:
             if name and column != self._file_column
         }
         # Among 0/1 columns, one may be for a tag that happens to be called "label".
-        is_matrix = len(samples) > 1 and all(
-            samples[column] and set(samples[column]) <= {"0", "1"} for column in tag_columns
+        is_matrix = (
+            len(samples) > len(tag_columns)
+            and not _columns(header, _VERDICT)
+            and all(cells and set(cells) <= {"0", "1"} for cells in samples.values())
         )
         if tag_columns and not is_matrix:
             self._read_lists(chain(first_rows, rows), tag_columns, samples)
@@ -123,7 +126,8 @@ class _Reading:
         verdict_columns = _columns(self._header, _VERDICT)[:1]
         confidence_columns = _columns(self._header, _CONFIDENCE)
         others = [c for c in samples if c not in tag_columns + verdict_columns + confidence_columns]
-        if not verdict_columns and not _columns(self._header, _TAG_LISTS):
+        is_pairs = tag_columns == _columns(self._header, _ONE_TAG)
+        if is_pairs and not verdict_columns:
             confidence_columns += [c for c in others if _are_confidences(samples[c])]
             self._refuse_unnamed_verdicts(others, samples)
         self._has_confidences = bool(confidence_columns)
@@ -143,13 +147,13 @@ class _Reading:
         if self._has_confidences and self._files and not self._decisions:
             raise self._suggestions()
         cells_read = "\n".join(self._tags_in_cell)
-        if "," in cells_read and ";" not in cells_read and _columns(self._header, _TAG_LISTS):
+        if "," in cells_read and ";" not in cells_read and not is_pairs:
             self._notes.append("Commas were read as part of a tag's name: ; separates tags.")
 
     def _refuse_unnamed_verdicts(self, columns: list[int], samples: dict[int, list[str]]) -> None:
         """Passing over such a column would read each of its noes as a yes."""
         for column in columns:
-            marks = {_MARKS.get(cell.casefold()) for cell in samples[column]}
+            marks = set(map(_verdict, samples[column]))
             if Verdict.NO in marks and None not in marks:
                 raise AnnotoolError(
                     f"{self._path} has yes and no under “{self._header[column]}”: name that "
@@ -161,11 +165,9 @@ class _Reading:
             raise self._suggestions()
         # A column with a few stray cells is still a tag's, so that they are reported below.
         columns = [
-            column
-            for column, cells in samples.items()
-            if 2 * sum(cell.casefold() in _MARKS for cell in cells) >= len(cells)
+            column for column, cells in samples.items() if 2 * _count_verdicts(cells) >= len(cells)
         ]
-        if not columns or _columns(self._header, _VERDICT):
+        if columns in ([], _columns(self._header, _VERDICT)):
             raise AnnotoolError(
                 f"{self._path} has no column named tags or tag, and no 0/1 column for each tag."
             )
@@ -183,7 +185,7 @@ class _Reading:
         return self._files.setdefault(unguard(cells[self._file_column]), len(self._files))
 
     def _mark(self, line: int, cells: list[str], column: int) -> int:
-        verdict = _MARKS.get(cells[column].casefold())
+        verdict = _verdict(cells[column])
         if verdict is None:
             raise self._error(
                 line,
@@ -222,6 +224,17 @@ class _Reading:
         return AnnotoolError(f"{self._path}, line {line}: {cause}.")
 
 
+@lru_cache(maxsize=256)
+def _verdict(cell: str) -> Verdict | None:
+    if not cell:
+        return Verdict.UNKNOWN
+    return Verdict.YES if _YES.fullmatch(cell) else Verdict.NO if _NO.fullmatch(cell) else None
+
+
+def _count_verdicts(cells: list[str]) -> int:
+    return sum(_verdict(cell) is not None for cell in cells)
+
+
 def _are_confidences(cells: list[str]) -> bool:
     fractions = sum(bool(_FRACTION.fullmatch(cell)) for cell in cells)
-    return fractions > 0 and fractions + sum(cell in _MARKS for cell in cells) == len(cells)
+    return fractions > 0 and fractions + _count_verdicts(cells) == len(cells)
