@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from annotool.catalog.database import Database
@@ -50,7 +50,14 @@ class Files:
         self._touched: set[PhotoId] = set()
 
     def all(self) -> list[FileRecord]:
-        return self._select("1")
+        return list(self.each())
+
+    def each(self) -> Iterator[FileRecord]:
+        """Yield all files, a page at a time, so that no decision waits long for the catalog."""
+        last: int | None = -1
+        while page := self._select("id > ? ORDER BY id LIMIT 256", last):
+            yield from page
+            last = page[-1].id
 
     def of_photo(self, photo: PhotoId) -> list[FileRecord]:
         return self._select("photo = ?", int(photo))
@@ -86,13 +93,6 @@ class Files:
         with self._database.writing() as connection:
             connection.executemany(
                 "DELETE FROM files WHERE id = ? AND photo IS NULL", [(file.id,) for file in files]
-            )
-
-    def keywords(self) -> dict[int, str]:
-        """Return what `remember_keywords` stored, by file id."""
-        with self._database.reading() as connection:
-            return dict(
-                connection.execute("SELECT id, keywords FROM files WHERE keywords NOT NULL")
             )
 
     def remember_keywords(self, keywords: Mapping[int, str]) -> None:

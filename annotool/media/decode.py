@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
+from errno import EINVAL
 from importlib.util import find_spec
 from pathlib import Path
 from typing import BinaryIO
@@ -64,9 +65,12 @@ def _open(path: Path, file: BinaryIO, stack: ExitStack) -> Original:
 
 
 def _explained(error: Exception) -> Unreadable:
-    if isinstance(error, OSError) and error.strerror:
+    # FFmpeg's own subclasses borrow the system's error numbers for faults in the data.
+    built_in = type(error).__module__ == "builtins"
+    if isinstance(error, OSError) and built_in and error.strerror and error.errno != EINVAL:
         return Unreadable(error.strerror.lower(), lasting=False)
-    text = " ".join(str(getattr(error, "strerror", None) or error).split()).rstrip(".")
+    text = " ".join(str(error).split()).rstrip(".")
     if "truncated" in text.lower():
         return Unreadable(TRUNCATED)
-    return Unreadable(f"its image data is damaged ({text or type(error).__name__})")
+    detail = f" ({text})" if text and built_in else ""
+    return Unreadable(f"its image data is damaged{detail}")

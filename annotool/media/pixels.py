@@ -14,6 +14,8 @@ MAX_BASELINE_JPEG_PIXELS = 1_000_000_000
 """Higher, because these decode straight to a reduced size."""
 
 _LONGEST_SIDE = 16_384
+_STRIP_ROWS = 32
+_UNBOUNDED_MODES = ("I", "F")
 _TURNS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -46,7 +48,7 @@ def turned_size(size: tuple[int, int], orientation: int) -> tuple[int, int]:
 def finish(image: Image.Image, size: tuple[int, int], orientation: int) -> Image.Image:
     """Return a decoded image at `size`, in sRGB over white, and then turned upright."""
     profile = image.info.get("icc_profile")
-    image = _eight_bit(image).resize(size, Image.Resampling.BICUBIC, reducing_gap=3)
+    image = _roughly_reduced(image, size).resize(size, Image.Resampling.BICUBIC)
     alpha = image.getchannel("A") if image.mode in ("RGBA", "LA") else None
     if alpha:
         image = image.convert(image.mode[:-1])
@@ -60,12 +62,30 @@ def finish(image: Image.Image, size: tuple[int, int], orientation: int) -> Image
     return image.transpose(_TURNS[orientation]) if orientation in _TURNS else image
 
 
+def _roughly_reduced(image: Image.Image, size: tuple[int, int]) -> Image.Image:
+    """Average blocks of pixels down to about three times `size`.
+
+    Strip by strip, since converting a panorama's mode all at once would double its memory.
+    """
+    factor = min(image.width // size[0], image.height // size[1]) // 3
+    if factor < 2 or image.mode in _UNBOUNDED_MODES:
+        return _eight_bit(image)
+    step, width, height = factor * _STRIP_ROWS, image.width, image.height
+    strips = [
+        _eight_bit(image.crop((0, top, width, min(top + step, height)))).reduce(factor)
+        for top in range(0, height, step)
+    ]
+    reduced = Image.new(strips[0].mode, (strips[0].width, sum(strip.height for strip in strips)))
+    for number, strip in enumerate(strips):
+        reduced.paste(strip, (0, number * _STRIP_ROWS))
+    return reduced
+
+
 def _eight_bit(image: Image.Image) -> Image.Image:
     """Return the image in a mode that can be resampled: L, RGB, CMYK, LA or RGBA."""
     if image.mode.startswith("I;16"):
         return Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
-    if image.mode in ("I", "F"):
-        # These have no fixed range.
+    if image.mode in _UNBOUNDED_MODES:
         values = np.nan_to_num(np.asarray(image, np.float32), posinf=0, neginf=0)
         values -= min(values.min(), 0)
         values *= 255 / max(values.max(), 1)

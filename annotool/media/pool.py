@@ -44,7 +44,7 @@ def run_isolated(
     Other exceptions are raised here. `waiting` is called 20 times a second while a result is
     awaited, and may raise. Closing the generator kills the processes at once.
     """
-    workers = [_Worker(seconds) for _ in range(processes or min(_cores(), _MOST_PROCESSES))]
+    workers = [_Worker(seconds) for _ in range(processes or min(usable_cores(), _MOST_PROCESSES))]
     idle: LifoQueue[_Worker] = LifoQueue()
     for worker in workers:
         idle.put(worker)
@@ -76,7 +76,8 @@ def run_isolated(
             worker.reap()
 
 
-def _cores() -> int:
+def usable_cores() -> int:
+    """Return how many processors this process may run on."""
     if sys.platform == "linux":
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1

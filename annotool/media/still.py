@@ -42,6 +42,7 @@ _SIGNATURES = {
     b"II*\0": "TIFF",
     b"MM\0*": "TIFF",
 }
+_MPF_ENTRIES = 0xB002
 _JPEG_XL = (b"\xff\x0a", b"\0\0\0\x0cJXL ")
 
 
@@ -76,11 +77,34 @@ class Still:
 
     def turned_picture(self, side: int, orientation: int) -> Image.Image:
         """Decode with an orientation that is known from elsewhere."""
+        if preview := self._preview(side):
+            return finish(preview, reduced_size(self.size, side), orientation)
         self._image.draft(None, reduced_size(self.size, side))
         drafted = self._image.size != self.size
         self._image.load()
         size = reduced_size(self.size if drafted else self._image.size, side)
         return finish(self._image, size, orientation)
+
+    def _preview(self, side: int) -> Image.Image | None:
+        """Decode the screen-sized copy that many cameras append to a JPEG, if it will do.
+
+        It lies behind the picture, so an editor that rewrites that leaves no stale copy in place.
+        """
+        entries = getattr(self._image, "mpinfo", {}).get(_MPF_ENTRIES, [])
+        shape = self.size[0] / self.size[1]
+        for number, entry in enumerate(entries):
+            if entry["Attribute"]["MPType"].startswith("Large Thumbnail"):
+                with suppress(OSError, ValueError, SyntaxError, EOFError, IndexError):
+                    copy = Image.open(self._file, formats=["JPEG"])
+                    copy.seek(number)
+                    alike = abs(copy.width / copy.height / shape - 1) < 0.01
+                    if alike and 2 * side <= min(copy.size) < min(self.size):
+                        check_size(copy.size)
+                        copy.draft(None, reduced_size(copy.size, side))
+                        copy.load()
+                        copy.info["icc_profile"] = self._image.info.get("icc_profile")
+                        return copy
+        return None
 
     def _turn(self) -> int:
         """Return the orientation that the decoder leaves to us."""

@@ -70,12 +70,16 @@ def index_in_stages(
 
 
 def needs_indexing(workspace: Workspace) -> bool:
-    """Tell, without scanning, whether there are no photos yet or the cache has lost some."""
+    """Tell, without scanning, whether there are no photos yet or the cache lacks features."""
     photos = workspace.photos
     lacking = basic_cache(workspace.cache).missing(photos.keys) & ~photos.missing
     if lacking.any():
         lacking[[f.photo for f in workspace.catalog.files.unreadable() if f.photo is not None]] = 0
-    return not len(photos) or bool(lacking.any())
+    if lacking.any() or not len(photos):
+        return True
+    views = workspace.views
+    chosen = {model.view for model in views.encoding.models()} - set(views.switched_off())
+    return bool(chosen) and not chosen <= set(views.all_names())
 
 
 def no_photos(folder: Path) -> str:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from annotool.catalog.files import FileRecord
 from annotool.catalog.photos import PhotoId
 from annotool.media.formats import Medium
+from annotool.workspace.pacing import paced
 
 _CAMERA_EXTENSIONS = (".jpg", ".jpeg", ".heic", ".heif", ".hif")
 _PAIR_SECONDS = 2
@@ -27,7 +28,8 @@ _CLUES: tuple[Callable[[FileRecord], Hashable], ...] = (
 class Comparison:
     """The catalog's files beside a scan of the folder."""
 
-    unchanged: list[FileRecord] = field(default_factory=list)
+    returned: list[FileRecord] = field(default_factory=list)
+    """The files that were missing, and are back unchanged."""
     doubtful: list[FileRecord] = field(default_factory=list)
     """The known files that are not where and as they were."""
     to_read: list[str] = field(default_factory=list)
@@ -42,13 +44,17 @@ def compare(
     """Sort the known files by whether their size and time are as the scan found them."""
     comparison = Comparison()
     unclaimed = dict(stamps)
-    # A path's present file has the first claim, before one that went missing from there.
-    for file in sorted(known, key=lambda file: file.missing):
-        if unclaimed.get(file.path) == (file.size, file.mtime_ns) and is_cached(file):
+
+    def claims(file: FileRecord) -> bool:
+        unchanged = unclaimed.get(file.path) == (file.size, file.mtime_ns) and is_cached(file)
+        if unchanged:
             del unclaimed[file.path]
-            comparison.unchanged.append(file)
-        else:
-            comparison.doubtful.append(file)
+        return unchanged
+
+    # A path's present file has the first claim, before one that went missing from there.
+    rest = [file for file in paced(known) if file.missing or not claims(file)]
+    for file in paced(rest):
+        (comparison.returned if claims(file) else comparison.doubtful).append(file)
     comparison.to_read = sorted(unclaimed)
     return comparison
 
@@ -58,8 +64,8 @@ class Matcher:
 
     def __init__(self, doubtful: Iterable[FileRecord]) -> None:
         self._known = sorted(doubtful, key=lambda file: (file.missing, file.path))
-        self._fingerprints = {file.fingerprint for file in self._known}
-        self._stems = {_stem(_name(file)) for file in self._known}
+        self._fingerprints = {file.fingerprint for file in paced(self._known)}
+        self._stems = {_stem(_name(file)) for file in paced(self._known)}
         self._held: list[FileRecord] = []
 
     def holds_back(self, file: FileRecord) -> bool:
@@ -78,7 +84,7 @@ class Matcher:
         # The picture itself was edited, or has become unreadable.
         at_path = {file.path: file for file in reversed(known)}
         new = []
-        for file in found:
+        for file in paced(found):
             if file.path in at_path and _is_same_shot(at_path[file.path], file):
                 pairs.append((at_path[file.path], file))
             else:
@@ -101,10 +107,10 @@ def _pair_off(
     if not found:
         return known, found
     waiting = defaultdict(list)
-    for file in reversed(known):
+    for file in paced(reversed(known)):
         waiting[file.fingerprint, clue(file)].append(file)
     others, taken = [], set()
-    for file in found:
+    for file in paced(found):
         if candidates := waiting.get((file.fingerprint, clue(file))):
             taken.add(candidates[-1].id)
             pairs.append((candidates.pop(), file))
@@ -123,11 +129,12 @@ def _is_same_shot(known: FileRecord, found: FileRecord) -> bool:
 class RawPairs:
     """Finds the other half of a RAW and the JPEG or HEIC that the camera saved with it."""
 
-    def __init__(self) -> None:
+    def __init__(self, new_paths: Iterable[str] = ()) -> None:
+        self._wanted = {_path_stem(path) for path in paced(new_paths)}
         self._halves: dict[tuple[str, bool], FileRecord] = {}
 
     def add(self, file: FileRecord) -> None:
-        if file.photo is not None and (half := _half(file)):
+        if file.photo is not None and (half := _half(file)) and half[0] in self._wanted:
             self._halves[half] = file
 
     def photo_of(self, file: FileRecord) -> PhotoId | None:
@@ -145,8 +152,13 @@ class RawPairs:
 def _half(file: FileRecord) -> tuple[str, bool] | None:
     raw = file.kind == Medium.RAW.value
     if raw or file.path.lower().endswith(_CAMERA_EXTENSIONS):
-        return file.path.removesuffix(_name(file)) + _stem(_name(file)), raw
+        return _path_stem(file.path), raw
     return None
+
+
+def _path_stem(path: str) -> str:
+    folder, _, name = path.rpartition("/")
+    return f"{folder}/{_stem(name)}"
 
 
 def _name(file: FileRecord) -> str:

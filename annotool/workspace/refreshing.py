@@ -19,6 +19,7 @@ from annotool.media.scan import scan
 from annotool.media.thumbnails import Thumbnails
 from annotool.progress import Report
 from annotool.workspace.matching import Matcher, RawPairs, compare
+from annotool.workspace.pacing import paced
 from annotool.workspace.workspace import Workspace
 
 READING = "Reading photos"
@@ -76,7 +77,7 @@ class _Refresh:
         self._catalog.catch_up()
         cached = self._thumbnails.keys()
         comparison = compare(
-            self._catalog.files.all(),
+            self._catalog.files.each(),
             stamps,
             lambda file: (
                 bool(file.problem) or cache_key(file.fingerprint, file.orientation) in cached
@@ -85,13 +86,16 @@ class _Refresh:
         if never_read := [file for file in comparison.doubtful if file.photo is None]:
             with self._catalog.changing_files() as files:
                 files.forget(never_read)
-        self._record([f._replace(missing=False) for f in comparison.unchanged if f.missing])
+        self._record([file._replace(missing=False) for file in paced(comparison.returned)])
+        self._raw_pairs = RawPairs(comparison.to_read)
         if comparison.to_read:
-            for file in comparison.unchanged:
-                self._raw_pairs.add(file)
+            doubted = {file.id for file in comparison.doubtful}
+            for file in paced(self._catalog.files.each()):
+                if file.id not in doubted:
+                    self._raw_pairs.add(file)
         matcher = Matcher(file for file in comparison.doubtful if file.photo is not None)
         self._read(comparison.to_read, stamps, matcher)
-        self._record(list(filter(None, starmap(self._outcome, matcher.resolve()))))
+        self._record(list(filter(None, starmap(self._outcome, paced(matcher.resolve())))))
 
     def describe_the_rest(self) -> bool:
         """Describe photos that have a thumbnail but no descriptors; tell if all could be."""

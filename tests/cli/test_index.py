@@ -282,6 +282,19 @@ def test_bad_feature_file_fails_the_command_but_the_photos_are_indexed(photos, t
     assert photos.status()["photos"] == 3
 
 
+def test_features_and_views_can_be_switched_off_and_forgotten(tagged, tmp_path):
+    def views_after(*options):
+        tagged.annotool("index", tagged.folder, *options)
+        with Workspace(tagged.folder) as workspace:
+            return {"own", "texture"} & set(workspace.views.current().names)
+
+    path = tmp_path / "own.npy"
+    np.save(path, np.arange(10).reshape(2, 5) / 3)
+    assert views_after("--features", path, "--view-off", "texture") == {"own"}
+    assert views_after() == {"own"}
+    assert views_after("--forget-features", path, "--view-on", "texture") == {"texture"}
+
+
 @pytest.mark.parametrize("steps", range(1, 9))
 def test_run_cancelled_at_any_step_ends_the_same(tagged, monkeypatch, steps):
     def report(stage, done, total):

@@ -75,3 +75,13 @@ def save_raw(path, seed=0, size=(96, 64), orientation=1, taken=None):
     grey, colour_filtered = (struct.pack("<HHIH", 262, 3, 1, value) for value in (1, 32803))
     path.write_bytes(content.getvalue().replace(grey, colour_filtered, 1))
     return path
+
+
+def save_with_preview(path, image, preview, **options):
+    """Write a JPEG with a second one appended as its large thumbnail (CIPA DC-007)."""
+    image.save(content := io.BytesIO(), "MPO", save_all=True, append_images=[preview], **options)
+    data = bytearray(content.getvalue())
+    primary = data.index(struct.pack("<I", 0x030000), data.index(b"MPF\0") + 54)
+    struct.pack_into("<I", data, primary + 16, 0x010002)
+    path.write_bytes(data)
+    return path

@@ -16,7 +16,7 @@ from annotool.media import decode
 from annotool.media.decode import full_picture, open_original
 from annotool.media.formats import VIDEO_FRAMES, Unreadable
 from annotool.media.thumbnails import Thumbnails
-from tests.media.pictures import exif, picture, save_photo, save_raw, save_video
+from tests.media.pictures import exif, picture, save_photo, save_raw, save_video, save_with_preview
 
 pillow_heif.register_heif_opener()
 
@@ -81,6 +81,18 @@ def test_jpeg_fingerprint_ignores_comments_trailers_and_stray_bytes(tmp_path):
     assert identify(tmp_path / "b.jpg").fingerprint == identify(plain).fingerprint
 
 
+def test_cameras_preview_serves_only_when_it_is_large_whole_and_of_the_same_shape(tmp_path):
+    def shown(preview_size, side=64, cut=0):
+        path, preview = tmp_path / "a.jpg", picture(1, preview_size)
+        save_with_preview(path, picture(0, (600, 400)), preview, exif=exif(3))
+        os.truncate(path, path.stat().st_size - cut)
+        upright = full_picture(path, side=side).rotate(180)
+        return [difference(upright, picture(seed, upright.size)) < 4 for seed in (0, 1)].index(True)
+
+    assert shown((300, 200)) == 1
+    assert shown((300, 200), side=150) == shown((300, 170)) == shown((300, 200), cut=500) == 0
+
+
 def test_png_fingerprint_ignores_text(tmp_path):
     text = PngImagePlugin.PngInfo()
     text.add_text("Title", "IDAT")
@@ -126,6 +138,11 @@ def test_sixteen_bits_are_scaled_and_not_clipped(tmp_path, name):
 def test_transparency_shows_as_white(tmp_path, mode, options):
     Image.new(mode, (8, 8)).save(tmp_path / "a.png", **options)
     assert full_picture(tmp_path / "a.png").getpixel((4, 4)) == (255, 255, 255)
+
+
+def test_large_picture_reduced_in_strips_matches_a_plain_reduction(tmp_path):
+    picture(size=(1200, 800)).convert("RGBA").save(tmp_path / "a.tif")
+    assert difference(full_picture(tmp_path / "a.tif", side=64), picture()) < 1
 
 
 def test_first_page_stands_for_a_multi_page_file(tmp_path):

@@ -18,8 +18,7 @@ from annotool.features.encoders.prepare import discard, prepare
 from annotool.features.encoders.published import SIDE, Model
 from annotool.features.encoders.runtime import DamagedGraph, Tower, pool
 from annotool.media.formats import Unreadable
-from annotool.media.pool import run_isolated
-from annotool.media.pool import usable_cores as usable_cores
+from annotool.media.pool import run_isolated, usable_cores
 from annotool.media.thumbnails import Thumbnails
 from annotool.progress import Report
 
