@@ -1,29 +1,21 @@
 """The collection's views, from all their sources, as the arrays that the models take."""
 
 import threading
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
-from typing import NamedTuple
-
-import numpy as np
-import xxhash
 
 from annotool.arrays import FloatArray
 from annotool.catalog.catalog import Catalog
 from annotool.catalog.photos import Photos
 from annotool.errors import AnnotoolError
-from annotool.features import basic, circumstances
-from annotool.features.cache import FeatureCache
-from annotool.features.encoders.photos import encoder_cache
-from annotool.features.encoders.published import ENCODERS
 from annotool.features.encoders.texts import TextEncoder
 from annotool.features.precomputed.stacking import unused_name
 from annotool.progress import Report, silent
 from annotool.terms import TagPath
 from annotool.workspace.encoding import Encoding
-from annotool.workspace.feature_files import FeatureFiles, FileView, Reading, digest
+from annotool.workspace.feature_files import FeatureFiles, Reading, digest
+from annotool.workspace.view_sources import BUILT_IN_NAMES, ViewSource, ViewSources
 
 _SWITCHED_OFF = "views_off"
 _MOST_NOTES = 30
@@ -40,14 +32,6 @@ class ViewSet:
     photo_count: int
 
 
-class _Source(NamedTuple):
-    """Views that are loaded together, and a token that changes when they do."""
-
-    names: list[str]
-    version: str
-    load: Callable[[], list[FloatArray]]
-
-
 class Views:
     """Any thread may call. Those methods that take a `report`, and `current`, can take seconds;
     so can the first call of `signature` or `all_names`, which opens the feature files."""
@@ -59,7 +43,7 @@ class Views:
         self.encoding = Encoding(catalog, cache_folder)
         self._lock = threading.Lock()
         self._arrays: dict[str, list[FloatArray]] = {}
-        self._digests: _PhotoDigests | None = None
+        self._latest: ViewSources | None = None
         self._text_encoder: TextEncoder | None = None
 
     def add_features(self, paths: Iterable[Path], report: Report = silent) -> Reading:
@@ -123,94 +107,59 @@ class Views:
     @property
     def understands_text(self) -> bool:
         """Whether an encoder with a text tower is chosen, switched on, and has seen some photos."""
-        encoder = self._texts()
-        return encoder is not None and encoder.model.view in (
-            set(self.all_names()) - set(self.switched_off())
-        )
+        return self._text_and_photos() is not None
 
     def name_prior(
-        self,
-        tags: Sequence[tuple[TagPath, str]],
-        views: ViewSet | None = None,
-        report: Report = silent,
+        self, tags: Sequence[tuple[TagPath, str]], report: Report = silent
     ) -> FloatArray | None:
         """Return the cosine of each photo to each (path, description), shape (photos, tags).
 
         It is NaN for a photo that is not encoded yet, and None without a text tower.
         """
-        views, encoder = views or self.current(), self._texts()
-        if encoder is None or encoder.model.view not in views.names:
+        if (found := self._text_and_photos()) is None:
             return None
+        encoder, source = found
         texts = encoder.of_tags(tags, report)
-        photos = views.arrays[views.names.index(encoder.model.view)]
-        return None if texts is None else (texts @ photos.T).T
+        return None if texts is None else (texts @ self._load(source)[0].T).T
 
     def search(self, text: str) -> FloatArray:
         """Return the cosine of each photo to a text, shape (photos,); NaN if it is not encoded."""
-        views, encoder = self.current(), self._texts()
-        if encoder is None or encoder.model.view not in views.names or not encoder.model.is_built:
+        found = self._text_and_photos()
+        if found is None or not found[0].model.is_built:
             raise AnnotoolError("Searching by text needs the photos indexed with the best encoder.")
-        photos = views.arrays[views.names.index(encoder.model.view)]
-        return photos @ encoder.of_search(text)
+        encoder, source = found
+        return self._load(source)[0] @ encoder.of_search(text)
 
-    def _texts(self) -> TextEncoder | None:
+    def _text_and_photos(self) -> tuple[TextEncoder, ViewSource] | None:
+        """Return the text tower and the view that it can be compared with, if that is on."""
         model = next((model for model in self.encoding.models() if model.text_tower), None)
-        if self._text_encoder is None or self._text_encoder.model != model:
-            self._text_encoder = TextEncoder(model, self._cache_folder) if model else None
-        return self._text_encoder
+        if model is None or model.view in self.switched_off():
+            return None
+        if (encoder := self._text_encoder) is None or encoder.model != model:
+            encoder = self._text_encoder = TextEncoder(model, self._cache_folder)
+        source = self._sources_of(self._catalog.photos).encoded(model)
+        return None if source is None else (encoder, source)
 
-    def _load(self, source: _Source) -> list[FloatArray]:
+    def _load(self, source: ViewSource) -> list[FloatArray]:
         with self._lock:
             if source.version not in self._arrays:
                 self._arrays[source.version] = source.load()
             return self._arrays[source.version]
 
-    def _sources(self, photos: Photos) -> list[_Source]:
-        if (digests := self._digests) is None or digests.photos is not photos:
-            digests = self._digests = _PhotoDigests(photos)
-        sources = []
-        if version := digests.version_in(
-            store := basic.basic_cache(self._cache_folder), basic.KIND
-        ):
-            sources.append(_Source(list(basic.WIDTHS), version, partial(_basic, store, photos)))
-        for model in self.encoding.models():
-            if version := digests.version_in(
-                store := encoder_cache(self._cache_folder, model), model.kind
-            ):
-                sources.append(_Source([model.view], version, partial(_encoded, store, photos)))
-        if digests.circumstances_differ:
-            sources.append(_Source([circumstances.VIEW], digests.circumstances, digests.describe))
+    def _sources(self, photos: Photos) -> list[ViewSource]:
+        offer = self._sources_of(photos)
+        sources = [offer.basic(), *map(offer.encoded, self.encoding.models()), offer.circumstances]
         # Reserved whether or not they are there yet, so that a view keeps its name and its switch.
-        taken = {*basic.WIDTHS, circumstances.VIEW, *(model.view for model in ENCODERS["best"])}
+        taken = set(BUILT_IN_NAMES)
         for view in self.files.views():
             taken.add(name := unused_name(view.name, taken))
-            version = digest(view.version, view.name, str(len(photos)))
-            sources.append(_Source([name], version, partial(_arranged, view, len(photos))))
-        return sources
+            sources.append(offer.from_files(view, name))
+        return [source for source in sources if source]
 
-
-class _PhotoDigests:
-    """What the views depend on in one snapshot of the photos."""
-
-    def __init__(self, photos: Photos) -> None:
-        self.photos = photos
-        self._pictures = digest(*photos.keys)
-        self._has_rows: dict[str, bool] = {}
-        self._folders = [path.rpartition("/")[0] for path in photos.paths]
-        columns = np.nan_to_num([photos.taken, photos.latitudes, photos.longitudes])
-        self.circumstances = digest(xxhash.xxh3_64_hexdigest(columns.tobytes()), *self._folders)
-        self.circumstances_differ = len(set(self._folders)) > 1 or (columns != columns[:, :1]).any()
-
-    def version_in(self, store: FeatureCache, kind: str) -> str | None:
-        """Return a token for these photos' rows in a cache, or None if it has none of them."""
-        version = digest(kind, store.version(), self._pictures)
-        if version not in self._has_rows:
-            self._has_rows[version] = not store.missing(self.photos.keys).all()
-        return version if self._has_rows[version] else None
-
-    def describe(self) -> list[FloatArray]:
-        columns = self.photos.taken, self.photos.latitudes, self.photos.longitudes
-        return [circumstances.describe_circumstances(*columns, self._folders)]
+    def _sources_of(self, photos: Photos) -> ViewSources:
+        if (latest := self._latest) is None or latest.photos is not photos:
+            latest = self._latest = ViewSources(photos, self._cache_folder)
+        return latest
 
 
 def _shortened(notes: list[str]) -> list[str]:
@@ -219,19 +168,7 @@ def _shortened(notes: list[str]) -> list[str]:
     return [*notes[:_MOST_NOTES], f"And {rest:,} more like these."] if rest > 1 else notes
 
 
-def _signature(sources: list[_Source], off: list[str]) -> str:
+def _signature(sources: list[ViewSource], off: list[str]) -> str:
     return digest(
         *(name + source.version for source in sources for name in source.names if name not in off)
     )
-
-
-def _basic(store: FeatureCache, photos: Photos) -> list[FloatArray]:
-    return list(basic.split_views(store.rows(photos.keys)).values())
-
-
-def _encoded(store: FeatureCache, photos: Photos) -> list[FloatArray]:
-    return [store.rows(photos.keys)]
-
-
-def _arranged(view: FileView, photo_count: int) -> list[FloatArray]:
-    return [view.arrange(photo_count)]

@@ -1,6 +1,7 @@
 """List files, which name the rows of the feature files beside them."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import islice
@@ -96,6 +97,8 @@ def read_list(path: Path) -> tuple[str, ...] | None:
         if is_named_list and suffix != ".npy" and path.stat().st_size <= MAX_LIST_BYTES:
             raise
         return None
+    if is_named_list and not path.stat().st_size:
+        raise AnnotoolError(f"The list {path} is empty.")
     if names and naming.names_rows(names[0]):
         del names[0]
     # A column of whole numbers names photos only if the file's own name says so.
@@ -119,7 +122,7 @@ def _read_lines(path: Path) -> list[str]:
     with open_text(path, MAX_LIST_BYTES) as file:
         lines = (name for line in file if (name := line.strip().strip('"')))
         leading = list(islice(lines, LEADING_LINES))
-        if leading and _holds_features(leading[-1].replace(",", " ").replace(";", " ").split()):
+        if _mostly(_holds_features(re.split(r"[\s,;]+", line.rstrip(",;"))) for line in leading):
             return []
         return [*leading, *lines]
 
@@ -128,10 +131,10 @@ def _read_column(path: Path) -> list[str]:
     """Return the column of a table that names files, unless the table holds features itself."""
     with open_table(path, MAX_LIST_BYTES) as table:
         leading = [row.cells for row in islice(table.rows, LEADING_LINES)]
-        if not leading or any(map(is_number, leading[-1][1:])):
+        if not leading or _mostly(any(map(is_number, cells[1:])) for cells in leading):
             return []
         named = [index for index, cell in enumerate(leading[0]) if naming.names_rows(cell)]
-        if len(leading[-1]) > 1 and naming.list_subject(path.stem) is None and leading[0][0]:
+        if max(map(len, leading)) > 1 and naming.list_subject(path.stem) is None and leading[0][0]:
             # A table of tags also has a file column, but its order says nothing about the rows.
             return []
         column = named[0] if named else 0
@@ -148,4 +151,12 @@ def _read_array(path: Path) -> list[str]:
 
 
 def _holds_features(cells: list[str]) -> bool:
-    return len(cells) > 1 and all(map(is_number, cells[-2:]))
+    """Tell `0 3` and `a.jpg 0.5` from a name such as `holiday 3`."""
+    numbers = [cell for cell in cells[-2:] if is_number(cell)]
+    return len(cells) > 1 and is_number(cells[-1]) and (len(numbers) == 2 or "." in cells[-1])
+
+
+def _mostly(answers: Iterable[bool]) -> bool:
+    """Return whether a third or more are true: titles, headers and footers may be the rest."""
+    given = list(answers)
+    return bool(given) and 3 * sum(given) >= len(given)

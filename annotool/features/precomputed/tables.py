@@ -42,7 +42,8 @@ def read_table(path: Path) -> Features:
     """Read a table of numbers, with or without a header and a column of file names."""
     with open_rows(path) as rows:
         header, leading = _split_header(list(islice(rows, LEADING_LINES)))
-        if not leading:
+        # annotool's own tables of suggestions may lie beside feature files.
+        if not leading or {"tag", "confidence"} <= set(header):
             return Features()
         layout = _find_layout(path, header, leading)
         if not layout.number_columns:
