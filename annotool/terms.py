@@ -1,11 +1,14 @@
 """The values that every layer speaks of: tag names, verdicts and their sources."""
 
+import re
 import unicodedata
 from enum import IntEnum
 from typing import TypeAlias
 
 TagPath: TypeAlias = tuple[str, ...]
 """A tag's parts from the root down, such as ("Places", "Austria", "Vienna")."""
+
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff\ufffe\uffff]+")
 
 
 class Verdict(IntEnum):
@@ -26,13 +29,13 @@ class Source(IntEnum):
 
 
 def clean_name(name: str) -> str:
-    """Return a name as it is stored: composed (NFC) and trimmed."""
-    return unicodedata.normalize("NFC", name).strip()
+    """Return a name as it is stored: composed (NFC), trimmed, and fit for XML."""
+    return unicodedata.normalize("NFC", _UNPRINTABLE.sub(" ", name)).strip()
 
 
 def name_key(name: str) -> str:
     """Return what two spellings of one name have in common."""
-    return clean_name(clean_name(name).casefold())
+    return " ".join(clean_name(clean_name(name).casefold()).split())
 
 
 def path_key(path: TagPath) -> TagPath:

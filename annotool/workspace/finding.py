@@ -1,5 +1,6 @@
 """Which photos to show, and in what order."""
 
+import unicodedata
 from dataclasses import asdict, dataclass
 from enum import StrEnum
 from functools import lru_cache
@@ -12,7 +13,7 @@ from annotool.catalog.labels import Labels
 from annotool.catalog.photos import Photos
 from annotool.catalog.settings import Settings
 from annotool.catalog.vocabulary import TagId
-from annotool.terms import Source, Verdict, name_key
+from annotool.terms import Source, Verdict
 from annotool.workspace.suggestions import Suggestions
 
 
@@ -83,7 +84,7 @@ def matches_files(query: Query, photos: Photos) -> BoolArray:
     found = photos.missing.copy() if query.state is State.MISSING else np.ones(len(photos), bool)
     if folder := query.subfolder:
         found &= np.array([path.startswith(folder) for path in photos.paths], bool)
-    if text := name_key(query.name):
+    if text := _folded(query.name.strip()):
         found &= np.array([text in path for path in _searchable_paths(photos)], bool)
     if query.taken_from is not None:
         found &= photos.taken >= query.taken_from
@@ -94,7 +95,11 @@ def matches_files(query: Query, photos: Photos) -> BoolArray:
 
 @lru_cache(maxsize=1)
 def _searchable_paths(photos: Photos) -> list[str]:
-    return name_key("\0".join(photos.paths)).split("\0")[: len(photos)]
+    return _folded("\0".join(photos.paths)).split("\0")[: len(photos)]
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFC", text).casefold()
 
 
 def matches_labels(query: Query, labels: Labels) -> BoolArray:

@@ -100,3 +100,13 @@ def revert(workspace: Workspace, actions: Sequence[history.Action]) -> None:
     what = f"“{actions[0].title}”" if len(actions) == 1 else f"{len(actions):,} steps"
     with workspace.catalog.action(f"Revert {what}") as edit:
         history.revert(edit, [action.id for action in actions])
+
+
+def recheck(
+    workspace: Workspace, photos: ArrayLike, tags: ArrayLike, yes: ArrayLike, confidences: ArrayLike
+) -> None:
+    """Decide doubted pairs afresh. The arguments hold one value for each pair."""
+    verdicts = np.where(yes, Verdict.YES, Verdict.NO)
+    title = f"Check {counted(len(verdicts), 'decision')}"
+    with workspace.catalog.action(title, review_order="doubted") as edit:
+        edit.decide(photos, tags, verdicts, Source.REVIEWED, confidences)

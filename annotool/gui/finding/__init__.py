@@ -1,0 +1,1 @@
+"""Searching, filtering and sorting the photos."""

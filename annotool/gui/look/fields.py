@@ -1,0 +1,43 @@
+"""Input controls, made in one call."""
+
+from collections.abc import Mapping
+from typing import Generic, TypeVar
+
+from PySide6.QtWidgets import QCheckBox, QComboBox, QWidget
+
+Widget = TypeVar("Widget", bound=QWidget)
+Value = TypeVar("Value")
+
+
+def named(widget: Widget, name: str) -> Widget:
+    """Give a control without a label the name that a screen reader says."""
+    widget.setAccessibleName(name)
+    return widget
+
+
+def check_box(text: str, checked: bool) -> QCheckBox:
+    box = QCheckBox(text)
+    box.setChecked(checked)
+    return box
+
+
+class Choice(QComboBox, Generic[Value]):
+    """A drop-down list of Python values, each with its caption."""
+
+    def __init__(self, name: str, captions: Mapping[Value, str]) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.offer(captions)
+
+    def offer(self, captions: Mapping[Value, str]) -> None:
+        self._values = list(captions)
+        self.clear()
+        self.addItems(list(captions.values()))
+
+    @property
+    def value(self) -> Value:
+        return self._values[self.currentIndex()]
+
+    def set_value(self, value: Value) -> None:
+        """Show this value, or the first one if it is not on offer."""
+        self.setCurrentIndex(self._values.index(value) if value in self._values else 0)

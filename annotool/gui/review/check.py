@@ -1,0 +1,62 @@
+"""Check my tags: a wall of the decisions that the model doubts."""
+
+import numpy as np
+
+from annotool.catalog.ledger import pair_keys
+from annotool.gui.collection import Collection
+from annotool.gui.look.text import Label, isolated
+from annotool.gui.review.wall_page import WallPage
+from annotool.models.doubts import Doubts, find_doubts
+from annotool.workspace import tagging
+from annotool.workspace.checking import doubted_decisions
+
+
+class CheckMyTags(WallPage):
+    """Each caption states a verdict. Crossing it out reverses it, and the rest are confirmed."""
+
+    def __init__(self, collection: Collection) -> None:
+        heading = Label("Check my tags", "heading")
+        advice = Label("Cross out the captions that are wrong", "muted")
+        super().__init__(collection, "Doubted decisions", heading, advice)
+        self._page = find_doubts([])
+        self._passed = np.zeros(0, np.int64)
+        collection.suggestions_changed.connect(self._fill_if_empty)
+
+    def start(self) -> None:
+        self._passed = self._passed[:0]
+        self._next_page()
+
+    def describe_marks(self, kept: int, crossed: int) -> str:
+        return f"Keep {kept}, reverse {crossed}"
+
+    def save_page(self) -> None:
+        wall = self.wall
+        page = self._page[wall.decided]
+        verdicts = page.photos, page.tags, page.yes ^ wall.crossed[wall.decided], page.confidences
+        if self.collection.change(tagging.recheck, self.collection.workspace, *verdicts):
+            passed = self._page[wall.decided | wall.skipped]
+            self._passed = np.append(self._passed, pair_keys(passed.photos, passed.tags))
+            self._next_page()
+
+    def _fill_if_empty(self) -> None:
+        if self.isVisible() and not len(self.wall.photos):
+            self._next_page()
+
+    def _next_page(self) -> None:
+        workspace, suggestions = self.collection.workspace, self.collection.suggestions
+        self.wall.put_up(np.zeros(0, int), ())
+        self.collection.ask(self, lambda _: doubted_decisions(workspace, suggestions), self._put_up)
+
+    def _put_up(self, doubts: Doubts) -> None:
+        vocabulary = self.collection.labels.vocabulary
+        is_new = ~np.isin(pair_keys(doubts.photos, doubts.tags), self._passed)
+        page = self._page = doubts[is_new & np.isin(doubts.tags, vocabulary.ids)][
+            : self.wall.capacity
+        ]
+        captions = [
+            f"{'is' if yes else 'is not'} {isolated(vocabulary[tag].name)}"
+            for tag, yes in zip(page.tags.tolist(), page.yes, strict=True)
+        ]
+        if not len(page):
+            self.say("No decision looks wrong", "Come back when you have tagged more photos.")
+        self.wall.put_up(page.photos, captions)

@@ -1,0 +1,71 @@
+"""Accepting all the suggestions of a tag above a confidence."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QSlider, QWidget
+
+from annotool.catalog.vocabulary import TagId
+from annotool.gui.collection import Collection
+from annotool.gui.look.controls import column, row
+from annotool.gui.look.dialog import Dialog
+from annotool.gui.look.fields import named
+from annotool.gui.look.text import Label, isolated
+from annotool.gui.photos.grid import ThumbnailGrid
+from annotool.workspace import tagging
+from annotool.workspace.reviewing import ThresholdPreview, preview_threshold
+from annotool.workspace.wording import counted
+
+_SAMPLE_SIZE = 8
+
+
+class ThresholdDialog(Dialog):
+    """What is accepted is exactly what was last previewed, whatever the model has learned since."""
+
+    def __init__(self, parent: QWidget, collection: Collection, tag: TagId) -> None:
+        self._collection = collection
+        self._suggestions = collection.suggestions
+        self._tag = tag
+        self.slider = named(QSlider(Qt.Orientation.Horizontal), "Lowest confidence, in percent")
+        self.slider.setRange(30, 99)
+        self.slider.setValue(90)
+        self._line = Label()
+        self.summary = Label(role="heading", wrap=True)
+        self._sample = ThumbnailGrid(collection, "Photos just above the line", cell_width=140)
+        self._sample.setMinimumSize(600, 250)
+        name = isolated(collection.labels.vocabulary[tag].name)
+        advice = (
+            "These count as tags, but stay marked as unconfirmed: they teach the model nothing, "
+            "and can be withdrawn together."
+        )
+        content = column(
+            Label(f"Accept “{name}” wherever the confidence is at least"),
+            row(self.slider, self._line),
+            self.summary,
+            Label("The least likely of them:", "muted"),
+            self._sample,
+            Label(advice, "muted", wrap=True),
+        )
+        super().__init__(parent, "Accept above a threshold", content, accept="Accept")
+        self.slider.valueChanged.connect(self._look)
+        self._preview = self._look()
+
+    def accept(self) -> None:
+        preview, workspace = self._preview, self._collection.workspace
+        self._collection.change(
+            tagging.accept_by_threshold, workspace, self._tag, preview.photos, preview.confidences
+        )
+        super().accept()
+
+    def _look(self) -> ThresholdPreview:
+        workspace, lowest = self._collection.workspace, self.slider.value()
+        preview = self._preview = preview_threshold(
+            workspace, self._suggestions, self._tag, lowest / 100, sample_size=_SAMPLE_SIZE
+        )
+        count = counted(len(preview.photos), "photo")
+        wrong = f"about {round(preview.expected_wrong):,} expected to be wrong"
+        doubt = "" if preview.calibrated else " (a rough guess: this tag has few labels yet)"
+        self._line.setText(f"{lowest}%")
+        self.summary.setText(f"{count}, {wrong}{doubt}" if len(preview.photos) else "No photos")
+        self._sample.set_photos(preview.sample)
+        self.accept_button.setText(f"Accept {count}")
+        self.accept_button.setEnabled(bool(len(preview.photos)))
+        return preview

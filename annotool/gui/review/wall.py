@@ -1,0 +1,90 @@
+"""A page of photos on which the curator crosses out the wrong ones."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from PySide6.QtCore import QPoint, QSize, Qt, Signal
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter
+
+from annotool.arrays import BoolArray, IntArray
+from annotool.gui.collection import Collection
+from annotool.gui.look.painting import paint_badge
+from annotool.gui.look.text import CENTRE, paint_text
+from annotool.gui.look.theme import TIGHT, icon, theme
+from annotool.gui.photos.grid import Cell, ThumbnailGrid
+from annotool.gui.photos.thumbnails import fitted
+
+
+class Wall(ThumbnailGrid):
+    """Marks are saved by the owner, and only for the photos that the curator could see."""
+
+    marks_changed = Signal()
+
+    def __init__(self, collection: Collection, name: str) -> None:
+        super().__init__(collection, name, caption_lines=1)
+        self._captions: Sequence[str] = ()
+        self.crossed: BoolArray = np.zeros(0, bool)
+        self.skipped: BoolArray = np.zeros(0, bool)
+        self._seen: BoolArray = np.zeros(0, bool)
+        self.clicked.connect(self._toggle)
+        self.stepped.connect(lambda position: self.set_cursor(position))
+
+    @property
+    def decided(self) -> BoolArray:
+        return self._seen & ~self.skipped
+
+    def put_up(
+        self, photos: IntArray, captions: Sequence[str], crossed: BoolArray | None = None
+    ) -> None:
+        self._captions = captions
+        self.crossed = np.zeros(len(photos), bool) if crossed is None else crossed.copy()
+        self.skipped, self._seen = np.zeros((2, len(photos)), bool)
+        self.set_photos(photos)
+        self.set_cursor(0 if len(photos) else None)
+        self.marks_changed.emit()
+
+    def paint_cells(self, painter: QPainter, cells: list[Cell]) -> None:
+        colours = theme().colours
+        veil = QColor(colours.canvas)
+        veil.setAlpha(175)
+        for cell in cells:
+            paint_text(painter, cell.caption, self._captions[cell.position], colours.muted, CENTRE)
+            corner = cell.picture.topLeft() + QPoint(TIGHT, TIGHT)
+            if self.skipped[cell.position]:
+                painter.fillRect(cell.picture, veil)
+                paint_badge(painter, corner, "help", "Skipped")
+            elif self.crossed[cell.position]:
+                painter.fillRect(cell.picture, veil)
+                icon("close", "no").paint(painter, fitted(QSize(1, 1), cell.picture, 72))
+        if self.thumbnails.settled:
+            screen = self.viewport().rect()
+            seen = [cell.position for cell in cells if screen.contains(cell.picture.center())]
+            if not self._seen[seen].all():
+                self._seen[seen] = True
+                self.marks_changed.emit()
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        """A quick second click is a click, and must never save the page."""
+        self.mousePressEvent(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        key, at = Qt.Key, self.cursor_position
+        is_shifted = bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
+        if at is None:
+            super().keyPressEvent(event)
+        elif event.key() == key.Key_Space:
+            self._toggle(at)
+        elif event.key() in (key.Key_P, key.Key_X, key.Key_U):
+            positions = slice(at, None if is_shifted else at + 1)
+            self.crossed[positions] = event.key() == key.Key_X
+            self.skipped[positions] = event.key() == key.Key_U
+            self.set_cursor(at if is_shifted else min(at + 1, len(self.photos) - 1))
+            self.marks_changed.emit()
+        elif not (event.isAutoRepeat() and event.key() in (key.Key_Return, key.Key_Enter)):
+            super().keyPressEvent(event)
+
+    def _toggle(self, position: int) -> None:
+        self.crossed[position] ^= True
+        self.skipped[position] = False
+        self.set_cursor(position)
+        self.marks_changed.emit()

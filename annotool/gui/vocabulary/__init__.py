@@ -1,0 +1,1 @@
+"""The tree of tags, and the dialogs that change it."""

@@ -1,0 +1,40 @@
+"""Showing the decisions that a change to the vocabulary would overrule."""
+
+from PySide6.QtGui import QPainter
+from PySide6.QtWidgets import QWidget
+
+from annotool.catalog.restructure import Conflicts
+from annotool.gui.collection import Collection
+from annotool.gui.look.controls import column
+from annotool.gui.look.dialog import Dialog
+from annotool.gui.look.text import CENTRE, Label, isolated, paint_text
+from annotool.gui.look.theme import theme
+from annotool.gui.photos.grid import Cell, ThumbnailGrid
+from annotool.terms import Verdict
+from annotool.workspace.wording import counted
+
+
+class _ConflictGrid(ThumbnailGrid):
+    def __init__(self, collection: Collection, conflicts: Conflicts) -> None:
+        super().__init__(collection, "Photos with conflicts", cell_width=140, caption_lines=1)
+        self._conflicts = conflicts
+        self._vocabulary = collection.labels.vocabulary
+        self.setMinimumSize(600, 290)
+        self.set_photos(conflicts.photos)
+
+    def paint_cells(self, painter: QPainter, cells: list[Cell]) -> None:
+        for cell in cells:
+            verdict = Verdict(self._conflicts.verdicts[cell.position]).name.lower()
+            name = isolated(self._vocabulary[int(self._conflicts.tags[cell.position])].name)
+            paint_text(painter, cell.caption, f"{verdict} to {name}", theme().colours.text, CENTRE)
+
+
+class ConflictsDialog(Dialog):
+    def __init__(self, parent: QWidget, collection: Collection, conflicts: Conflicts) -> None:
+        self.summary = Label(
+            f"This change overrules {counted(len(conflicts), 'decision')}, shown below, because "
+            "newer ones on the same photos say the opposite. Undo takes it all back.",
+            wrap=True,
+        )
+        content = column(self.summary, _ConflictGrid(collection, conflicts))
+        super().__init__(parent, "Conflicting decisions", content, accept="Go ahead")

@@ -1,0 +1,76 @@
+"""The dialogs that change a tag or merge it into another."""
+
+from dataclasses import replace
+
+from PySide6.QtWidgets import QFormLayout, QLineEdit, QWidget
+
+from annotool.catalog.vocabulary import Tag
+from annotool.exchange.spelling import parse_tags, spell_tags
+from annotool.gui.collection import Collection
+from annotool.gui.look.dialog import Dialog
+from annotool.gui.look.fields import check_box
+from annotool.gui.look.text import Label, isolated
+from annotool.gui.vocabulary.chooser import TagChooser
+
+
+class TagDialog(Dialog):
+    """All that can be set on a tag. `tag` is the result."""
+
+    def __init__(self, parent: QWidget, collection: Collection, tag: Tag) -> None:
+        self._tag = tag
+        below = collection.labels.vocabulary.subtree(tag.id)
+        self.name = QLineEdit(tag.name)
+        self.inside = TagChooser(collection, "Parent tag", nothing="(top level)", without=below)
+        self.inside.set_tag(tag.parent)
+        self.synonyms = QLineEdit(spell_tags((name,) for name in tag.synonyms))
+        self.synonyms.setPlaceholderText("seaside; shore")
+        self.description = QLineEdit(tag.description, placeholderText="a brown terrier")
+        self.suggested = check_box("Suggest this tag", tag.suggested)
+        self.exclusive = check_box("The tags inside it exclude each other", tag.exclusive)
+        self.private = check_box("Private: leave it out of exports", tag.private)
+        advice = "Where the name says little, this helps the best image model find the tag."
+        form = QFormLayout()
+        form.addRow("&Name", self.name)
+        form.addRow("&Inside", self.inside)
+        form.addRow("&Synonyms", self.synonyms)
+        form.addRow("&Looks like", self.description)
+        for line in (
+            Label(advice, "muted", wrap=True),
+            self.suggested,
+            self.exclusive,
+            self.private,
+        ):
+            form.addRow("", line)
+        super().__init__(parent, "Edit tag", form, accept="Save")
+        self.name.selectAll()
+
+    @property
+    def tag(self) -> Tag:
+        return replace(
+            self._tag,
+            name=self.name.text(),
+            parent=self.inside.tag,
+            synonyms=tuple("|".join(parts) for parts in parse_tags(self.synonyms.text())),
+            description=self.description.text().strip(),
+            suggested=self.suggested.isChecked(),
+            exclusive=self.exclusive.isChecked(),
+            private=self.private.isChecked(),
+        )
+
+
+class MergeDialog(Dialog):
+    """Asks which tag to merge one into. `into.tag` is the result."""
+
+    def __init__(self, parent: QWidget, collection: Collection, tag: Tag) -> None:
+        below = collection.labels.vocabulary.subtree(tag.id)
+        self.into = TagChooser(collection, "Choose a tag", without=below)
+        advice = (
+            f"The photos and decisions of “{isolated(tag.name)}” move over, "
+            "and its name stays as a synonym."
+        )
+        form = QFormLayout()
+        form.addRow("Merge &into", self.into)
+        form.addRow(Label(advice, "muted", wrap=True))
+        super().__init__(parent, "Merge tag", form, accept="Merge")
+        self.accept_button.setEnabled(False)
+        self.into.chosen.connect(lambda: self.accept_button.setEnabled(True))

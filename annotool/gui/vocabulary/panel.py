@@ -1,0 +1,153 @@
+"""The left panel: the tags, and what can be done to them."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtCore import QPoint, Qt, Signal
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QLineEdit, QMenu, QStackedWidget, QTreeWidgetItem, QWidget
+
+from annotool.catalog.restructure import Conflicts
+from annotool.catalog.vocabulary import Tag, TagId
+from annotool.errors import AnnotoolError
+from annotool.exchange.spelling import parse_tags
+from annotool.gui.browsing import Browsing
+from annotool.gui.collection import Collection
+from annotool.gui.look.controls import button, column, icon_button, row
+from annotool.gui.look.dialog import TextDialog
+from annotool.gui.look.empty_state import EmptyState
+from annotool.gui.look.theme import GAP, TIGHT, icon
+from annotool.gui.vocabulary.conflicts_dialog import ConflictsDialog
+from annotool.gui.vocabulary.dialogs import MergeDialog, TagDialog
+from annotool.gui.vocabulary.tree import SUGGESTED, TagTree
+from annotool.workspace import organising, tagging
+
+
+class VocabularyPanel(QWidget):
+    """A click or Enter shows a tag's photos; a click on its suggestions reviews them."""
+
+    review_requested = Signal(int)
+
+    def __init__(self, collection: Collection, browsing: Browsing) -> None:
+        super().__init__()
+        self._collection = collection
+        self._browsing = browsing
+        self.tree = TagTree(collection)
+        self.search = QLineEdit(placeholderText="Find a tag", clearButtonEnabled=True)
+        self.search.setAccessibleName("Find a tag")
+        self._pages = QStackedWidget()
+        self._pages.addWidget(self.tree)
+        advice = "Select a photo, press T and type what it shows."
+        self._pages.addWidget(EmptyState("tag-outline", "No tags yet", advice))
+        self._review = button("Review this tag", self._ask_for_review, "view-grid-plus-outline")
+        new = icon_button("plus", "New tag", self.new_tag)
+        more = icon_button("dots-vertical", "Change the tag", lambda: self._pop_up(more, QPoint()))
+        top = row(self.search, new, more, margin=GAP, gap=TIGHT)
+        self.setLayout(column(top, self._pages, row(self._review, margin=GAP), gap=0))
+
+        self._menu = QMenu(self)
+        for text, key, icon_name, handler in (
+            ("Show its photos", "", "image-multiple-outline", browsing.show_tag),
+            ("Show suggested photos", "", "lightbulb-outline", browsing.show_suggested),
+            ("Review", "", "view-grid-plus-outline", self.review_requested.emit),
+            ("Rename or edit…", "F2", "pencil-outline", self._edit),
+            ("Merge into…", "M", "merge", self._merge),
+            ("Delete", "Del", "delete-outline", self._delete),
+        ):
+            action = QAction(icon(icon_name), text, self, shortcut=QKeySequence(key))
+            action.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+            action.triggered.connect(partial(self._with_tag, handler))
+            self._menu.addAction(action)
+            self.tree.addAction(action)
+
+        self.search.textChanged.connect(self.tree.narrow)
+        self.tree.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.tree.customContextMenuRequested.connect(partial(self._pop_up, self.tree.viewport()))
+        self.tree.currentItemChanged.connect(lambda: browsing.set_tag(self.tree.tag))
+        self.tree.itemClicked.connect(self._open)
+        self.tree.itemActivated.connect(self._open)
+        self.tree.dropped.connect(self._move)
+        browsing.tag_changed.connect(self._follow)
+        collection.vocabulary_changed.connect(self._follow)
+        self._follow()
+
+    def new_tag(self) -> None:
+        advice = "Write a tag inside another as Places|Vienna, and several with ; between them."
+        dialog = TextDialog(self, "New tag", "Name", advice=advice, accept="Add")
+        dialog.accepted.connect(lambda: self._add(dialog.text))
+        dialog.open()
+
+    def _add(self, text: str) -> None:
+        paths = parse_tags(text)
+        if paths and self._collection.change(
+            tagging.add_tags, self._collection.workspace, [], paths
+        ):
+            self._browsing.set_tag(self._collection.labels.vocabulary.find(paths[-1]))
+
+    def _follow(self) -> None:
+        self._pages.setCurrentIndex(0 if self._collection.labels.vocabulary else 1)
+        self.tree.set_tag(self._browsing.tag)
+        self._review.setEnabled(self._browsing.tag is not None)
+
+    def _pop_up(self, widget: QWidget, point: QPoint) -> None:
+        self._menu.setEnabled(self.tree.tag is not None)
+        self._menu.popup(widget.mapToGlobal(point))
+
+    def _with_tag(self, handler: Callable[[TagId], object]) -> None:
+        if (tag := self.tree.tag) is not None:
+            handler(tag)
+
+    def _ask_for_review(self) -> None:
+        self._with_tag(self.review_requested.emit)
+
+    def _open(self, item: QTreeWidgetItem, column_number: int) -> None:
+        is_review = column_number == SUGGESTED
+        self._with_tag(self.review_requested.emit if is_review else self._browsing.show_tag)
+
+    def _edit(self, tag: TagId) -> None:
+        dialog = TagDialog(self, self._collection, self._collection.labels.vocabulary[tag])
+        dialog.accepted.connect(lambda: self._save(dialog.tag))
+        dialog.open()
+
+    def _move(self, tag: TagId, parent: TagId | None) -> None:
+        self._save(replace(self._collection.labels.vocabulary[tag], parent=parent))
+
+    def _save(self, tag: Tag) -> None:
+        workspace = self._collection.workspace
+        self._after_conflicts(
+            partial(organising.conflicts_of_change, workspace, tag),
+            partial(organising.change_tag, workspace, tag),
+        )
+
+    def _merge(self, tag: TagId) -> None:
+        def merge() -> None:
+            assert dialog.into.tag is not None
+            arguments = self._collection.workspace, tag, dialog.into.tag
+            self._after_conflicts(
+                partial(organising.conflicts_of_merge, *arguments),
+                partial(organising.merge_tags, *arguments),
+            )
+
+        dialog = MergeDialog(self, self._collection, self._collection.labels.vocabulary[tag])
+        dialog.accepted.connect(merge)
+        dialog.open()
+
+    def _delete(self, tag: TagId) -> None:
+        name = self._collection.labels.vocabulary[tag].name
+        if self._collection.change(organising.delete_tag, self._collection.workspace, tag):
+            self._collection.noted.emit(f"Deleted “{name}”. Undo brings it back.")
+
+    def _after_conflicts(self, find: Callable[[], Conflicts], change: Callable[[], None]) -> None:
+        """Make a change at once or, if it overrules decisions, when the curator has seen them."""
+        try:
+            conflicts = find()
+        except AnnotoolError as error:
+            self._collection.failed.emit(str(error))
+            return
+        if not conflicts:
+            self._collection.change(change)
+            return
+        dialog = ConflictsDialog(self, self._collection, conflicts)
+        dialog.accepted.connect(lambda: self._collection.change(change))
+        dialog.open()

@@ -1,0 +1,191 @@
+"""The vocabulary as a tree with counts."""
+
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, Qt, QTimer, Signal
+from PySide6.QtGui import QDropEvent, QPainter, QResizeEvent
+from PySide6.QtWidgets import (
+    QAbstractItemView,
+    QHeaderView,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QTreeWidget,
+    QTreeWidgetItem,
+)
+
+from annotool.catalog.vocabulary import Tag, TagId
+from annotool.gui.collection import Collection
+from annotool.gui.look.text import RIGHT, isolated, paint_text, path_text, tip_text
+from annotool.gui.look.theme import TIGHT, icon, theme
+from annotool.terms import name_key
+
+NAME, PHOTOS, SUGGESTED = range(3)
+_TAG = Qt.ItemDataRole.UserRole
+_MILLISECONDS_BEFORE_COUNTING = 200
+
+
+class TagTree(QTreeWidget):
+    """Items change only with the vocabulary. Counts are painted, so a decision touches no item."""
+
+    dropped = Signal(int, object)
+    """A tag, and the tag or None that it was dragged into."""
+
+    def __init__(self, collection: Collection) -> None:
+        super().__init__(uniformRowHeights=True, indentation=14, expandsOnDoubleClick=False)
+        self.collection = collection
+        self.items_by_tag: dict[TagId, QTreeWidgetItem] = {}
+        self.suggested_counts: dict[TagId, int] = {}
+        self._narrowed_to = ""
+        self.setAccessibleName("Tags")
+        self.setHeaderLabels(["Tag", "Photos", "To review"])
+        self.setDragDropMode(QAbstractItemView.DragDropMode.InternalMove)
+        header = self.header()
+        header.setStretchLastSection(False)
+        header.setSectionsMovable(False)
+        header.setSectionResizeMode(NAME, QHeaderView.ResizeMode.Stretch)
+        for column in (PHOTOS, SUGGESTED):
+            self.headerItem().setTextAlignment(column, RIGHT)
+            header.setSectionResizeMode(column, QHeaderView.ResizeMode.Fixed)
+            header.resizeSection(column, header.sectionSizeHint(column))
+            self.setItemDelegateForColumn(column, _CountPainter(self))
+
+        self._counting = QTimer(self, singleShot=True, interval=_MILLISECONDS_BEFORE_COUNTING)
+        self._counting.timeout.connect(self._count_suggestions)
+        scrolled = self.verticalScrollBar().valueChanged
+        for signal in (collection.suggestions_changed, self.expanded, self.collapsed, scrolled):
+            signal.connect(self._count_soon)
+        collection.vocabulary_changed.connect(self._rebuild)
+        collection.labels_changed.connect(self._redraw)
+        self._rebuild()
+
+    @property
+    def tag(self) -> TagId | None:
+        """The tag with the cursor."""
+        return _tag_of(self.currentItem())
+
+    def set_tag(self, tag: TagId | None) -> None:
+        if tag != self.tag and tag in self.items_by_tag:
+            self.setCurrentItem(self.items_by_tag[tag])
+
+    def narrow(self, text: str) -> None:
+        """Show only the tags with this in a name or synonym, and the way to them."""
+        self._narrowed_to = key = name_key(text)
+        vocabulary = self.collection.labels.vocabulary
+        shown = {
+            part
+            for tag in vocabulary.values()
+            if any(key in name_key(name) for name in (tag.name, *tag.synonyms))
+            for part in vocabulary.lineage(tag.id)
+        }
+        for tag, item in self.items_by_tag.items():
+            item.setHidden(tag not in shown)
+        if key:
+            self.expandAll()
+        self._count_soon()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        """Ask for the move. The tree itself changes only once the catalog has."""
+        target = self.itemAt(event.position().toPoint())
+        if target is not None and self.dropIndicatorPosition() != self.DropIndicatorPosition.OnItem:
+            target = target.parent()
+        event.setDropAction(Qt.DropAction.IgnoreAction)
+        self.stopAutoScroll()
+        self.setState(QAbstractItemView.State.NoState)
+        if (tag := self.tag) is not None:
+            parent = _tag_of(target)
+            QTimer.singleShot(0, self, lambda: self.dropped.emit(tag, parent))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._count_soon()
+
+    def _rebuild(self) -> None:
+        vocabulary, current = self.collection.labels.vocabulary, self.tag
+        closed = {t for t, i in self.items_by_tag.items() if i.childCount() and not i.isExpanded()}
+        scrolled_to = self.verticalScrollBar().value()
+        self.blockSignals(True)
+        self.clear()
+        self.items_by_tag = {}
+        for tag in vocabulary.values():
+            item = self.items_by_tag[tag.id] = _item(tag, path_text(vocabulary.path(tag.id)))
+            if tag.parent is not None:
+                self.items_by_tag[tag.parent].addChild(item)
+        self.addTopLevelItems([self.items_by_tag[root] for root in vocabulary.children(None)])
+        self.setRootIsDecorated(any(tag.parent is not None for tag in vocabulary.values()))
+        self.expandAll()
+        for closed_tag in closed & self.items_by_tag.keys():
+            self.items_by_tag[closed_tag].setExpanded(False)
+        if self._narrowed_to:
+            self.narrow(self._narrowed_to)
+        self.set_tag(current)
+        self.blockSignals(False)
+        self.updateGeometries()
+        self.verticalScrollBar().setValue(scrolled_to)
+
+    def _redraw(self) -> None:
+        self.viewport().update()
+        self._count_soon()
+
+    def _count_soon(self) -> None:
+        self._counting.start()
+
+    def _count_suggestions(self) -> None:
+        tags, item = [], self.itemAt(0, 0)
+        while item is not None and self.visualItemRect(item).top() < self.viewport().height():
+            tags.append(item.data(NAME, _TAG))
+            item = self.itemBelow(item)
+        collection = self.collection
+        labels, suggestions, photos = collection.labels, collection.suggestions, collection.photos
+        shown = collection.workspace.in_folder(photos) & ~photos.missing
+        collection.ask(
+            self,
+            lambda _: {tag: int(suggestions.proposed(tag, labels)[shown].sum()) for tag in tags},
+            self._take_counts,
+        )
+
+    def _take_counts(self, counts: dict[TagId, int]) -> None:
+        self.suggested_counts = counts
+        self.viewport().update()
+
+
+class _CountPainter(QStyledItemDelegate):
+    def __init__(self, tree: TagTree) -> None:
+        super().__init__(tree)
+        self._tree = tree
+
+    def paint(
+        self,
+        painter: QPainter,
+        option: QStyleOptionViewItem,
+        index: QModelIndex | QPersistentModelIndex,
+    ) -> None:
+        super().paint(painter, option, index)
+        tag, colours = index.sibling(index.row(), NAME).data(_TAG), theme().colours
+        area = QRect(option.rect).adjusted(0, 0, -TIGHT - 2, 0)
+        if index.column() == PHOTOS:
+            count = self._tree.collection.labels.yes_counts[tag]
+            paint_text(painter, area, f"{count:,}", colours.muted, RIGHT)
+        elif count := self._tree.suggested_counts.get(tag):
+            paint_text(painter, area, f"+{count:,}", colours.accent, RIGHT)
+
+
+def _tag_of(item: QTreeWidgetItem | None) -> TagId | None:
+    return None if item is None else int(item.data(NAME, _TAG))
+
+
+def _item(tag: Tag, path: str) -> QTreeWidgetItem:
+    item = QTreeWidgetItem([isolated(tag.name)])
+    item.setData(NAME, _TAG, tag.id)
+    marks = [
+        mark
+        for is_set, *mark in (
+            (tag.private, "lock-outline", "Private"),
+            (not tag.suggested, "lightbulb-off-outline", "Never suggested"),
+            (tag.exclusive, "radiobox-marked", "The tags inside exclude each other"),
+        )
+        if is_set
+    ]
+    if marks:
+        item.setIcon(NAME, icon(marks[0][0], "muted"))
+    also = f"Also: {', '.join(tag.synonyms)}" if tag.synonyms else ""
+    lines = [path, also, tag.description, *(words for _, words in marks)]
+    item.setToolTip(NAME, tip_text("\n".join(filter(None, lines))))
+    return item
