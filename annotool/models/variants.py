@@ -1,8 +1,7 @@
 """The models and their variants by name, as in `ogl:graph_rule=lle,fitting_model=svm`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
-from enum import Enum
 from typing import Any, get_args, get_type_hints
 
 from annotool.errors import AnnotoolError
@@ -37,14 +36,15 @@ def model_named(text: str) -> TagModel:
     return model
 
 
-def has_setting(model: TagModel, setting: str) -> bool:
-    return setting in {field.name for field in fields(model)}
+def settings_of(model: TagModel) -> list[str]:
+    """Return the settings that can be given as text."""
+    return [field.name for field in fields(model) if field.name != "limits"]
 
 
 def with_setting(model: TagModel, setting: str, value: str) -> TagModel:
     """Return a copy of the model with one setting changed to a value given as text."""
-    if not has_setting(model, setting):
-        known = ", ".join(field.name for field in fields(model))
+    if setting not in settings_of(model):
+        known = ", ".join(settings_of(model))
         raise AnnotoolError(f"{type(model).__name__} has no setting “{setting}”, only {known}.")
     hint = get_type_hints(type(model))[setting]
     kind = (get_args(hint) or (hint,))[0]
@@ -53,8 +53,8 @@ def with_setting(model: TagModel, setting: str, value: str) -> TagModel:
         read = _chosen(setting, value, PARTS[setting])
     elif kind is bool:
         read = _chosen(setting, value, {"true": True, "false": False})
-    elif issubclass(kind, Enum):
-        read = _chosen(setting, value, {member.name.lower(): member for member in kind})
+    elif kind == Sequence[float]:
+        read = [_number(setting, part, float) for part in value.split("/")]
     else:
         read = _number(setting, value, kind)
     return replace(model, **{setting: read})

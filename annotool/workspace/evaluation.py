@@ -57,7 +57,7 @@ def entrants(models: Sequence[str], sweeps: Sequence[str] = ()) -> list[Entrant]
     for sweep in sweeps:
         setting, _, values = sweep.partition("=")
         # If no model has the setting, the first one says so.
-        having = [each for each in plain if variants.has_setting(each.model, setting)] or plain
+        having = [each for each in plain if setting in variants.settings_of(each.model)] or plain
         swept += [
             Entrant(each.name, variants.with_setting(each.model, setting, value), setting, value)
             for each in having
@@ -107,7 +107,7 @@ def choose_protocols(
             for name, draw, size in samples
         ]
     if test is not None:
-        return [Protocol("fixed split", [[splits.Split(available, test)]])]
+        return [Protocol(f"{len(test)} held out", [[splits.Split(available, test)]])]
     folds = splits.group_folds(labels, groups, max(repeats, 2), seed)
     return [Protocol(f"{len(folds)} folds", [folds])]
 

@@ -16,6 +16,7 @@ from annotool.features.matching import UNMATCHED, match_names
 from annotool.features.precomputed.binding import bind
 from annotool.features.precomputed.files import read_features
 from annotool.features.precomputed.matrix import Matrix
+from annotool.features.precomputed.naming import names_rows
 from annotool.features.precomputed.stacking import group, stack
 from annotool.models.geometry import Geometry
 from annotool.models.protocols import Task
@@ -102,9 +103,9 @@ def held_out_rows(subject: Subject, path: Path) -> IntArray:
         rows = [[cell for cell in row.cells if cell] for row in table.rows]
     if any(len(row) > 1 for row in rows):
         marked = [row for row in rows if "test" in map(str.casefold, row)]
-        names = [cell for row in marked for cell in row if cell.casefold() != "test"]
+        names = [row[-1] if row[0].casefold() == "test" else row[0] for row in marked]
     else:
-        names = [row[0] for row in rows]
+        names = [row[0] for row in rows if not names_rows(row[0])]
     if not names:
         raise AnnotoolError(f"{path} is neither a list of photos nor a table that marks any test.")
     photos = match_names(names, [(file, row) for row, file in enumerate(subject.files)]).photos

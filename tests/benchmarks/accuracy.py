@@ -1,0 +1,34 @@
+"""Print every accuracy figure: python -m tests.benchmarks.accuracy DATA RESULTS
+
+Finished measurements are kept in RESULTS. After a change to the models, `--redo 'ogl|context'`
+measures them again and leaves the peers as they are.
+"""
+
+from tests.benchmarks import corel, ranking, robustness
+from tests.benchmarks.results import Results, argument_parser
+from tests.benchmarks.trials import Trials
+
+SECTIONS = {
+    "peers": ranking.peers,
+    "corel": corel.five_tags,
+    "given": corel.one_tag_given,
+    "concepts": corel.concept_graph,
+    "views": robustness.views,
+    "calibration": robustness.calibration,
+    "check": robustness.planted_mistakes,
+    "ablation": ranking.ablation,
+    "sweeps": ranking.sweeps,
+}
+
+
+def main():
+    parser = argument_parser(__doc__)
+    parser.add_argument("--only", nargs="+", choices=SECTIONS, default=list(SECTIONS))
+    arguments = parser.parse_args()
+    trials = Trials(arguments.data, Results(arguments.results, arguments.redo))
+    for section in arguments.only:
+        SECTIONS[section](trials)
+
+
+if __name__ == "__main__":
+    main()
