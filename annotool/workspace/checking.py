@@ -25,9 +25,9 @@ def doubted_decisions(workspace: Workspace, suggestions: Suggestions) -> Doubts:
     """
     learned = suggestions.learned
     if learned is None:
-        return find_doubts([])
+        return find_doubts([], [])
     labels, allowed = reachable(workspace)
-    doubts = find_doubts(learned.model.held_out_)
+    doubts = find_doubts(learned.model.held_out_, learned.model.confidences_)
     doubts = replace(doubts, tags=np.array(learned.tags, int)[doubts.tags])
     doubts = doubts[allowed[doubts.photos] & np.isin(doubts.tags, suggestions.offered_tags(labels))]
     doubts = doubts[~np.isin(pair_keys(doubts.photos, doubts.tags), _repeated(labels.decisions))]

@@ -108,7 +108,7 @@ def planted_mistakes(trials):
     def measure(method, seed):
         shown = moved_yeses(dataset.labels, seed)
         model = model_named(method).fit(task_of(dataset).geometry, shown)
-        first = find_doubts(model.held_out_)[:50]
+        first = find_doubts(model.held_out_, model.confidences_)[:50]
         return int(np.sum(first.yes != dataset.labels[first.photos, first.tags]))
 
     print_table(
