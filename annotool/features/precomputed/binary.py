@@ -10,7 +10,14 @@ from numpy.typing import NDArray
 
 from annotool.errors import AnnotoolError
 from annotool.features.precomputed import naming
-from annotool.features.precomputed.matrix import Features, Matrix, as_rows, check_size, is_numeric
+from annotool.features.precomputed.matrix import (
+    Features,
+    Matrix,
+    as_rows,
+    as_texts,
+    check_size,
+    is_numeric,
+)
 
 Arrays: TypeAlias = dict[str, NDArray[Any]]
 
@@ -29,7 +36,10 @@ def read_npz(path: Path) -> Features:
     arrays: Arrays = {}
     with zipfile.ZipFile(path) as archive:
         members = [name for name in archive.namelist() if name.endswith(".npy")]
-        headers = {member: _read_header(archive.open(member)) for member in members}
+        headers = {}
+        for member in members:
+            with archive.open(member) as file:
+                headers[member] = _read_header(file)
         check_size(
             path, *[(*shape, max(dtype.itemsize // 8, 1)) for shape, dtype in headers.values()]
         )
@@ -38,7 +48,8 @@ def read_npz(path: Path) -> Features:
             if key.startswith("arr_"):
                 key = path.stem if key == "arr_0" else f"{path.stem} {key}"
             if not dtype.hasobject:
-                arrays[key] = np.lib.format.read_array(archive.open(member), allow_pickle=False)
+                with archive.open(member) as file:
+                    arrays[key] = np.lib.format.read_array(file, allow_pickle=False)
             elif shape and not naming.is_label(key):
                 # It may name the rows, and matching without those names could go wrong unseen.
                 raise _pickled(path, key)
@@ -176,6 +187,4 @@ def _find_row_names(arrays: Arrays) -> tuple[str | None, tuple[str, ...] | None]
     if not candidates:
         return None, None
     key = min(candidates)[-1]
-    names = arrays[key].ravel()
-    text = np.strings.decode(names, "utf-8") if names.dtype.kind == "S" else names.astype(str)
-    return key, naming.unless_row_numbers(text.tolist())
+    return key, naming.as_row_names(key, as_texts(arrays[key]))

@@ -11,8 +11,11 @@ from annotool.errors import AnnotoolError
 from annotool.features.precomputed import binary, naming, tables
 from annotool.features.precomputed.lists import LIST_SUFFIXES, RowLists
 from annotool.features.precomputed.matrix import MAX_FILE_BYTES, Features, Matrix
+from annotool.media.formats import Unreadable
+from annotool.media.pool import run_isolated
 from annotool.progress import Report, silent
 
+SECONDS_A_FILE = 3600.0
 READERS: dict[str, Callable[[Path], Features]] = {
     ".npz": binary.read_npz,
     ".npy": binary.read_npy,
@@ -59,7 +62,7 @@ def read_features(
             if lists.read(file):
                 list_files.append(file)
             else:
-                _add(found, file, (read or read_file)(file), lists, is_named)
+                _add(found, file, (read or _read_safely)(file), lists, is_named)
         except AnnotoolError as error:
             fail(file, error)
     found.notes.extend(
@@ -110,6 +113,25 @@ def read_file(path: Path) -> Features:
         if isinstance(error, OSError) and error.strerror:
             raise AnnotoolError(f"{path} cannot be read: {error.strerror}.") from error
         raise AnnotoolError(f"{path} is damaged, or is not a {path.suffix} file.") from error
+
+
+def crash_error(path: Path) -> AnnotoolError:
+    """Return the error for a file that ended the process reading it."""
+    return AnnotoolError(f"{path} is damaged, or too large for the free memory.")
+
+
+def may_crash(path: Path) -> bool:
+    """Return whether a file needs a process of its own: damage can crash SciPy's MATLAB reader."""
+    return path.suffix.lower() == ".mat"
+
+
+def _read_safely(path: Path) -> Features:
+    if not may_crash(path):
+        return read_file(path)
+    (found,) = run_isolated(read_file, [path], processes=1, seconds=SECONDS_A_FILE)
+    if isinstance(found, Unreadable):
+        raise crash_error(path)
+    return found
 
 
 def _add(found: Features, path: Path, held: Features, lists: RowLists, is_named: bool) -> None:

@@ -12,7 +12,7 @@ import numpy as np
 from annotool.delimited import LEADING_LINES, open_table, open_text
 from annotool.errors import AnnotoolError
 from annotool.features.precomputed import naming
-from annotool.features.precomputed.matrix import Matrix
+from annotool.features.precomputed.matrix import Matrix, as_texts
 from annotool.features.precomputed.tables import is_number
 
 MAX_LIST_BYTES = 256 << 20
@@ -145,7 +145,7 @@ def _read_column(path: Path) -> list[str]:
 def _read_array(path: Path) -> list[str]:
     try:
         array = np.lib.format.open_memmap(path, mode="r")
-        return array.astype(str).tolist() if array.ndim == 1 and array.dtype.kind in "SU" else []
+        return as_texts(array) if array.ndim == 1 and array.dtype.kind in "SU" else []
     except Exception as error:
         raise AnnotoolError(f"{path} is not an array of names.") from error
 

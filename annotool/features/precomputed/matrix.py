@@ -1,6 +1,7 @@
 """What a feature file holds, and the limits on its size."""
 
 import math
+import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -59,6 +60,14 @@ def as_rows(array: NDArray[Any]) -> FloatArray:
     if rows.dtype.kind == "f" and rows.dtype.itemsize > 4:
         rows = _within_single_precision(rows)
     return rows.astype(np.float32, copy=False)
+
+
+def as_texts(array: NDArray[Any]) -> list[str]:
+    """Return the entries of an array of strings, UTF-8 bytes or whole numbers."""
+    texts = np.strings.decode(array, "utf-8") if array.dtype.kind == "S" else array.astype(str)
+    if texts.ravel().view(np.uint32).max(initial=0) > sys.maxunicode:
+        raise ValueError("Not Unicode.")
+    return list(texts.ravel().tolist())
 
 
 def _within_single_precision(rows: FloatArray) -> FloatArray:

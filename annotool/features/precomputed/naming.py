@@ -42,7 +42,12 @@ def list_subject(name: str) -> set[str] | None:
     return parts - _ROW_NAME_WORDS if parts & _ROW_NAME_WORDS else None
 
 
-def unless_row_numbers(names: list[str]) -> tuple[str, ...] | None:
-    """Return row names, unless they only count the rows from zero, as a data frame's index does."""
-    counts_rows = all(name == str(row) for row, name in enumerate(names))
-    return None if counts_rows else tuple(names)
+def counts_rows(names: list[str]) -> bool:
+    """Return whether these only count from zero, as a data frame's index and columns do."""
+    return all(name == str(number) for number, name in enumerate(names))
+
+
+def as_row_names(key: str, names: list[str]) -> tuple[str, ...] | None:
+    """Return the names under a key or heading, unless they are ids that only count the rows."""
+    is_index = bool({"id", "ids"} & set(words(key))) and counts_rows(names)
+    return None if is_index else tuple(names)

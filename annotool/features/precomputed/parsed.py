@@ -13,7 +13,7 @@ import xxhash
 
 from annotool.atomic import replacing
 from annotool.errors import AnnotoolError
-from annotool.features.precomputed.files import read_file
+from annotool.features.precomputed.files import SECONDS_A_FILE, crash_error, may_crash, read_file
 from annotool.features.precomputed.matrix import Features, Matrix
 from annotool.media.formats import Unreadable
 from annotool.media.pool import run_isolated
@@ -21,7 +21,6 @@ from annotool.progress import Report
 
 _INDEX = "index.json"
 _QUICK_BYTES = 1 << 18
-_SECONDS_A_FILE = 3600.0
 _DAMAGE = (OSError, ValueError, LookupError, TypeError, EOFError, SyntaxError, TokenError)
 
 
@@ -35,15 +34,11 @@ class ParsedFiles:
         """Of the contents of each file that was read."""
 
     def parse(self, files: Iterable[Path], report: Report) -> None:
-        """Parse the files that are new or changed.
-
-        All but a little is done in another process, where it neither holds up the window nor,
-        when a damaged file crashes SciPy's MATLAB reader, takes the program down.
-        """
+        """Parse the new and changed files: all but a little in another process, for the GIL."""
         entries = [(file, self._entry(file)) for file in files]
         jobs = [(file, entry) for file, entry in entries if not self._is_parsed(entry)]
         is_quick = sum(stamp(file)[1] for file, _ in jobs) < _QUICK_BYTES
-        if is_quick and not any(file.suffix.lower() == ".mat" for file, _ in jobs):
+        if is_quick and not any(may_crash(file) for file, _ in jobs):
             self._failures.update({job[1]: error for job in jobs if (error := _parse(job))})
             return
         done = 0
@@ -51,11 +46,11 @@ class ParsedFiles:
         def show_progress() -> None:
             report("Reading features", done, len(jobs))
 
-        errors = run_isolated(_parse, jobs, show_progress, processes=1, seconds=_SECONDS_A_FILE)
+        errors = run_isolated(_parse, jobs, show_progress, processes=1, seconds=SECONDS_A_FILE)
         with closing(errors):
             for (file, entry), error in zip(jobs, errors, strict=True):
                 if isinstance(error, Unreadable):
-                    error = AnnotoolError(f"{file} is damaged, or too large for the free memory.")
+                    error = crash_error(file)
                 if error:
                     self._failures[entry] = error
                 done += 1

@@ -105,7 +105,7 @@ def _is_header(cells: list[str]) -> bool:
     if len(cells) > 1 and any(map(naming.names_rows, cells)):
         return True
     numbered = cells if cells[0] else cells[1:]
-    return len(cells) > 2 and naming.unless_row_numbers(numbered) is None
+    return len(cells) > 2 and naming.counts_rows(numbered)
 
 
 def _find_layout(path: Path, header: list[str], rows: list[Row]) -> _Layout:
@@ -121,7 +121,7 @@ def _find_layout(path: Path, header: list[str], rows: list[Row]) -> _Layout:
         for column in zip(*full_rows, strict=True)
     ]
     text = [
-        index for index, cells in enumerate(columns) if cells and not any(map(is_number, cells))
+        index for index, cells in enumerate(columns) if 2 * sum(map(is_number, cells)) < len(cells)
     ]
     named = [index for index, heading in enumerate(headings) if naming.names_rows(heading)]
     unlabelled = [index for index in text if not naming.is_label(headings[index])]
@@ -191,7 +191,9 @@ def _parse_cell(path: Path, line: int, cell: str, decimal_comma: bool) -> float:
 
 def _sort_out(path: Path, layout: _Layout, values: FloatArray, names: list[str]) -> Features:
     """Tell the columns of features from those of labels."""
-    row_names = naming.unless_row_numbers(names)
+    row_names = None
+    if layout.name_column is not None:
+        row_names = naming.as_row_names(layout.header[layout.name_column], names)
     headings = [layout.header[index] for index in layout.number_columns]
     # Beside a column x, a column y is a coordinate.
     has_x = "x" in map(str.casefold, headings)
