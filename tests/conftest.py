@@ -1,4 +1,5 @@
 import os
+import shutil
 import threading
 
 import pytest
@@ -6,6 +7,7 @@ from click.testing import CliRunner
 from hypothesis import settings
 
 from annotool.cli.main import commands
+from annotool.workspace.sample import make_sample
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -40,3 +42,24 @@ def annotool():
         return result
 
     return run
+
+
+@pytest.fixture(scope="session")
+def drawn_sample(tmp_path_factory):
+    home = tmp_path_factory.mktemp("drawn")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_DATA_HOME", str(home / "data"))
+        return make_sample(folder=home / "photos", count=64)
+
+
+@pytest.fixture
+def folder(drawn_sample, tmp_path):
+    """An indexed copy of the sample, in which photos 1, 9, 17, ... are tagged and done."""
+    return shutil.copytree(drawn_sample, tmp_path / "photos")
+
+
+@pytest.fixture
+def eager_worker(monkeypatch):
+    """The worker starts each full fit at once, not when the curator pauses."""
+    monkeypatch.setattr("annotool.workspace.worker._IDLE_SECONDS_BEFORE_A_FIT", 0)
+    monkeypatch.setattr("annotool.workspace.worker._REST_PER_SECOND_OF_FITTING", 0)

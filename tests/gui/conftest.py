@@ -1,5 +1,4 @@
 import gc
-import shutil
 
 import pytest
 from PySide6.QtCore import QCoreApplication, QEvent
@@ -7,10 +6,7 @@ from PySide6.QtCore import QCoreApplication, QEvent
 from annotool.gui.browsing import Browsing
 from annotool.gui.collection import Collection
 from annotool.gui.look.theme import theme
-from annotool.workspace.sample import make_sample
 from annotool.workspace.workspace import Workspace
-
-PHOTOS = 64
 
 
 @pytest.fixture(autouse=True)
@@ -24,20 +20,6 @@ def themed_application(qapp):
     gc.enable()
 
 
-@pytest.fixture(scope="session")
-def drawn_sample(tmp_path_factory):
-    home = tmp_path_factory.mktemp("drawn")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("XDG_DATA_HOME", str(home / "data"))
-        return make_sample(folder=home / "photos", count=PHOTOS)
-
-
-@pytest.fixture
-def folder(drawn_sample, tmp_path):
-    """An indexed copy of the sample, in which photos 1, 9, 17, ... are tagged and done."""
-    return shutil.copytree(drawn_sample, tmp_path / "photos")
-
-
 @pytest.fixture
 def settle(qtbot):
     """`settle(collection)` waits until all background work has been announced."""
@@ -45,10 +27,8 @@ def settle(qtbot):
 
 
 @pytest.fixture
-def collection(folder, settle, monkeypatch):
+def collection(folder, settle, eager_worker):
     """The open sample, after its first fit."""
-    monkeypatch.setattr("annotool.workspace.worker._IDLE_SECONDS_BEFORE_A_FIT", 0)
-    monkeypatch.setattr("annotool.workspace.worker._REST_PER_SECOND_OF_FITTING", 0)
     opened = Collection(Workspace(folder))
     settle(opened)
     yield opened

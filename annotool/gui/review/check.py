@@ -18,7 +18,7 @@ class CheckMyTags(WallPage):
         heading = Label("Check my tags", "heading")
         advice = Label("Cross out the captions that are wrong", "muted")
         super().__init__(collection, "Doubted decisions", heading, advice)
-        self._page = find_doubts([])
+        self._page = find_doubts([], [])
         self._passed = np.zeros(0, np.int64)
         collection.suggestions_changed.connect(self._fill_if_empty)
 

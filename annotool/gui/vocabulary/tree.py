@@ -29,12 +29,14 @@ class TagTree(QTreeWidget):
     """A tag, and the tag or None that it was dragged into."""
 
     def __init__(self, collection: Collection) -> None:
-        super().__init__(uniformRowHeights=True, indentation=14, expandsOnDoubleClick=False)
+        super().__init__()
         self.collection = collection
         self.items_by_tag: dict[TagId, QTreeWidgetItem] = {}
         self.suggested_counts: dict[TagId, int] = {}
         self._narrowed_to = ""
         self.setAccessibleName("Tags")
+        self.setUniformRowHeights(True)
+        self.setIndentation(14)
         self.setHeaderLabels(["Tag", "Photos", "To review"])
         self.setDragDropMode(QAbstractItemView.DragDropMode.InternalMove)
         header = self.header()

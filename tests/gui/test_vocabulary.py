@@ -1,0 +1,126 @@
+import pytest
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QDragEnterEvent, QDragMoveEvent, QDropEvent
+from PySide6.QtWidgets import QApplication
+
+from annotool.gui.look.dialog import Dialog
+from annotool.gui.vocabulary.panel import VocabularyPanel
+from annotool.gui.vocabulary.tree import NAME, SUGGESTED
+from annotool.terms import Verdict
+from annotool.workspace import tagging
+
+Key, LEFT, PLAIN = Qt.Key, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+
+
+@pytest.fixture
+def panel(qtbot, collection, browsing):
+    panel = VocabularyPanel(collection, browsing)
+    qtbot.addWidget(panel)
+    panel.resize(300, 600)
+    with qtbot.waitActive(panel):
+        panel.show()
+    panel.tree.setFocus()
+    return panel
+
+
+@pytest.fixture
+def find(collection):
+    return lambda *path: collection.labels.vocabulary.find(path)
+
+
+def centre(panel, tag, column=NAME):
+    tree = panel.tree
+    return tree.visualRect(tree.indexFromItem(tree.items_by_tag[tag], column)).center()
+
+
+def click(qtbot, panel, tag, column=NAME):
+    qtbot.mouseClick(panel.tree.viewport(), LEFT, pos=centre(panel, tag, column))
+
+
+def dialog_of(panel):
+    (dialog,) = [each for each in panel.findChildren(Dialog) if each.isVisible()]
+    return dialog
+
+
+def test_click_shows_a_tags_photos_and_its_count_starts_a_review(
+    qtbot, panel, browsing, collection, find
+):
+    sea, labels = find("sea"), collection.labels
+    click(qtbot, panel, sea)
+    assert (labels.column(sea) == Verdict.YES).nonzero()[0].tolist() == browsing.shown.tolist()
+    proposed = collection.suggestions.proposed(sea, labels).sum()
+    qtbot.waitUntil(lambda: panel.tree.suggested_counts.get(sea) == proposed > 0)
+    with qtbot.waitSignal(panel.review_requested, check_params_cb=lambda tag: tag == sea):
+        click(qtbot, panel, sea, SUGGESTED)
+
+
+def test_dialog_renames_and_sets_synonyms_and_switches(qtbot, panel, collection, find):
+    sea = find("sea")
+    click(qtbot, panel, sea)
+    qtbot.keyClick(panel.tree, Key.Key_F2)
+    dialog = dialog_of(panel)
+    qtbot.keyClicks(dialog.name, "<b>ocean")
+    qtbot.keyClicks(dialog.synonyms, "waves; surf")
+    qtbot.keyClick(dialog.suggested, Key.Key_Space)
+    qtbot.keyClick(dialog.private, Key.Key_Space)
+    qtbot.keyClick(dialog, Key.Key_Return)
+    assert find("Surf") == find("<b>ocean") == sea
+    assert collection.labels.vocabulary[sea].private
+    assert sea not in collection.suggestions.offered_tags(collection.labels)
+    assert "&lt;b&gt;ocean" in panel.tree.items_by_tag[sea].toolTip(NAME)
+
+
+def test_rename_to_a_siblings_name_is_refused(qtbot, panel, collection, find):
+    click(qtbot, panel, find("sea"))
+    qtbot.keyClick(panel.tree, Key.Key_F2)
+    qtbot.keyClicks(dialog_of(panel).name, "NIGHT")
+    with qtbot.waitSignal(collection.failed, check_params_cb=lambda text: "merge" in text):
+        qtbot.keyClick(dialog_of(panel), Key.Key_Return)
+
+
+def test_dragging_a_tag_onto_another_moves_it(qtbot, panel, collection, find):
+    tree, sea, night = panel.tree, find("sea"), find("night")
+    click(qtbot, panel, sea)
+    data, point = tree.mimeData([tree.currentItem()]), QPointF(centre(panel, night))
+    # A made-up event has no source, and the tree takes drags from itself alone.
+    tree.setDragDropMode(tree.DragDropMode.DragDrop)
+    for kind in (QDragEnterEvent, QDragMoveEvent, QDropEvent):
+        event = kind(point, Qt.DropAction.MoveAction, data, LEFT, PLAIN)
+        QApplication.sendEvent(tree.viewport(), event)
+    qtbot.waitUntil(lambda: find("night", "sea") == sea)
+    assert tree.items_by_tag[sea].parent() is tree.items_by_tag[night]
+
+
+def test_merge_shows_conflicts_before_it_changes_anything(qtbot, panel, collection, find):
+    collection.change(tagging.add_tags, collection.workspace, [0], [("ocean",)])
+    sea, ocean = find("sea"), find("ocean")
+    collection.change(tagging.decide, collection.workspace, 0, sea, Verdict.NO)
+    click(qtbot, panel, ocean)
+    qtbot.keyClick(panel.tree, Key.Key_M)
+    dialog = dialog_of(panel)
+    qtbot.keyClicks(dialog.into, "sea")
+    dialog.into.lineEdit().editingFinished.emit()
+    qtbot.mouseClick(dialog.accept_button, LEFT)
+    assert "overrules 1 decision" in dialog_of(panel).summary.text()
+    assert find("ocean") == ocean
+    qtbot.mouseClick(dialog_of(panel).accept_button, LEFT)
+    assert find("ocean") == sea
+    assert ocean not in panel.tree.items_by_tag
+
+
+def test_deleted_tag_comes_back_on_undo(qtbot, panel, collection, find):
+    sea = find("sea")
+    click(qtbot, panel, sea)
+    qtbot.keyClick(panel.tree, Key.Key_Delete)
+    assert find("sea") is None
+    collection.change(collection.workspace.catalog.undo)
+    assert panel.tree.items_by_tag[sea].text(NAME) == "sea"
+
+
+def test_new_nested_tag_is_found_by_search(qtbot, panel, find):
+    panel.new_tag()
+    qtbot.keyClicks(dialog_of(panel).entry, "Places|Vienna")
+    qtbot.keyClick(dialog_of(panel), Key.Key_Return)
+    qtbot.keyClicks(panel.search, "vien")
+    shown = {tag for tag, item in panel.tree.items_by_tag.items() if not item.isHidden()}
+    assert shown == {find("Places"), find("Places", "Vienna")}
