@@ -86,12 +86,10 @@ class _Reading:
             for column, name in enumerate(header)
             if name and column != self._file_column
         }
-        # Among 0/1 columns, one may be for a tag that happens to be called "label".
-        is_matrix = (
-            len(samples) > len(tag_columns)
-            and not _columns(header, _VERDICT)
-            and all(cells and set(cells) <= {"0", "1"} for cells in samples.values())
-        )
+        # A 0/1 column may be for a tag that happens to be called "label" or "tag 2".
+        named = {cell for column in tag_columns for cell in samples[column]}
+        are_marks = named and all(cell[0] in "01" and _verdict(cell) is not None for cell in named)
+        is_matrix = are_marks and len(samples) > 1 and not _columns(header, _VERDICT)
         if tag_columns and not is_matrix:
             self._read_lists(chain(first_rows, rows), tag_columns, samples)
         else:

@@ -128,6 +128,7 @@ def _import(
 
         rows = Ledger.of(incoming.photos[files], tags[positions], verdicts, sources, 0)
         said = rows.in_force()
+        said = said[~rules.overruled(said, edit.tags.vocabulary)]
         clashing = contradicts_curator(edit, said)
         news = _news(edit, said if options.overwrite else said[~clashing])
         edit.decide(news.photos, news.tags, news.values, news.sources)
@@ -145,8 +146,9 @@ def _import(
         vocabulary = edit.tags.vocabulary
 
     notes = list(records.notes)
-    if overridden := int(np.sum(rows.values != said.values[said.find(rows.keys)])):
-        notes.append(f"{counted(overridden, 'verdict')} gave way to a later row of the file.")
+    kept = said.find(rows.keys)
+    if overridden := int(np.sum((kept < 0) | (rows.values != said.values[kept]))):
+        notes.append(f"{counted(overridden, 'verdict')} gave way to other rows of the file.")
     names = np.array(records.files, dtype=object)
     return Imported(
         options,

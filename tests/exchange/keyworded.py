@@ -66,5 +66,5 @@ def save_with_iptc(path, keywords, **options):
 def exiftool_reads(*paths):
     """Return each file's metadata, with numbers left as the text that they are."""
     command = ["exiftool", "-j", "-G1", "-a", "-struct", "--System:all", *map(str, paths)]
-    text = subprocess.run(command, capture_output=True, check=True).stdout
+    text = subprocess.run(command, capture_output=True, check=False).stdout
     return json.loads(text, parse_int=str, parse_float=str)

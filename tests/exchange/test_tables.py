@@ -51,11 +51,12 @@ def test_a_table_reads_the_same_however_it_was_saved(read, text):
     assert decisions(records) == {("a.jpg", ("sea",), 1), ("a.jpg", ("Places", "Rome"), 1)}
 
 
-def test_in_a_column_for_each_tag_zero_is_no_and_blank_is_unknown(read):
-    records = read("file,label,sea\na.jpg,1,0\nb.jpg,0,\n")
+@pytest.mark.parametrize("other", ["sea", "label 2"])
+def test_in_a_column_for_each_tag_zero_is_no_and_blank_is_unknown(read, other):
+    records = read(f"file,label,{other}\na.jpg,1,0\nb.jpg,0,\n")
     assert decisions(records) == {
         ("a.jpg", ("label",), 1),
-        ("a.jpg", ("sea",), 0),
+        ("a.jpg", (other,), 0),
         ("b.jpg", ("label",), 0),
     }
 
