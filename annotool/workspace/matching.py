@@ -1,20 +1,23 @@
 """Deciding which known file each new or changed file is, so that decisions follow the photo."""
 
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Callable, Container, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import TypeAlias
 
 from annotool.catalog.files import FileRecord
 from annotool.catalog.photos import PhotoId
 from annotool.media.formats import Medium
-from annotool.workspace.pacing import paced
+from annotool.pacing import paced
+
+Match: TypeAlias = tuple[FileRecord | None, FileRecord | None]
+"""A file as the catalog knows it and as it was found. A new or a lost file has only one."""
 
 _CAMERA_EXTENSIONS = (".jpg", ".jpeg", ".heic", ".heif", ".hif")
 _PAIR_SECONDS = 2
 
 # From the strongest to the weakest. More than the fingerprint is needed only among copies.
 _CLUES: tuple[Callable[[FileRecord], Hashable], ...] = (
-    lambda file: file.path,
     lambda file: tuple(file.path.split("/")[-2:]),
     lambda file: (_name(file), file.mtime_ns),
     lambda file: _name(file),
@@ -60,24 +63,35 @@ def compare(
 
 
 class Matcher:
-    """Holds back the files that may be doubtful ones until all are read, then pairs them off."""
+    """Pairs files with the doubtful ones: at once where that is sure, else when all are read."""
 
-    def __init__(self, doubtful: Iterable[FileRecord]) -> None:
+    def __init__(self, doubtful: Iterable[FileRecord], paths_found: Container[str]) -> None:
         self._known = sorted(doubtful, key=lambda file: (file.missing, file.path))
-        self._fingerprints = {file.fingerprint for file in paced(self._known)}
+        self._copies = Counter(file.fingerprint for file in paced(self._known))
         self._stems = {_stem(_name(file)) for file in paced(self._known)}
+        self._sure: dict[Hashable, FileRecord] = {}
+        for file in paced(self._known):
+            if file.path in paths_found:
+                self._sure.setdefault(_in_place(file), file)
+            elif self._copies[file.fingerprint] == 1:
+                self._sure[_only_moved(file)] = file
+        self._settled: set[int | None] = set()
         self._held: list[FileRecord] = []
 
-    def holds_back(self, file: FileRecord) -> bool:
-        """Take a file that was just read, unless it is surely new."""
-        held = file.fingerprint in self._fingerprints or _stem(_name(file)) in self._stems
-        if held:
+    def match(self, file: FileRecord) -> Match | None:
+        """Return the match of a file that was just read, or None if that must wait."""
+        if known := self._sure.pop(_in_place(file), self._sure.pop(_only_moved(file), None)):
+            self._settled.add(known.id)
+            return known, file
+        if file.fingerprint in self._copies or _stem(_name(file)) in self._stems:
             self._held.append(file)
-        return held
+            return None
+        return None, file
 
-    def resolve(self) -> list[tuple[FileRecord | None, FileRecord | None]]:
-        """Return pairs (as known, as found), and then each file that is only one of the two."""
-        known, found = self._known, self._held
+    def resolve(self) -> list[Match]:
+        """Return the matches that waited: the pairs, then files that are gone, then new ones."""
+        known = [file for file in paced(self._known) if file.id not in self._settled]
+        found = self._held
         pairs: list[tuple[FileRecord, FileRecord]] = []
         for clue in _CLUES:
             known, found = _pair_off(known, found, clue, pairs)
@@ -95,6 +109,14 @@ class Matcher:
             *((file, None) for file in known if file.id not in taken),
             *((None, file) for file in new),
         ]
+
+
+def _in_place(file: FileRecord) -> Hashable:
+    return file.fingerprint, file.path
+
+
+def _only_moved(file: FileRecord) -> Hashable:
+    return file.fingerprint, _name(file), file.mtime_ns
 
 
 def _pair_off(

@@ -17,9 +17,9 @@ from annotool.media.original import Identity, cache_key
 from annotool.media.pool import run_isolated
 from annotool.media.scan import scan
 from annotool.media.thumbnails import Thumbnails
+from annotool.pacing import paced
 from annotool.progress import Report
 from annotool.workspace.matching import Matcher, RawPairs, compare
-from annotool.workspace.pacing import paced
 from annotool.workspace.workspace import Workspace
 
 READING = "Reading photos"
@@ -93,7 +93,7 @@ class _Refresh:
             for file in paced(self._catalog.files.each()):
                 if file.id not in doubted:
                     self._raw_pairs.add(file)
-        matcher = Matcher(file for file in comparison.doubtful if file.photo is not None)
+        matcher = Matcher((file for file in comparison.doubtful if file.photo is not None), stamps)
         self._read(comparison.to_read, stamps, matcher)
         self._record(list(filter(None, starmap(self._outcome, paced(matcher.resolve())))))
 
@@ -134,8 +134,8 @@ class _Refresh:
                     if row is not None:
                         self._rows[identity.key] = row
                     file = _identified(file, identity)
-                if not matcher.holds_back(file):
-                    self._files.append(file)
+                if (match := matcher.match(file)) and (outcome := self._outcome(*match)):
+                    self._files.append(outcome)
                 self._tick(READING, done, len(paths))
 
     def _outcome(self, known: FileRecord | None, found: FileRecord | None) -> FileRecord | None:

@@ -314,6 +314,22 @@ def test_run_cancelled_at_any_step_ends_the_same(tagged, monkeypatch, steps):
     assert np.isfinite(tagged.features()).all()
 
 
+def test_cancelled_run_over_a_moved_folder_keeps_what_it_had_matched(photos, monkeypatch):
+    def report(stage, done, total):
+        if (stage, done) == (refreshing.READING, 2):
+            raise Cancelled
+
+    for number in range(3):
+        os.utime(save_photo(photos / f"old/{number}.jpg", number), (number, number))
+    photos.tag_by_name()
+    (photos / "old").rename(photos / "new")
+    monkeypatch.setattr(refreshing, "_BATCH_FILES", 1)
+    with Workspace(photos.folder) as workspace, pytest.raises(Cancelled):
+        index(workspace, report)
+    assert photos.tags() == {f"new/{number}.jpg": f"old/{number}.jpg" for number in range(3)}
+    assert photos.jobs == [photos / "new/2.jpg"]
+
+
 def test_killed_run_resumes(photos):
     photo_folder(photos.folder, 150)
     with subprocess.Popen([sys.executable, "-m", "annotool", "index", photos.folder]) as process:
