@@ -73,6 +73,6 @@ def test_commands_run_without_qt(folder, tmp_path):
     program = (
         "import sys; sys.modules['PySide6'] = None; from annotool.__main__ import main; main()"
     )
-    command = [sys.executable, "-c", code, "suggest", folder, "-o", tmp_path / "out.csv"]
+    command = [sys.executable, "-c", program, "suggest", folder, "-o", tmp_path / "out.csv"]
     assert subprocess.run(command, check=True, capture_output=True).stdout == b""
     assert (tmp_path / "out.csv").read_text().startswith("file,tag,confidence\nsample-")
