@@ -48,6 +48,11 @@ class Command(Enum):
     PASTE_TAGS = Entry(EDIT, "Paste tags", "Ctrl+V", on_selection=True)
     SELECT_ALL = Entry(EDIT, "Select all", "Ctrl+A", starts_group=True, on_selection=True)
     SELECT_ONE = Entry(EDIT, "Select only the current photo", "Ctrl+D", on_selection=True)
+    FIND = Entry(EDIT, "Find", "Ctrl+F", "magnify", starts_group=True)
+    FILTERS = Entry(EDIT, "More filters", "Ctrl+Shift+F", "filter-variant")
+    SHOW_ALL = Entry(EDIT, "Show all photos", "Ctrl+0")
+    MORE_LIKE = Entry(EDIT, "More like this", "L", "image-search-outline", on_selection=True)
+    NEW_TAG = Entry(EDIT, "New tag…", "Ctrl+N", starts_group=True)
 
     TYPE_TAG = Entry(PHOTO, "Add a tag", "T; Ctrl+K; Ctrl+T", "tag-plus-outline", on_selection=True)
     ACCEPT = Entry(PHOTO, "Accept", "P", "check", starts_group=True, on_selection=True)
@@ -67,6 +72,9 @@ class Command(Enum):
     SHOW_FILE = Entry(PHOTO, "Show in file manager", "Ctrl+R", starts_group=True, on_selection=True)
 
     QUEUE = Entry(REVIEW, "Most informative photos", "Q", "lightbulb-on-outline")
+    REVIEW_TAG = Entry(REVIEW, "Review by tag", "R", "view-grid-plus-outline", checkable=True)
+    ACCEPT_ABOVE = Entry(REVIEW, "Accept above a threshold…", "Ctrl+Shift+A")
+    CHECK = Entry(REVIEW, "Check my tags", "C", "magnify-scan", checkable=True)
 
     GRID = Entry(VIEW, "Grid", "G", "view-grid-outline", checkable=True)
     LOUPE = Entry(VIEW, "Loupe", "E", "image-outline", checkable=True)
@@ -75,7 +83,8 @@ class Command(Enum):
     PREVIOUS_FRAME = Entry(VIEW, "Previous video frame", ",", on_selection=True)
     LARGER = Entry(VIEW, "Larger thumbnails", "+; =", starts_group=True, on_selection=True)
     SMALLER = Entry(VIEW, "Smaller thumbnails", "-", on_selection=True)
-    NEXT_PANEL = Entry(VIEW, "Go to the next panel", "F6", starts_group=True)
+    INSPECT = Entry(VIEW, "Inspect", "Ctrl+I", "chart-box-outline", True, starts_group=True)
+    NEXT_PANEL = Entry(VIEW, "Go to the next panel", "F6")
     RESET_LAYOUT = Entry(VIEW, "Reset the layout")
 
     REFIT = Entry(MODEL, "Learn again now", "Ctrl+L")
@@ -91,7 +100,12 @@ OTHER_KEYS = (
     ("Move between photos", "Arrows, Page Up, Page Down, Home, End"),
     ("Extend the selection", "Shift+Arrows"),
     ("Open the loupe, and leave it", "Enter, Esc"),
+    ("Move about at 100%", "Shift+Arrows"),
+    ("Complete a tag, and leave the entry", "Tab, Esc"),
     ("Give or take a pinned tag", "1 to 9, or Alt+1 to Alt+9"),
+    ("In a review: cross out, keep, skip", "X, P, U; with Shift, all the rest"),
+    ("In a review: save the page, or leave", "Enter, Esc"),
+    ("In the tree: edit, merge, delete a tag", "F2, M, Del"),
 )
 """For the shortcut sheet: keys that belong to a widget, and are in no menu."""
 
@@ -101,6 +115,7 @@ class Actions:
 
     def __init__(self, owner: QWidget) -> None:
         self._actions = {command: _action(command.value, owner) for command in Command}
+        self._handled: set[Command] = set()
         owner.addActions(list(self._actions.values()))
 
     def __getitem__(self, command: Command) -> QAction:
@@ -109,6 +124,18 @@ class Actions:
     def on(self, command: Command, handler: Callable[[], object]) -> None:
         self[command].triggered.connect(lambda: handler())
         self[command].setEnabled(True)
+        self._handled.add(command)
+
+    def on_switch(self, command: Command, handler: Callable[[bool], object]) -> None:
+        """Call the handler whenever a checkable command is switched on or off."""
+        self[command].toggled.connect(handler)
+        self.on(command, lambda: None)
+
+    def allow_selection(self, allowed: bool) -> None:
+        """Enable the commands that act on the selected photos, or leave their keys to a page."""
+        for command in self._handled:
+            if command.value.on_selection:
+                self[command].setEnabled(allowed)
 
 
 def key_names(command: Command) -> list[str]:

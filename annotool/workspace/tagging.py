@@ -52,6 +52,25 @@ def decide(
         edit.decide(photos[:, None], tags, verdict, source, confidences)
 
 
+def decide_unknown(
+    workspace: Workspace,
+    photos: ArrayLike,
+    tags: ArrayLike,
+    verdict: Verdict,
+    confidences: ArrayLike,
+) -> None:
+    """Accept or reject suggested tags on those of the photos where they are still unknown.
+
+    confidences: what was shown for each tag.
+    """
+    photos, tags = as_ids(photos), as_ids(tags)
+    with workspace.catalog.action(_title(_VERBS[verdict], _names(workspace, tags), photos)) as edit:
+        present = np.flatnonzero(np.isin(tags, edit.before.vocabulary.ids))
+        rows, columns = np.nonzero(edit.before.verdicts(photos, tags[present]) == Verdict.UNKNOWN)
+        shown = np.broadcast_to(confidences, tags.shape)[present[columns]]
+        edit.decide(photos[rows], tags[present[columns]], verdict, Source.REVIEWED, shown)
+
+
 def review_page(
     workspace: Workspace,
     tag: TagId,

@@ -2,10 +2,12 @@ import gc
 
 import pytest
 from PySide6.QtCore import QCoreApplication, QEvent
+from shiboken6 import isValid
 
 from annotool.gui.browsing import Browsing
 from annotool.gui.collection import Collection
 from annotool.gui.look.theme import theme
+from annotool.gui.window.parts import open_window
 from annotool.workspace.workspace import Workspace
 
 
@@ -38,3 +40,27 @@ def collection(folder, settle, eager_worker):
 @pytest.fixture
 def browsing(collection):
     return Browsing(collection)
+
+
+@pytest.fixture
+def open_folder(qtbot, settle, eager_worker):
+    """`open_folder(folder, features)` gives its whole window, active, indexed and fitted."""
+    opened = []
+
+    def open_one(folder, features=()):
+        opened.append(window := open_window(Workspace(folder), features))
+        window.showNormal()
+        window.resize(1366, 740)
+        window.activateWindow()
+        qtbot.waitUntil(window.isActiveWindow)
+        settle(window.collection)
+        return window
+
+    yield open_one
+    for window in filter(isValid, opened):
+        window.close()
+
+
+@pytest.fixture
+def window(open_folder, folder):
+    return open_folder(folder)

@@ -1,0 +1,44 @@
+"""Starting Qt, with a plain message where the system lacks what it needs."""
+
+import ctypes
+import os
+import sys
+from pathlib import Path
+
+from annotool.errors import AnnotoolError
+
+_COMMANDS_STILL_WORK = "the commands in `annotool --help` work without it"
+
+
+def launch(folder: Path | None, features: list[Path], library: Path | None) -> None:
+    """Open the window on a folder, or on the welcome screen, and return when it has closed."""
+    if sys.platform == "linux":
+        _check_display()
+    try:
+        from annotool.gui.window.application import run
+    except ImportError as error:
+        if "cannot open shared object" not in str(error):
+            raise
+        raise AnnotoolError(
+            f"The window needs the system library {str(error).partition(':')[0]} (on Debian and "
+            f"Ubuntu: apt install libegl1 libgl1 libxcb-cursor0); {_COMMANDS_STILL_WORK}."
+        ) from error
+    run(folder, features, library)
+
+
+def _check_display() -> None:
+    """Qt would abort the process in these cases, with a page of advice about plugins."""
+    chosen = os.environ.get("QT_QPA_PLATFORM", "")
+    if chosen != "xcb" and (chosen or os.environ.get("WAYLAND_DISPLAY")):
+        return
+    if not os.environ.get("DISPLAY"):
+        raise AnnotoolError(
+            f"The window needs a display, and DISPLAY is not set; {_COMMANDS_STILL_WORK}."
+        )
+    try:
+        ctypes.CDLL("libxcb-cursor.so.0")
+    except OSError as error:
+        raise AnnotoolError(
+            "The window needs the system library libxcb-cursor (on Debian and Ubuntu: "
+            f"apt install libxcb-cursor0); {_COMMANDS_STILL_WORK}."
+        ) from error

@@ -1,0 +1,85 @@
+"""The centre of the window: the grid or the loupe, or why there is nothing to show."""
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QStackedWidget
+
+from annotool.gui.browsing import Browsing
+from annotool.gui.collection import Collection
+from annotool.gui.look.controls import button
+from annotool.gui.look.empty_state import EmptyState
+from annotool.gui.photos.browser import Browser
+from annotool.gui.photos.loupe import Loupe
+from annotool.workspace.indexing import no_photos
+
+
+class PhotoPage(QStackedWidget):
+    mode_changed = Signal()
+
+    def __init__(self, collection: Collection, browsing: Browsing) -> None:
+        super().__init__()
+        self._collection = collection
+        self._browsing = browsing
+        self.in_loupe = False
+        self._indexing = False
+        self.grid = Browser(collection, browsing)
+        self.loupe = Loupe(collection, browsing)
+        self._show_all = button("Show all photos", lambda: browsing.show(browsing.query.cleared()))
+        self.empty = EmptyState("image-multiple-outline", "", "", self._show_all)
+        self.empty.setProperty("role", "canvas")
+        for page in (self.grid, self.loupe, self.empty):
+            self.addWidget(page)
+        self.grid.activated.connect(self.show_loupe)
+        self.loupe.view.left.connect(self.show_grid)
+        browsing.shown_changed.connect(self._choose_page)
+        browsing.query_changed.connect(self._choose_page)
+        browsing.selection_changed.connect(self._leave_loupe_for_many)
+        self._choose_page()
+
+    def show_grid(self) -> None:
+        self._set_mode(in_loupe=False)
+        self.grid.set_cursor(self._browsing.position)
+
+    def show_loupe(self) -> None:
+        # Keys must decide on the one photo that can be seen.
+        self._browsing.select(self._browsing.current)
+        self._set_mode(in_loupe=True)
+
+    def set_indexing(self, indexing: bool) -> None:
+        self._indexing = indexing
+        self._choose_page()
+
+    def _set_mode(self, in_loupe: bool) -> None:
+        self.in_loupe = in_loupe
+        self._choose_page()
+        self.mode_changed.emit()
+
+    def _leave_loupe_for_many(self) -> None:
+        if self.in_loupe and len(self._browsing.selected) > 1:
+            self.show_grid()
+
+    def _choose_page(self) -> None:
+        page = self.loupe if self.in_loupe else self.grid
+        had_focus = self.hasFocus()
+        if not len(self._browsing.shown):
+            self._explain_emptiness()
+        shown = page if len(self._browsing.shown) else self.empty
+        self.setCurrentWidget(shown)
+        self.setFocusProxy(shown)
+        if had_focus:
+            self.setFocus()
+
+    def _explain_emptiness(self) -> None:
+        workspace = self._collection.workspace
+        has_photos = bool(workspace.in_folder(self._collection.photos).any())
+        self._show_all.setVisible(has_photos)
+        if has_photos and self._browsing.query.suggested is not None:
+            self.empty.say(
+                "No suggestions for this tag", "Give it to a few more photos, or widen the filter."
+            )
+        elif has_photos:
+            self.empty.say("No photos match", "Change the filter, or show all photos.")
+        elif self._indexing:
+            self.empty.say("Looking for photos…", "They appear here as they are read.")
+        else:
+            advice = "Add some and choose File › Refresh, or open another folder."
+            self.empty.say("No photos yet", f"{no_photos(workspace.folder)}\n{advice}")

@@ -1,0 +1,138 @@
+"""The list of the selected photos' tags, suggestions and rejections."""
+
+from itertools import groupby
+
+from PySide6.QtCore import QEvent, QModelIndex, QPersistentModelIndex, QPoint, QSize, Qt, Signal
+from PySide6.QtGui import QHelpEvent, QKeyEvent, QMouseEvent, QPainter
+from PySide6.QtWidgets import QListWidget, QStyledItemDelegate, QStyleOptionViewItem, QToolTip
+
+from annotool.gui.look.text import path_text, tip_text
+from annotool.gui.tagging.row_painter import Button, buttons, paint_heading, paint_row, remark
+from annotool.gui.tagging.rows import Row, Section
+from annotool.gui.tagging.sheet import Look, Sheet
+
+
+def _lines(look: Look) -> list[Row | Section]:
+    sections = groupby(look.rows, lambda row: row.section)
+    return [line for section, rows in sections for line in (section, *rows)]
+
+
+class TagList(QListWidget):
+    """A click leaves the keyboard with the photos. Tab reaches it too."""
+
+    decided = Signal(object, object)
+    """A row, and the verdict of the button that was clicked."""
+
+    def __init__(self, sheet: Sheet) -> None:
+        super().__init__()
+        self.sheet = sheet
+        self.lines: list[Row | Section] = []
+        self.hovered: tuple[Row, Button | None] | None = None
+        self.setAccessibleName("Tags and suggestions")
+        self.setItemDelegate(_Delegate(self))
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setMouseTracking(True)
+        self.setAutoScroll(False)
+        self.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._cursor: object = None
+        sheet.changed.connect(self._fill)
+        self._fill()
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        self._hover(self._at(event.position().toPoint()))
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._hover(None)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        point = event.position().toPoint()
+        if event.button() != Qt.MouseButton.LeftButton or (found := self._at(point)) is None:
+            return
+        row, button = found
+        # A row that has only just arrived under the mouse is not what the click was meant for.
+        seen = _lines(self.sheet.seen)[self.lines.index(row) :][:1]
+        if seen and isinstance(seen[0], Row) and seen[0].key == row.key:
+            if button is None:
+                self.sheet.point_at(row)
+            else:
+                self.decided.emit(row, button.verdict)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        """Ignore it: the second click would land on the row that took the first one's place."""
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Up, Qt.Key.Key_Down):
+            self.sheet.step(-1 if event.key() == Qt.Key.Key_Up else 1)
+        else:
+            event.ignore()
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent) and (found := self._at(event.pos())):
+            text = found[1].name if found[1] else _explained(found[0])
+            QToolTip.showText(event.globalPos(), tip_text(text), self)
+            return True
+        return super().viewportEvent(event)
+
+    def _at(self, point: QPoint) -> tuple[Row, Button | None] | None:
+        index = self.indexAt(point)
+        if not index.isValid() or not isinstance(row := self.lines[index.row()], Row):
+            return None
+        places = buttons(row, self.visualRect(index))
+        return row, next((button for button, place in places if place.contains(point)), None)
+
+    def _hover(self, found: tuple[Row, Button | None] | None) -> None:
+        if found != self.hovered:
+            self.hovered = found
+            self.viewport().update()
+
+    def _fill(self) -> None:
+        look = self.sheet.shown
+        self.lines = _lines(look)
+        while self.count() > len(self.lines):
+            self.takeItem(self.count() - 1)
+        self.addItems([""] * (len(self.lines) - self.count()))
+        height = self.fontMetrics().height()
+        for number, line in enumerate(self.lines):
+            item = self.item(number)
+            # Only screen readers get this text; the delegate paints its own.
+            item.setText(_explained(line) if isinstance(line, Row) else line.value)
+            has_bar = isinstance(line, Row) and line.section is Section.SUGGESTED
+            item.setSizeHint(QSize(0, height + (19 if has_bar else 11)))
+        cursor = look.cursor and (id(look.photos), look.cursor.key)
+        self.setCurrentRow(-1 if look.cursor is None else self.lines.index(look.cursor))
+        if cursor != self._cursor and look.cursor is not None:
+            self.scrollToItem(self.item(self.lines.index(look.cursor)))
+        self._cursor = cursor
+        self.viewport().update()
+
+
+def _explained(row: Row) -> str:
+    text = ", ".join(filter(None, [path_text(row.path), remark(row)]))
+    if row.unconfirmed:
+        return f"{text}. Accepted by threshold, so it teaches the model nothing until confirmed."
+    if not row.calibrated:
+        return f"{text}. This tag has too few labels for its confidence to mean much."
+    return f"{text}, rejected" if row.section is Section.REJECTED else text
+
+
+class _Delegate(QStyledItemDelegate):
+    def __init__(self, view: TagList) -> None:
+        super().__init__(view)
+        self._view = view
+
+    def paint(
+        self,
+        painter: QPainter,
+        option: QStyleOptionViewItem,
+        index: QModelIndex | QPersistentModelIndex,
+    ) -> None:
+        view = self._view
+        line, area = view.lines[index.row()], view.visualRect(index)
+        painter.save()
+        if isinstance(line, Section):
+            paint_heading(painter, area, line)
+        else:
+            hovered = view.hovered[1] if view.hovered and view.hovered[0].key == line.key else None
+            paint_row(painter, area, line, line is view.sheet.shown.cursor, hovered)
+        painter.restore()

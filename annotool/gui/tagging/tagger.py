@@ -1,0 +1,134 @@
+"""What the tagging keys and buttons do to the selected photos."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QObject, Signal
+
+from annotool.catalog.history import Action
+from annotool.catalog.vocabulary import TagId
+from annotool.gui.browsing import Browsing
+from annotool.gui.collection import Collection
+from annotool.gui.tagging.rows import Row, Section
+from annotool.gui.tagging.saving import Saving
+from annotool.gui.tagging.sheet import Sheet
+from annotool.terms import Source, TagPath, Verdict
+from annotool.workspace import tagging
+from annotool.workspace.wording import counted
+
+
+class Tagger(QObject):
+    reached_end = Signal()
+    """The curator wants the next photo, and there is none."""
+
+    def __init__(self, collection: Collection, browsing: Browsing) -> None:
+        super().__init__(collection)
+        self.sheet = Sheet(collection, browsing)
+        self.saving = Saving(collection)
+        self.auto_advance = False
+        self._collection = collection
+        self._workspace = collection.workspace
+        self._browsing = browsing
+        self._copied: list[TagId] = []
+
+    def add(self, paths: Sequence[TagPath]) -> None:
+        photos = self._browsing.targets
+        step = partial(tagging.add_tags, self._workspace, photos, paths)
+        self._take(len(photos) * len(paths), step, self.auto_advance)
+
+    def decide(self, row: Row, verdict: Verdict, advance: bool = False) -> None:
+        """Decide a row on the photos that it speaks of; accepting a tag gives it to all."""
+        seen = self.sheet.seen
+        if row.section is Section.SUGGESTED:
+            if verdict is Verdict.UNKNOWN:
+                self._advance_if(advance)
+                return
+            others = [each for each in seen.suggestions if each.proposed and each.tag != row.tag]
+            self._decide_suggestions([row], verdict, advance or (self.auto_advance and not others))
+            return
+        photos = seen.photos
+        if verdict is not Verdict.YES or row.unconfirmed or row.section is Section.REJECTED:
+            standing = self._collection.labels.standing(photos, row.tag)
+            said = Verdict.YES if row.section is Section.TAGS else Verdict.NO
+            photos = standing.photos[(standing.tags == row.tag) & (standing.values == said)]
+        step = partial(tagging.decide, self._workspace, photos, row.tag, verdict, Source.TYPED)
+        self._take(len(photos), step, advance)
+
+    def decide_at_cursor(self, verdict: Verdict, advance: bool = False) -> None:
+        if (row := self.sheet.seen.cursor) is None:
+            self._advance_if(advance)
+        else:
+            self.decide(row, verdict, advance)
+
+    def accept_all(self) -> None:
+        if rows := [row for row in self.sheet.seen.suggestions if row.proposed]:
+            self._decide_suggestions(rows, Verdict.YES, self.auto_advance)
+
+    def toggle(self, tag: TagId) -> None:
+        """Give a tag to the photos, or remove it if they all have it."""
+        photos = self._browsing.targets
+        if len(photos):
+            all_have = (self._collection.labels.verdicts(photos, tag) == Verdict.YES).all()
+            verdict = Verdict.NO if all_have else Verdict.YES
+            step = partial(tagging.decide, self._workspace, photos, tag, verdict, Source.TYPED)
+            self._take(len(photos), step, self.auto_advance and not all_have)
+
+    @property
+    def all_done(self) -> bool:
+        photos = self._browsing.targets
+        return bool(len(photos) and self._collection.labels.done[photos].all())
+
+    def toggle_done(self) -> None:
+        self.set_done(not self.all_done, self.auto_advance and not self.all_done)
+
+    def set_done(self, done: bool, advance: bool) -> None:
+        photos = self._browsing.targets
+        self._take(len(photos), partial(tagging.set_done, self._workspace, photos, done), advance)
+
+    def copy(self) -> None:
+        self._copied = [row.tag for row in self.sheet.shown.rows if row.section is Section.TAGS]
+        self._collection.noted.emit(f"Copied {counted(len(self._copied), 'tag')}.")
+
+    def paste(self) -> None:
+        vocabulary = self._collection.labels.vocabulary
+        if paths := [vocabulary.path(tag) for tag in self._copied if tag in vocabulary]:
+            self.add(paths)
+
+    def undo(self) -> None:
+        catalog = self._workspace.catalog
+        self._retrace("Undone", catalog.undoable, catalog.undo)
+
+    def redo(self) -> None:
+        catalog = self._workspace.catalog
+        self._retrace("Redone", catalog.redoable, catalog.redo)
+
+    def advance(self) -> None:
+        """Go to the photo after the selected ones."""
+        browsing = self._browsing
+        after = np.flatnonzero(np.isin(browsing.shown, browsing.selected))[-1:] + 1
+        if len(after) and after[0] < len(browsing.shown):
+            browsing.select(browsing.shown[after[0]])
+        else:
+            self.reached_end.emit()
+
+    def _retrace(self, word: str, action: Action | None, step: Callable[[], object]) -> None:
+        if self.saving.save(action.size if action else 0, step) and action:
+            self._collection.noted.emit(f"{word}: {action.title}")
+
+    def _decide_suggestions(self, rows: list[Row], verdict: Verdict, advance: bool) -> None:
+        photos, tags = self.sheet.seen.photos, [row.tag for row in rows]
+        shown = [row.confidence for row in rows]
+        step = partial(tagging.decide_unknown, self._workspace, photos, tags, verdict, shown)
+        self._take(len(photos) * len(tags), step, advance)
+
+    def _take(self, pairs: int, step: Callable[[], object], advance: bool) -> None:
+        browsing = self._browsing
+        before = browsing.current
+        # A photo that leaves the filter hands the cursor on by itself.
+        if self.saving.save(pairs, step) and browsing.current == before:
+            self._advance_if(advance)
+
+    def _advance_if(self, wanted: bool) -> None:
+        if wanted:
+            self.advance()

@@ -1,0 +1,85 @@
+"""The few settings of the model that a curator may want."""
+
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QScrollArea, QWidget
+from shiboken6 import isValid
+
+from annotool.gui.collection import Collection
+from annotool.gui.look.controls import STRETCH, column, row
+from annotool.gui.look.dialog import Dialog
+from annotool.gui.look.fields import Choice, check_box
+from annotool.gui.look.text import Label, menu_text
+from annotool.gui.look.theme import MARGIN, TIGHT
+from annotool.workspace.model_settings import ModelSettings
+
+_STRENGTHS = {None: "Automatic", 0.0: "Off", 0.1: "Gentle", 0.5: "Medium", 2.0: "Strong"}
+_VIEW_COLUMNS = 2
+
+
+def change_model(collection: Collection, settings: ModelSettings) -> None:
+    """Save the settings, and learn with them now."""
+    if collection.change(settings.save, collection.workspace.catalog.settings):
+        collection.worker.refit()
+
+
+def _explained(control: QWidget, advice: str) -> QWidget:
+    block = QWidget()
+    block.setLayout(column(row(control, STRETCH), Label(advice, "muted", wrap=True), gap=TIGHT))
+    return block
+
+
+class AdvancedDialog(Dialog):
+    """It stays beside the window, and each change takes effect at once."""
+
+    def __init__(self, parent: QWidget, collection: Collection) -> None:
+        self._collection = collection
+        settings = ModelSettings.load(collection.workspace.catalog.settings)
+        self.trust = check_box("Trust my labels fully", settings.trust_labels)
+        self.strength = Choice("Graph strength", _STRENGTHS)
+        self.strength.set_value(settings.graph_strength)
+        self.views: dict[str, QCheckBox] = {}
+        self._grid = QGridLayout()
+        views, scrolling = QWidget(), QScrollArea(widgetResizable=True)
+        views.setLayout(column(self._grid, STRETCH))
+        scrolling.setWidget(views)
+        strength = QWidget()
+        strength.setLayout(row(Label("Graph strength"), self.strength))
+        content = column(
+            Label("Nothing here needs changing: your labels choose the settings.", wrap=True),
+            _explained(self.trust, "Off, the model allows for the odd wrong decision."),
+            _explained(strength, "How far a tag spreads among photos that look alike."),
+            _explained(Label("Views", "heading"), "The model weighs those that are on (α)."),
+            scrolling,
+            gap=MARGIN,
+        )
+        super().__init__(parent, "Advanced", content, accept="Close", cancel=False)
+        self.resize(460, 470)
+        self.trust.clicked.connect(self._save)
+        self.strength.activated.connect(self._save)
+        collection.ask(AdvancedDialog, lambda _: collection.workspace.views.all_names(), self._list)
+
+    def _save(self) -> None:
+        settings = replace(
+            ModelSettings.load(self._collection.workspace.catalog.settings),
+            trust_labels=self.trust.isChecked(),
+            graph_strength=self.strength.value,
+        )
+        change_model(self._collection, settings)
+
+    def _list(self, names: list[str]) -> None:
+        if not isValid(self):
+            return
+        off = self._collection.workspace.views.switched_off()
+        for number, name in enumerate(names):
+            self.views[name] = box = check_box(menu_text(name), name not in off)
+            box.clicked.connect(partial(self._switch, name))
+            self._grid.addWidget(box, *divmod(number, _VIEW_COLUMNS))
+
+    def _switch(self, name: str, _checked: bool = False) -> None:
+        collection, box = self._collection, self.views[name]
+        if collection.change(collection.workspace.views.switch, name, box.isChecked()):
+            collection.worker.refit()
+        else:
+            box.toggle()

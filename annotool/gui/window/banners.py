@@ -1,0 +1,68 @@
+"""Messages that wait for the curator without stopping them."""
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QFrame, QWidget
+
+from annotool.gui.look.controls import button, column, icon_button, row
+from annotool.gui.look.empty_state import Symbol
+from annotool.gui.look.text import Label
+from annotool.gui.look.theme import GAP, MARGIN, TIGHT
+from annotool.gui.window.report_dialog import ReportDialog
+
+_MOST_MESSAGES = 3
+_MOST_CHARACTERS = 300
+
+
+class Banner(QFrame):
+    dismissed = Signal()
+
+    def __init__(self, symbol: Symbol, text: str, *controls: QWidget) -> None:
+        super().__init__()
+        self.setProperty("role", "notice")
+        self.message = Label(text, wrap=True)
+        self.setAccessibleName(text)
+        line = row(symbol, self.message, *controls, icon_button("close", "Dismiss", self.dismiss))
+        line.setStretch(1, 1)
+        line.setContentsMargins(MARGIN, TIGHT + 2, GAP, TIGHT + 2)
+        self.setLayout(line)
+
+    def dismiss(self) -> None:
+        self.dismissed.emit()
+        self.withdraw()
+
+    def withdraw(self) -> None:
+        self.hide()
+        self.deleteLater()
+
+
+class Banners(QWidget):
+    """They lie below the photos, so that one that appears moves nothing under the mouse."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._column = column(gap=0)
+        self.setLayout(self._column)
+
+    @property
+    def all(self) -> list[Banner]:
+        return [banner for banner in self.findChildren(Banner) if not banner.isHidden()]
+
+    def add(self, banner: Banner) -> None:
+        self._column.addWidget(banner)
+        banner.show()
+
+    def warn(self, text: str) -> None:
+        self._say(Symbol("alert-outline", 18, "warning"), text)
+
+    def inform(self, text: str) -> None:
+        self._say(Symbol("information-outline", 18, "accent"), text)
+
+    def _say(self, symbol: Symbol, text: str) -> None:
+        """Show the first line, and keep any others behind a button."""
+        first = text.partition("\n")[0][:_MOST_CHARACTERS]
+        plain = [banner for banner in self.all if type(banner) is Banner]
+        for number, banner in enumerate(reversed(plain), start=1):
+            if number >= _MOST_MESSAGES or banner.message.text() == first:
+                banner.withdraw()
+        details = button("Details…", lambda: ReportDialog(self, "Details", "", [text]).show())
+        self.add(Banner(symbol, first, *[details] * (first != text)))

@@ -1,0 +1,91 @@
+"""The panels around the photos, and their arrangement."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import QByteArray, QObject, Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QApplication, QDockWidget, QMainWindow, QTabWidget, QWidget
+
+from annotool.gui.window.preferences import recall, remember
+
+_LAYOUT_VERSION = 1
+
+
+class Docks(QObject):
+    """`inspect` shows and hides together all the panels that belong below the photos."""
+
+    def __init__(self, window: QMainWindow, inspect: QAction) -> None:
+        super().__init__(window)
+        self._window = window
+        self._inspect = inspect
+        self.sides: list[QDockWidget] = []
+        self.lower: list[QDockWidget] = []
+        self._first_layout = QByteArray()
+        self._in_front: list[QDockWidget] = []
+        area = Qt.DockWidgetArea
+        window.setCorner(Qt.Corner.BottomLeftCorner, area.LeftDockWidgetArea)
+        window.setCorner(Qt.Corner.BottomRightCorner, area.RightDockWidgetArea)
+        window.setTabPosition(area.AllDockWidgetAreas, QTabWidget.TabPosition.North)
+        window.setAnimated(False)
+
+    def add_side(self, title: str, panel: QWidget, area: Qt.DockWidgetArea) -> QDockWidget:
+        dock = QDockWidget(title, self._window)
+        dock.setObjectName(title)
+        dock.setWidget(panel)
+        dock.setFocusProxy(panel)
+        # The panel has a heading of its own, and the View menu hides it.
+        dock.setTitleBarWidget(QWidget())
+        self._window.addDockWidget(area, dock)
+        self.sides.append(dock)
+        return dock
+
+    def add_lower(self, docks: Sequence[QDockWidget]) -> None:
+        """Take charge of docks that are already in the bottom area."""
+        self.lower += docks
+        for dock in docks:
+            dock.toggleViewAction().toggled.connect(self._tick_inspect)
+
+    def show_lower(self) -> None:
+        if not self._inspect.isChecked():
+            self._in_front = [dock for dock in self.lower if not dock.visibleRegion().isEmpty()]
+        wanted = self._inspect.isChecked()
+        for dock in self.lower:
+            dock.setVisible(wanted)
+        for dock in self._in_front or self.lower[:1]:
+            dock.raise_()
+
+    def focus_next(self, others: list[QWidget]) -> None:
+        """Move the keyboard on through `others` and the panels in sight."""
+        panels = [*others, *self.sides[::-1], *self.lower]
+        panels = [panel for panel in panels if not panel.visibleRegion().isEmpty()]
+        focused = QApplication.focusWidget()
+        inside = [focused is not None and panel.isAncestorOf(focused) for panel in panels]
+        start = inside.index(True) + 1 if any(inside) else 0
+        for panel in panels[start:] + panels[:start]:
+            for widget in [panel.focusProxy(), *panel.findChildren(QWidget)]:
+                if widget and widget.isVisible() and _takes_keys(widget):
+                    panel.activateWindow()
+                    widget.setFocus(Qt.FocusReason.TabFocusReason)
+                    return
+
+    def restore(self) -> None:
+        """Call it once all the docks are there."""
+        window = self._window
+        self._first_layout = window.saveState(_LAYOUT_VERSION)
+        window.restoreGeometry(QByteArray.fromHex(recall("geometry", "").encode()))
+        window.restoreState(QByteArray.fromHex(recall("layout", "").encode()), _LAYOUT_VERSION)
+        self._tick_inspect()
+
+    def reset(self) -> None:
+        self._window.restoreState(self._first_layout, _LAYOUT_VERSION)
+
+    def remember(self) -> None:
+        remember("geometry", self._window.saveGeometry().data().hex())
+        remember("layout", self._window.saveState(_LAYOUT_VERSION).data().hex())
+
+    def _tick_inspect(self) -> None:
+        self._inspect.setChecked(not all(dock.isHidden() for dock in self.lower))
+
+
+def _takes_keys(widget: QWidget) -> bool:
+    return widget.isEnabled() and bool(widget.focusPolicy() & Qt.FocusPolicy.TabFocus)

@@ -1,0 +1,72 @@
+"""Telling the curator what indexing found, and offering the image models."""
+
+from PySide6.QtCore import QObject
+
+from annotool.gui.actions import Command
+from annotool.gui.window.encoders import EncoderChooser, EncoderDialog, EncoderOffer
+from annotool.gui.window.main_window import MainWindow
+from annotool.gui.window.preferences import recall_folder, remember_folder
+from annotool.gui.window.report_dialog import ReportDialog
+from annotool.workspace.indexing import Outcome, no_photos
+from annotool.workspace.sample import sample_folder
+from annotool.workspace.wording import counted
+
+_SAMPLE_NOTICE = (
+    "These photos are synthetic: annotool drew them. Pick one, then accept (P) or reject (X) its "
+    "suggestions."
+)
+
+
+class FolderNews(QObject):
+    def __init__(self, window: MainWindow) -> None:
+        super().__init__(window)
+        self._window = window
+        self._workspace = workspace = window.collection.workspace
+        self._is_sample = workspace.folder == sample_folder().resolve()
+        for note in workspace.notes:
+            window.banners.warn(note)
+        if self._is_sample:
+            window.banners.inform(_SAMPLE_NOTICE)
+        window.commands.on(Command.UNREADABLE, self._list_unreadable)
+        if not workspace.read_only:
+            self._chooser = EncoderChooser(window.collection, window.upkeep.index)
+            window.commands.on(Command.REFRESH, window.upkeep.index)
+            window.commands.on(Command.ENCODER, self._choose_encoder)
+            window.upkeep.indexed.connect(self._tell)
+            window.browsing.shown_changed.connect(self._offer_encoder)
+            self._offered = self._is_sample
+            self._offer_encoder()
+
+    def _tell(self, outcome: Outcome) -> None:
+        """Problems show every time. Notes that need reading show once, and the count in passing."""
+        window, folder = self._window, self._workspace.folder
+        if outcome.problems:
+            window.banners.warn("\n".join(outcome.problems))
+        count = f"{counted(len(self._workspace.photos), 'photo')}: "
+        passing = [note for note in outcome.notes if note.startswith(count)]
+        notes = [note for note in outcome.notes if note not in (*passing, no_photos(folder))]
+        window.collection.noted.emit(" ".join(passing))
+        if notes and notes != recall_folder(folder).get("notes"):
+            window.banners.inform("\n".join(notes))
+        remember_folder(folder, notes=notes)
+
+    def _offer_encoder(self) -> None:
+        if not self._offered and len(self._window.browsing.shown):
+            self._offered = True
+            if self._chooser.encoding.choice is None:
+                self._window.banners.add(EncoderOffer(self._chooser))
+
+    def _choose_encoder(self) -> None:
+        dialog = EncoderDialog(self._window, self._chooser)
+        for offer in self._window.findChildren(EncoderOffer):
+            dialog.accepted.connect(offer.withdraw)
+        dialog.show()
+
+    def _list_unreadable(self) -> None:
+        files = self._workspace.catalog.files.unreadable()
+        if not files:
+            self._window.collection.noted.emit("Every file could be read.")
+            return
+        summary = f"{counted(len(files), 'file')} could not be read. The rest are not affected."
+        lines = [f"{file.path}: {file.problem}" for file in files]
+        ReportDialog(self._window, "Unreadable files", summary, lines).show()

@@ -1,0 +1,43 @@
+"""Where the window's parts are put together."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from annotool.gui.actions import VIEW, Command
+from annotool.gui.panels.docks import add_panels
+from annotool.gui.window.bars import Toolbar, fill_menu_bar
+from annotool.gui.window.folder_news import FolderNews
+from annotool.gui.window.handlers import handle_photos, handle_tagging, handle_window
+from annotool.gui.window.main_window import MainWindow
+from annotool.gui.window.sitting import resume_sitting
+from annotool.gui.window.workbench import add_workbench
+from annotool.workspace.workspace import Workspace
+
+_MODES = (Command.GRID, Command.LOUPE, Command.QUEUE, Command.REVIEW_TAG)
+"""The toolbar's first buttons."""
+
+
+def open_window(workspace: Workspace, features: Sequence[Path] = ()) -> MainWindow:
+    """Show a workspace as it was left, and start looking for changes in its folder."""
+    window = MainWindow(workspace)
+    handle_photos(window)
+    handle_tagging(window)
+    handle_window(window)
+    _add_parts(window)
+    FolderNews(window)
+    window.addToolBar(Toolbar(window.collection, window.commands, _MODES))
+    view_menu = fill_menu_bar(window.menuBar(), window.commands)[VIEW]
+    panels = view_menu.addMenu("Panels")
+    panels.addActions([dock.toggleViewAction() for dock in window.docks.sides + window.docks.lower])
+    resume_sitting(window)
+    window.upkeep.back_up()
+    if not workspace.read_only:
+        window.upkeep.index(features)
+    return window
+
+
+def _add_parts(window: MainWindow) -> None:
+    """Add the docks, bars and pages, and connect their commands."""
+    collection, browsing = window.collection, window.browsing
+    add_workbench(window)
+    window.docks.add_lower(add_panels(window, collection, browsing))

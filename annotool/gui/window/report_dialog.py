@@ -1,0 +1,21 @@
+"""A sentence, above lines that can be read and copied."""
+
+from collections.abc import Iterable
+
+from PySide6.QtWidgets import QPlainTextEdit, QWidget
+
+from annotool.gui.look.controls import column
+from annotool.gui.look.dialog import Dialog
+from annotool.gui.look.fields import named
+from annotool.gui.look.text import Label
+
+
+class ReportDialog(Dialog):
+    def __init__(self, parent: QWidget, title: str, summary: str, lines: Iterable[str]) -> None:
+        self.summary = Label(summary, wrap=True)
+        self.details = named(QPlainTextEdit(readOnly=True, tabChangesFocus=True), "Details")
+        self.details.setPlainText("\n".join(line.rstrip() for line in lines))
+        super().__init__(
+            parent, title, column(self.summary, self.details), accept="Close", cancel=False
+        )
+        self.resize(680, 380)

@@ -1,0 +1,107 @@
+"""The counts, passing notes, and what is running."""
+
+import numpy as np
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QProgressBar, QStatusBar, QWidget
+
+from annotool.gui.browsing import Browsing
+from annotool.gui.collection import Collection
+from annotool.gui.look.controls import icon_button, row
+from annotool.gui.look.fields import named
+from annotool.gui.look.text import RIGHT, Label
+from annotool.gui.look.theme import GAP, MARGIN
+from annotool.progress import Report
+from annotool.terms import Verdict
+from annotool.workspace.jobs import Progress
+from annotool.workspace.wording import counted
+
+_MILLISECONDS_BETWEEN_LOOKS = 200
+_MILLISECONDS_FOR_A_NOTE = 6000
+_BAR_STEPS = 1000
+
+
+def progress_text(progress: Progress) -> str:
+    """Return `Reading photos: 1,200 of 5,000 · 85 photos a second · 45 s left`."""
+    parts = [progress.stage]
+    if "photos" in progress.stage and progress.done:
+        parts[0] += f": {progress.done:,}" + f" of {progress.total:,}" * bool(progress.total)
+        if progress.rate:
+            parts.append(f"{progress.rate:,.{int(progress.rate < 10)}f} a second")
+    if (seconds := progress.seconds_left) is not None and seconds >= 2:
+        amount = f"{seconds:.0f} s" if seconds < 90 else f"{seconds / 60:.0f} min"
+        parts.append(f"{amount if seconds < 7200 else f'{seconds / 3600:.1f} h'} left")
+    return " · ".join(parts)
+
+
+def show_progress(bar: QProgressBar, progress: Progress) -> None:
+    bar.setMaximum(_BAR_STEPS if progress.total else 0)
+    bar.setValue(_BAR_STEPS * progress.done // max(progress.total, 1))
+
+
+class StatusBar(QStatusBar):
+    def __init__(self, collection: Collection, browsing: Browsing) -> None:
+        super().__init__(sizeGripEnabled=False)
+        self._collection = collection
+        self._browsing = browsing
+        self._counted: object = None
+        self.counts, self.selection = Label(role="muted"), Label(role="muted")
+        self.note, self.activity = Label(), Label(role="muted")
+        self.activity.setAlignment(RIGHT)
+        self.bar = named(QProgressBar(textVisible=False), "Progress")
+        self.bar.setFixedWidth(110)
+        self.cancel = icon_button("stop-circle-outline", "Stop (Ctrl+.)", collection.cancel)
+        self.cancel.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        read_only = Label("Read-only" * collection.workspace.read_only, "warning")
+        line = row(self.counts, self.selection, self.note, read_only, self.activity, gap=MARGIN)
+        line.addLayout(row(self.bar, self.cancel))
+        line.setStretch(2, 1)
+        line.setContentsMargins(GAP, 0, 0, 0)
+        content = QWidget()
+        content.setLayout(line)
+        content.setMinimumHeight(self.cancel.sizeHint().height())
+        self.addPermanentWidget(content, 1)
+        self._fading = QTimer(self, singleShot=True, interval=_MILLISECONDS_FOR_A_NOTE)
+        self._fading.timeout.connect(self.note.clear)
+        self._looking = QTimer(self, interval=_MILLISECONDS_BETWEEN_LOOKS)
+        self._looking.timeout.connect(self._look)
+        self._looking.start()
+        collection.noted.connect(self._note)
+        browsing.selection_changed.connect(self._count_selected)
+        self._look()
+
+    def stop(self) -> None:
+        self._looking.stop()
+
+    def _note(self, text: str) -> None:
+        self.note.setText(text)
+        self._fading.start()
+
+    def _count_selected(self) -> None:
+        count = len(self._browsing.selected)
+        self.selection.setText(f"{count:,} selected" if count > 1 else "")
+
+    def _look(self) -> None:
+        running = self._collection.activity
+        self.activity.setText(progress_text(running[0]) if running else "")
+        self.bar.setVisible(bool(running))
+        self.cancel.setVisible(bool(running))
+        if running:
+            show_progress(self.bar, running[0])
+        if self._counted is not self._collection.labels:
+            self._count()
+
+    def _count(self) -> None:
+        collection = self._collection
+        self._counted = labels = collection.labels
+        photos = collection.photos
+
+        def count(_: Report) -> str:
+            inside = collection.workspace.in_folder(photos)
+            marks = {"tagged": labels.photos_with(Verdict.YES), "done": labels.done}
+            counts = {name: np.sum(marked & inside) for name, marked in marks.items()}
+            if missing := np.sum(photos.missing & inside):
+                counts["missing"] = missing
+            rest = [f"{number:,} {name}" for name, number in counts.items()]
+            return " · ".join([counted(int(inside.sum()), "photo"), *rest])
+
+        collection.ask(self, count, self.counts.setText)

@@ -1,0 +1,70 @@
+"""Indexing and backups, in the background."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from annotool.errors import Cancelled
+from annotool.gui.collection import Collection
+from annotool.progress import Report
+from annotool.workspace.indexing import Outcome, index_in_stages
+from annotool.workspace.jobs import Job, explain_failure
+
+_MILLISECONDS_BETWEEN_BACKUPS = 10 * 60 * 1000
+
+
+class Upkeep(QObject):
+    indexing_changed = Signal(bool)
+    indexed = Signal(object)
+    """The `Outcome` of a run that was not stopped."""
+
+    def __init__(self, collection: Collection) -> None:
+        super().__init__(collection)
+        self._collection = collection
+        self._job: Job[Outcome | None] | None = None
+        self._features: list[Path] = []
+        self._wanted_again = False
+        self._backing_up = QTimer(self, interval=_MILLISECONDS_BETWEEN_BACKUPS)
+        self._backing_up.timeout.connect(self.back_up)
+        self._backing_up.start()
+
+    def index(self, features: Sequence[Path] = ()) -> None:
+        """Take in what has changed, and these feature files. A run under way starts again."""
+        workspace = self._collection.workspace
+        self._features += features
+        self._wanted_again = self._job is not None
+        if self._job is not None:
+            self._job.cancel()
+            return
+        to_add = list(self._features)
+
+        def work(report: Report) -> Outcome | None:
+            try:
+                return index_in_stages(workspace, report, to_add)
+            except Cancelled:
+                return None
+            except Exception as error:  # noqa: BLE001  Shown to the curator, and logged.
+                return Outcome([], [explain_failure("Indexing", error)])
+
+        self._job = self._collection.run("Looking for changes", work, self._ended)
+        self.indexing_changed.emit(True)
+
+    def back_up(self) -> None:
+        workspace = self._collection.workspace
+        self._collection.ask(self, lambda _: workspace.back_up(), lambda _: None)
+
+    def stop(self) -> None:
+        self._backing_up.stop()
+
+    def _ended(self, outcome: Outcome | None) -> None:
+        self._job = None
+        if self._wanted_again:
+            self.index()
+            return
+        self.indexing_changed.emit(False)
+        if outcome is None:
+            self._collection.noted.emit("Indexing stopped. File › Refresh carries on.")
+        else:
+            self._features.clear()
+            self.indexed.emit(outcome)

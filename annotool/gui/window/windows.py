@@ -1,0 +1,120 @@
+"""Going from the welcome screen to a collection's window, and back."""
+
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject, QTimer
+
+from annotool.catalog.backups import Backups
+from annotool.catalog.database import CatalogDamaged
+from annotool.gui.actions import Command
+from annotool.gui.look.controls import button
+from annotool.gui.look.empty_state import Symbol
+from annotool.gui.window.banners import Banner
+from annotool.gui.window.main_window import MainWindow
+from annotool.gui.window.parts import open_window
+from annotool.gui.window.preferences import remember_folder
+from annotool.gui.window.welcome import Welcome, ask_for_folder
+from annotool.progress import Report
+from annotool.workspace.jobs import Job
+from annotool.workspace.sample import make_sample
+from annotool.workspace.workspace import Workspace
+
+_MILLISECONDS_BETWEEN_LOOKS = 30
+_SECONDS_BEFORE_SHOWING_PROGRESS = 1.0
+
+
+class Windows(QObject):
+    """One window is on screen at any time. A folder opens in the background, as it may be slow."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.welcome: Welcome | None = None
+        self.window: MainWindow | None = None
+        self._opening: Job[Workspace | CatalogDamaged] | None = None
+
+    def start(self, folder: Path | None, features: Sequence[Path], library: Path | None) -> None:
+        if folder is None:
+            self._show_welcome()
+        else:
+            self._open(lambda _: folder, features, library)
+
+    def _open(
+        self, find: Callable[[Report], Path], features: Sequence[Path], library: Path | None
+    ) -> None:
+        def work(report: Report) -> Workspace | CatalogDamaged:
+            try:
+                return Workspace(find(report), library)
+            except CatalogDamaged as damage:
+                return damage
+
+        def restore(backups: Backups) -> None:
+            self._open(lambda report: (backups.restore(), find(report))[1], features, library)
+
+        def look() -> None:
+            if job.thread.is_alive():
+                self._show_welcome()
+                QTimer.singleShot(_MILLISECONDS_BETWEEN_LOOKS, self, look)
+                return
+            self._opening = None
+            if job.succeeded and isinstance(job.result, Workspace):
+                self._show_window(job.result, features, library)
+            elif job.succeeded and isinstance(job.result, CatalogDamaged):
+                self._offer_restoring(job.result, restore)
+            else:
+                self._show_welcome().banners.warn(job.failure or "")
+
+        if self._opening is None:
+            job = self._opening = Job("Opening the folder", work, lambda _: None)
+            job.thread.start()
+            if self.welcome is None:
+                job.thread.join(_SECONDS_BEFORE_SHOWING_PROGRESS)
+            look()
+
+    def _offer_restoring(self, damage: CatalogDamaged, restore: Callable[[Backups], None]) -> None:
+        banners, newest = self._show_welcome().banners, damage.backups.newest()
+        if newest is None:
+            banners.warn(str(damage))
+            return
+        taken = datetime.fromtimestamp(newest.stat().st_mtime)
+        text = (
+            f"The catalog {damage.backups.catalog} is damaged. Its newest backup is from "
+            f"{taken.day} {taken:%b %Y, %H:%M}. The damaged file is kept beside it."
+        )
+        accept = button("Restore the backup", partial(restore, damage.backups), primary=True)
+        banners.add(offer := Banner(Symbol("alert-outline", 18, "warning"), text, accept))
+        accept.clicked.connect(offer.withdraw)
+
+    def _show_welcome(self) -> Welcome:
+        if self.welcome is None:
+            self.welcome = Welcome()
+            self.welcome.folder_chosen.connect(lambda folder, at: self.start(folder, (), at))
+            self.welcome.sample_chosen.connect(lambda: self._open(make_sample, (), None))
+            self.welcome.show()
+        self.welcome.show_progress(self._opening.meter.progress if self._opening else None)
+        self._close_window()
+        return self.welcome
+
+    def _show_window(
+        self, workspace: Workspace, features: Sequence[Path], library: Path | None
+    ) -> None:
+        remember_folder(workspace.folder, library=library and str(workspace.location.library))
+        self.window = window = open_window(workspace, features)
+        window.commands.on(Command.OPEN, partial(self._browse, window))
+        window.commands.on(Command.CLOSE, self._show_welcome)
+        if self.welcome is not None:
+            self.welcome.hide()
+            self.welcome.deleteLater()
+            self.welcome = None
+
+    def _browse(self, window: MainWindow) -> None:
+        if folder := ask_for_folder(window):
+            self._show_welcome()
+            self.start(folder, (), None)
+
+    def _close_window(self) -> None:
+        window, self.window = self.window, None
+        if window is not None:
+            window.close()
