@@ -21,6 +21,7 @@ from annotool.features.precomputed.files import feature_files, read_features
 from annotool.features.precomputed.matrix import Matrix
 from annotool.features.precomputed.parsed import ParsedFiles
 from annotool.features.precomputed.stacking import group
+from annotool.pacing import paced
 from annotool.progress import Report, silent
 
 _SETTING = "feature_files"
@@ -230,7 +231,7 @@ class _Binder:
     def _files_within(self, prefix: str) -> Sequence[tuple[str, int]]:
         return [
             (file.path.removeprefix(prefix), file.photo)
-            for file in self._catalog.files.all()
+            for file in paced(self._catalog.files.each())
             if file.photo is not None and not file.missing and file.path.startswith(prefix)
         ]
 

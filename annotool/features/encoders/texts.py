@@ -1,5 +1,6 @@
 """Text in the same space as the photos: searches, and the names and descriptions of tags."""
 
+import string
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
@@ -19,6 +20,7 @@ from annotool.progress import Report, silent
 from annotool.terms import TagPath
 
 _ANYTHING = tag_prompts(("something",))
+_NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
 _THREADS = 2
 _MOST_CHARACTERS = 2000
 
@@ -39,7 +41,8 @@ class TextTower:
     def token_ids(self, text: str) -> IntArray:
         """Return shape (1, length), cut to fit and filled with the end token, as in training."""
         plain = text[:_MOST_CHARACTERS].encode(errors="replace").decode()
-        *words, end = self._tokenizer.encode(plain).ids
+        # The model was trained without punctuation, but its tokenizer file lets / < > through.
+        *words, end = self._tokenizer.encode(plain.translate(_NO_PUNCTUATION)).ids
         ids = np.full(self._tower.input_shape, end, np.int64)
         words = words[: ids.size - 1]
         ids[0, : len(words)] = words
