@@ -7,19 +7,23 @@ With H the exemplars' scores, H⁰ their start and W the concept graph, it is
 where each tag's labels and scores are standardised, and exemplars count by their mass Λ.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.sparse import diags_array
-from scipy.sparse.linalg import LinearOperator, cg
+from scipy.sparse import csr_array
 
 from annotool.arrays import BoolArray, FloatArray, IntArray
+from annotool.models.blocks import blocks, product
 from annotool.models.concepts import concept_cost, tag_distances, update_concepts
-from annotool.models.exemplars import AnchorGraph
-from annotool.progress import Report
+from annotool.models.exemplars import SPARSE_COST, AnchorGraph
+from annotool.models.smoothing import conjugate_gradients
+from annotool.progress import Report, silent
 
-TOLERANCE = 1e-4
+STAGE = "Learning how tags relate"
 MOST_ROUNDS = 10
+MOST_STEPS = 40
+CONVERGED = 1e-4
 FLAT = 1e-5
 """Scores that spread less than this differ by rounding errors alone."""
 
@@ -42,73 +46,61 @@ class ContextObjective:
     concept_start: FloatArray
     visual: float
     semantic: float
+    report: Report = silent
 
     def value(self, scores: FloatArray, concepts: FloatArray) -> float:
-        anchors, scores = self.anchors, scores.astype(np.float64)
-        misfit = self.weights * (self.targets - scores @ anchors.mixtures[self.photos].T) ** 2
-        drift = anchors.masses * (scores - self.start) ** 2
-        rough = scores * (scores @ anchors.roughness)
+        masses = self.anchors.masses
+        terms = masses * (scores - self.start) ** 2 + self.visual * scores * self._rough(scores)
+        total = terms.sum(dtype=float)
+        for part, mixtures in self._labelled():
+            errors = self.targets[:, part] - scores @ mixtures.T
+            total += np.sum(self.weights[:, part] * errors**2, dtype=float)
         context = concept_cost(concepts, self.concept_start, self._distances(scores))
-        total = misfit.sum() + drift.sum() + self.visual * rough.sum()
-        return float(total + self.semantic * anchors.masses.sum() * context)
+        return float(total + self.semantic * float(masses.sum()) * context)
 
     def best_concepts(self, scores: FloatArray) -> FloatArray:
         """The W step."""
         return update_concepts(self.concept_start, self._distances(scores))
 
-    def best_scores(self, concepts: FloatArray, guess: FloatArray) -> FloatArray:
-        """The H step: set Eq. 10 to zero, by conjugate gradients from `guess`."""
-        masses, labelled = self.anchors.masses, self.anchors.mixtures[self.photos]
-        links = (concepts * np.outer(self._varies, self._varies)).astype(guess.dtype)
-        laplacian = np.diag(links.sum(axis=1)) - links
+    def best_scores(
+        self, concepts: FloatArray, guess: FloatArray, tolerance: float = 0.03
+    ) -> FloatArray:
+        """The H step: shrink the gradient (Eq. 10) to `tolerance` times what it is at `guess`."""
+        masses = self.anchors.masses
+        links = self.semantic * concepts * np.outer(self._varies, self._varies)
+        coupling = (np.diag(1 + links.sum(axis=1)) - links).astype(guess.dtype)
 
-        def curvature(flat: FloatArray) -> FloatArray:
-            h = flat.reshape(guess.shape)
-            product: FloatArray = (self.weights * (h @ labelled.T)) @ labelled
-            product += (h + self.semantic * laplacian @ h) * masses
-            product += self.visual * h @ self.anchors.roughness
-            return product.ravel()
+        def system(column: FloatArray) -> FloatArray:
+            h = column.reshape(guess.shape)
+            image = product(coupling, h, self.report, STAGE) * masses + self.visual * self._rough(h)
+            for part, mixtures in self._labelled():
+                image += (self.weights[:, part] * (h @ mixtures.T)) @ mixtures
+            return image.reshape(-1, 1)
 
-        diagonal = np.outer(1 + self.semantic * np.diag(laplacian), masses).ravel()
-        pull = (self.weights * self.targets) @ labelled + self.start * masses
-        # The type stubs lack this constructor.
-        system = LinearOperator((guess.size,) * 2, curvature, dtype=guess.dtype)  # type: ignore[call-overload]
-        solution, _ = cg(
-            system,
-            pull.ravel(),
-            guess.ravel(),
-            rtol=TOLERANCE,
-            M=diags_array(1 / diagonal),
+        pull = self.start * masses
+        for part, mixtures in self._labelled():
+            pull += (self.weights[:, part] * self.targets[:, part]) @ mixtures
+        # W ties the tags together, so all of H is one column of unknowns.
+        diagonal, right, first = (
+            matrix.reshape(-1, 1) for matrix in (np.outer(np.diag(coupling), masses), pull, guess)
         )
+        solution = conjugate_gradients(system, 1 / diagonal, right, first, tolerance, MOST_STEPS)
         return solution.reshape(guess.shape)
 
     @property
     def _varies(self) -> BoolArray:
         return np.asarray(np.any(self.start, axis=1))
 
+    def _rough(self, scores: FloatArray) -> FloatArray:
+        return product(scores, self.anchors.roughness, self.report, STAGE)
+
+    def _labelled(self) -> Iterator[tuple[slice, csr_array]]:
+        for part in blocks(len(self.photos), SPARSE_COST * len(self.start), self.report, STAGE):
+            yield part, self.anchors.mixtures[self.photos[part]]
+
     def _distances(self, scores: FloatArray) -> FloatArray:
         masses = self.anchors.masses
-        return tag_distances(
-            (scores * np.sqrt(masses / masses.mean(), dtype=np.float64)).T, self._varies
-        )
-
-
-@dataclass(frozen=True)
-class Scale:
-    """Each tag's mean and spread, shape (tags, 1). A flat tag's scores standardise to 0."""
-
-    means: FloatArray
-    spreads: FloatArray
-
-    def standardise(self, scores: FloatArray) -> FloatArray:
-        return (scores - self.means) / np.where(self.spreads > FLAT, self.spreads, np.inf)
-
-    def restore(self, standard: FloatArray) -> FloatArray:
-        return self.means + self.spreads * standard
-
-    def apply(self, objective: ContextObjective) -> ContextObjective:
-        targets, start = self.standardise(objective.targets), self.standardise(objective.start)
-        return replace(objective, targets=targets, start=start)
+        return tag_distances((scores * np.sqrt(masses / masses.mean())).T, self._varies)
 
 
 @dataclass(frozen=True)
@@ -118,28 +110,26 @@ class Solution:
     scores: FloatArray
     concepts: FloatArray
     values: tuple[float, ...]
-    scale: Scale
-
-    def scores_for(self, objective: ContextObjective) -> FloatArray:
-        """Return H for other labels, with this concept graph."""
-        guess = self.scale.standardise(self.scores)
-        return self.scale.restore(self.scale.apply(objective).best_scores(self.concepts, guess))
 
 
-def alternate(objective: ContextObjective, report: Report) -> Solution:
-    """Take the W step and the H step in turn, until the objective stops falling."""
+def alternate(objective: ContextObjective) -> Solution:
+    """Standardise each tag, and take the two steps in turn until the objective stops falling."""
     # The scale is that of the scores without the concept graph. If it followed H, each round
     # would have a different objective.
     alone = objective.best_scores(np.zeros_like(objective.concept_start), objective.start)
     shares = (objective.anchors.masses / objective.anchors.masses.sum())[:, None]
-    scale = Scale(alone @ shares, np.sqrt((alone - alone @ shares) ** 2 @ shares))
-    objective, scores = scale.apply(objective), scale.standardise(alone)
+    means = alone @ shares
+    spreads = np.sqrt((alone - means) ** 2 @ shares)
+    targets, start, scores = (
+        (matrix - means) / np.where(spreads > FLAT, spreads, np.inf)
+        for matrix in (objective.targets, objective.start, alone)
+    )
+    objective = replace(objective, targets=targets, start=start)
     values: list[float] = []
-    for done in range(MOST_ROUNDS):
-        report("Learning how tags relate", done, 0)
+    while len(values) < MOST_ROUNDS:
         concepts = objective.best_concepts(scores)
         scores = objective.best_scores(concepts, scores)
         values.append(objective.value(scores, concepts))
-        if done and values[-2] - values[-1] <= TOLERANCE * abs(values[-1]):
+        if len(values) > 1 and values[-2] - values[-1] <= CONVERGED * abs(values[-1]):
             break
-    return Solution(scale.restore(scores), concepts, tuple(values), scale)
+    return Solution(means + spreads * scores, concepts, tuple(values))

@@ -7,33 +7,26 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from annotool.arrays import FloatArray, IntArray
-from annotool.models.blocks import blocks
-from annotool.models.neighbours import nearest
+from annotool.models.blocks import blocks, product
+from annotool.models.neighbours import centres, nearest
 from annotool.models.reconstruction import convex_weights
+from annotool.models.smoothing import conjugate_gradients
 from annotool.progress import Report, silent
 
 STAGE = "Choosing exemplar photos"
-MOST_EXEMPLARS = 3_000
+MOST_EXEMPLARS = 1_500
+SPARSE_COST = 2_000
+"""Taking one number through a photo's exemplars takes as long as this many dense products."""
 
 
 def exemplar_count(photos: int) -> int:
     """Return how many exemplars cover a collection."""
-    return max(1, min(photos // 4, int(5 * photos**0.5), MOST_EXEMPLARS))
+    return max(1, min(photos // 2, int(10 * photos**0.5), MOST_EXEMPLARS))
 
 
 def choose_exemplars(points: FloatArray, count: int, report: Report = silent) -> IntArray:
     """Return the photos nearest the k-means centres, ascending. Centres may share one."""
-    import faiss
-
-    means = faiss.Kmeans(
-        points.shape[1],
-        min(count, len(points)),
-        niter=8,
-        min_points_per_centroid=1,
-        max_points_per_centroid=16,
-    )
-    means.train(points)
-    return np.unique(nearest(np.asarray(means.centroids), points, 1, report)[0])
+    return np.unique(nearest(centres(points, count, report), points, 1, report)[0])
 
 
 @dataclass(frozen=True)
@@ -69,7 +62,38 @@ class AnchorGraph:
         mixtures = csr_array(mixtures[:, used])
         masses = np.asarray(mixtures.sum(axis=0), np.float32)
         overlaps = (mixtures.T @ mixtures).toarray()
-        return cls(exemplars[used], mixtures, masses, overlaps - overlaps / masses @ overlaps)
+        roughness = overlaps - product(overlaps / masses, overlaps, report, STAGE)
+        return cls(exemplars[used], mixtures, masses, roughness)
+
+    def means(self, values: FloatArray, report: Report) -> FloatArray:
+        """Average values (rows, photos) over the photos that each exemplar helps to rebuild."""
+        totals = np.zeros((len(values), len(self.masses)), np.float32)
+        for photos in blocks(values.shape[1], SPARSE_COST * len(values), report, STAGE):
+            totals += values[:, photos] @ self.mixtures[photos]
+        return totals / self.masses
+
+    def smoothed(self, values: FloatArray, weight: float, report: Report) -> FloatArray:
+        """Return the H with the least Σ Λ (H − `means`)² plus `weight` times Eq. 6."""
+        means, masses = self.means(values, report).T, self.masses[:, None]
+
+        def system(h: FloatArray) -> FloatArray:
+            return masses * h + weight * product(self.roughness, h, report, STAGE)
+
+        return conjugate_gradients(system, 1 / masses, masses * means, means, 1e-3, 30).T
+
+    def blend(
+        self,
+        own: FloatArray,
+        exemplar_values: FloatArray,
+        share: FloatArray | float,
+        report: Report,
+    ) -> FloatArray:
+        """Move values (rows, photos) some share of the way to those that Eq. 3 gives."""
+        blended = np.empty(own.shape, np.float32)
+        shared = np.ascontiguousarray((share * exemplar_values).T)
+        for photos in blocks(own.shape[1], SPARSE_COST * len(own), report, STAGE):
+            blended[:, photos] = (1 - share) * own[:, photos] + (self.mixtures[photos] @ shared).T
+        return blended
 
     def photo_graph(self) -> csr_array:
         """Return each photo's edges to its exemplars other than itself, shape (photos, photos)."""

@@ -100,3 +100,15 @@ def test_one_yes_ranks_its_own_scene_first():
     scores = SemanticContext().fit([VIEW], y).decision_function()
 
     assert mean_average_precision(TRUTH[1:, :1], scores[1:]) > 2 * TRUTH.mean()
+
+
+def test_trusted_labels_keep_their_verdicts():
+    scores = SemanticContext(trust_labels=True).fit([VIEW], tagged(20)).decision_function()
+
+    np.testing.assert_allclose(scores[:20], TRUTH[:20], atol=1e-6)
+
+
+def test_exemplars_count_for_less_as_labels_come_in():
+    few, many = (SemanticContext().fit([VIEW], tagged(n)).graph_strength_ for n in (8, 200))
+
+    assert few > 5 * many > 0

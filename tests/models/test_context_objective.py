@@ -34,14 +34,14 @@ def test_h_step_solves_the_dense_linear_system(objective):
     system += labelled.T * u @ labelled
     pull = labelled.T @ (u * objective.targets.ravel()) + (objective.start @ masses).ravel()
 
-    scores = objective.best_scores(graph, objective.start)
+    scores = objective.best_scores(graph, objective.start, tolerance=1e-6)
 
     np.testing.assert_allclose(scores.ravel(), np.linalg.solve(system, pull), atol=1e-3)
 
 
 def test_no_nudge_improves_on_the_h_step(objective):
     graph = objective.concept_start
-    scores = objective.best_scores(graph, objective.start)
+    scores = objective.best_scores(graph, objective.start, tolerance=1e-6)
 
     for nudge in 0.01 * np.eye(scores.size).reshape(-1, *scores.shape):
         nudged = min(objective.value(scores + nudge, graph), objective.value(scores - nudge, graph))

@@ -40,3 +40,13 @@ def test_photo_graph_links_each_photo_to_other_exemplars():
     assert set(graph.indices) <= set(EXEMPLARS)
     assert not graph.diagonal().any()
     np.testing.assert_allclose(graph.sum(axis=1), 1, atol=1e-5)
+
+
+def test_smoothing_and_blending_match_the_dense_form():
+    anchors = AnchorGraph.of(POINTS, EXEMPLARS, 3, 0.1, silent)
+    a = anchors.mixtures.toarray()
+
+    blended = anchors.blend(POINTS.T, anchors.smoothed(POINTS.T, 5, silent), 0.75, silent)
+
+    smooth = a @ np.linalg.solve(np.diag(a.sum(axis=0)) + 5 * anchors.roughness, a.T @ POINTS)
+    np.testing.assert_allclose(blended.T, 0.25 * POINTS + 0.75 * smooth, atol=2e-3)
