@@ -42,4 +42,9 @@ def tag_progress(
             quality = estimate_quality(held_out, own.confidences, own.threshold, groups)
         yes = int(np.count_nonzero(held_out.yes))
         rows.append(TagProgress(tag, yes, len(held_out.yes) - yes, quality))
-    return sorted(rows, key=lambda row: (-(row.quality.need if row.quality else 2), row.yes))
+    return sorted(rows, key=urgency)
+
+
+def urgency(row: TagProgress) -> tuple[float, int]:
+    """Sort key: first the tags with too few labels to tell, then by falling need."""
+    return -(row.quality.need if row.quality else 2), row.yes
