@@ -121,6 +121,23 @@ class Labels:
             matches &= standing.sources == source
         return np.bincount(standing.photos[matches], minlength=self.photo_count) > 0
 
+    @cached_property
+    def keyword_lists(self) -> tuple[BoolArray, BoolArray]:
+        """Mark the photos with an imported list of keywords, and the tags that such lists use.
+
+        What a list leaves out is weak evidence for no. That is not so for an import that also
+        said no, as it spoke pair by pair, nor for a done photo, whose noes are firm.
+        """
+        imported = self.standing()
+        imported = imported[imported.sources == Source.IMPORTED]
+        by_pair = np.isin(imported.actions, imported.actions[imported.values == Verdict.NO])
+        listed = imported[~by_pair & ~self.done[imported.photos]]
+        photos, tags = rules.implied_yeses(listed, self.vocabulary)
+        return (
+            np.bincount(photos, minlength=self.photo_count) > 0,
+            np.bincount(tags, minlength=len(self.vocabulary.parents)) > 0,
+        )
+
     def changed_tags(self, earlier: "Labels") -> IntArray:
         """Return the tags that are new, or whose confirmed verdicts differ from `earlier`."""
         if self.vocabulary is earlier.vocabulary:

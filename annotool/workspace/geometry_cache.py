@@ -22,7 +22,7 @@ from annotool.workspace.workspace import Workspace
 _log = logging.getLogger(__name__)
 
 # Below this size a fresh start costs little, and gives the same result whatever came before.
-_MIN_PHOTOS_TO_EXTEND = 10_000
+_MIN_PHOTOS_TO_EXTEND = 20_000
 _MAX_GROWTH = 1.25
 
 

@@ -7,13 +7,13 @@ from dataclasses import replace
 import numpy as np
 
 from annotool.arrays import BoolArray, FloatArray, IntArray
-from annotool.catalog.labels import Labels
+from annotool.catalog.labels import NO_SOURCE, Labels
 from annotool.catalog.vocabulary import TagId, Vocabulary
 from annotool.models.base import TagModel
 from annotool.models.context import SemanticContext
 from annotool.models.ogl import OptimalGraph
 from annotool.progress import Report, silent
-from annotool.terms import Source, TagPath, Verdict
+from annotool.terms import Source, TagPath
 from annotool.workspace.coherence import coherent
 from annotool.workspace.geometry_cache import prepared_views
 from annotool.workspace.model_settings import ModelKind, ModelSettings
@@ -98,7 +98,10 @@ def update(workspace: Workspace, suggestions: Suggestions) -> Suggestions:
                 ),
             )
     if vocabulary is before:
-        by_tag = {**suggestions.by_tag, **_by_tag(learned, changed)}
+        # A decision also moves the tags that are related to its own.
+        columns = zip(tags, earlier.model.confidences_, learned.model.confidences_, strict=True)
+        moved = [tag for tag, old, new in columns if new is not old and tag in vocabulary]
+        by_tag = {**suggestions.by_tag, **_by_tag(learned, moved)}
     else:
         by_tag = _by_tag(learned, vocabulary)
     return replace(suggestions, by_tag=by_tag, learned=learned)
@@ -108,11 +111,13 @@ def lesson(
     labels: Labels, tags: Sequence[TagId], count: int
 ) -> tuple[IntArray, BoolArray, BoolArray]:
     """Return a model's `y`, `listed` and `reviewed` for these tags and the first photos."""
-    return (
-        labels.confirmed(tags=tags)[:count],
-        labels.photos_with(Verdict.YES, Source.IMPORTED)[:count],
-        labels.sources(tags=tags)[:count] == Source.REVIEWED,
-    )
+    sources = labels.sources(tags=tags)[:count]
+    with_list, in_lists = labels.keyword_lists
+    listed = np.zeros(sources.shape, bool, order="F")
+    if with_list.any():
+        np.logical_and(with_list[:count, None], in_lists[list(tags)], out=listed)
+        listed &= (sources == NO_SOURCE) | (sources == np.int8(Source.IMPORTED))
+    return labels.confirmed(tags=tags)[:count], listed, sources == np.int8(Source.REVIEWED)
 
 
 def _wording(vocabulary: Vocabulary, tag: TagId) -> tuple[TagPath, str]:

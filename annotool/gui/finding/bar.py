@@ -83,6 +83,13 @@ class FilterBar(QFrame):
         self.search.setFocus()
         self.search.selectAll()
 
+    def toggle_form(self) -> None:
+        self.more.click()
+        if self.more.isChecked():
+            self.form.tag.setFocus()
+        else:
+            self.finished.emit()
+
     def clear(self) -> None:
         self.search.clear()
         self._browsing.show(self._browsing.query.cleared())

@@ -65,6 +65,8 @@ class ReviewByTag(WallPage):
         self._source.setText("" if picked is None else picked.title)
         self.accept_above.setEnabled(tag is not None)
         self._start_page()
+        if tag is None:
+            self.chooser.setFocus()
 
     def accept_above_threshold(self) -> None:
         if self.tag is not None:

@@ -46,6 +46,8 @@ class VocabularyPanel(QWidget):
         top = row(self.search, new, more, margin=GAP, gap=TIGHT)
         self.setLayout(column(top, self._pages, row(self._review, margin=GAP), gap=0))
 
+        self.setFocusProxy(self.tree)
+
         self._menu = QMenu(self)
         for text, key, icon_name, handler in (
             ("Show its photos", "", "image-multiple-outline", browsing.show_tag),
