@@ -6,30 +6,52 @@ from annotool.arrays import FloatArray
 from annotool.models.blocks import blocks, product
 from annotool.progress import Report
 
-PANEL = 96
+PANEL = 128
+STRIP = 512
 WIDEST_EIGENPROBLEM = 800
 
 
 def gram(rows: FloatArray, report: Report, stage: str) -> FloatArray:
     """Return `rows.T @ rows` in double precision."""
-    total = np.zeros((rows.shape[1], rows.shape[1]))
-    for part in blocks(len(rows), total.size // 3, report, stage):
-        total += rows[part].T @ rows[part]
+    width = rows.shape[1]
+    total = np.zeros((width, width))
+    for first in range(0, width, STRIP):
+        strip = slice(first, first + STRIP)
+        for part in blocks(len(rows), STRIP * (width - first), report, stage):
+            total[strip, first:] += rows[part, strip].T @ rows[part, first:]
+        total[first:, strip] = total[strip, first:].T
     return total
+
+
+def times_upper(rows: FloatArray, upper: FloatArray, report: Report, stage: str) -> None:
+    """Multiply the rows, in place, by an upper triangular matrix."""
+    for first in reversed(range(0, len(upper), STRIP)):
+        strip, known = slice(first, first + STRIP), slice(first + STRIP)
+        columns = np.ascontiguousarray(upper[known, strip])
+        for part in blocks(len(rows), columns.size + 100 * STRIP, report, stage):
+            rows[part, strip] = rows[part, known] @ columns
 
 
 def cholesky(matrix: FloatArray, report: Report, stage: str) -> tuple[FloatArray, FloatArray]:
     """Return the upper triangular R with RᵀR = matrix, and its inverse, in single precision."""
     size = len(matrix)
-    factor, inverse = np.zeros((size, size)), np.zeros((size, size))
+    factor, inverse = np.zeros((size, size), np.float32), np.zeros((size, size))
     for first in range(0, size, PANEL):
-        report(stage, first, size)
-        new, known = slice(first, first + PANEL), inverse[:first, :first]
-        factor[:first, new] = above = known.T @ matrix[:first, new]
-        factor[new, new] = np.linalg.cholesky(matrix[new, new] - above.T @ above).T
-        inverse[new, new] = np.linalg.inv(factor[new, new])
-        inverse[:first, new] = -(known @ above) @ inverse[new, new]
-    return factor.astype(np.float32), inverse.astype(np.float32)
+        new, columns = slice(first, first + PANEL), matrix[:first, first : first + PANEL]
+        # Going by strips of the inverse skips most of the zeros below its diagonal.
+        strips = [slice(start, min(start + STRIP, first)) for start in range(0, first, STRIP)]
+        above = np.empty(columns.shape)
+        for strip in strips:
+            report(stage, first, size)
+            above[strip] = inverse[: strip.stop, strip].T @ columns[: strip.stop]
+        corner = np.linalg.cholesky(matrix[new, new] - above.T @ above).T
+        factor[:first, new], factor[new, new] = above, corner
+        inverse[new, new] = np.linalg.inv(corner)
+        above = -above @ inverse[new, new]
+        for strip in strips:
+            report(stage, first, size)
+            inverse[strip, new] = inverse[strip, strip.start : first] @ above[strip.start :]
+    return factor, inverse.astype(np.float32)
 
 
 def principal_axes(rows: FloatArray, count: int, report: Report, stage: str) -> FloatArray:

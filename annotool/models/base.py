@@ -85,7 +85,7 @@ class TagModel(ABC):
         self.geometry_ = geometry
         self._levels: FloatArray | None = None
         names = self._names(name_scores, [None] * y.shape[1], report)
-        data = evidence.batches(labels)
+        data = evidence.batches(labels, names)
         if self.view_weights is None:
             alpha = label_guided_weights(geometry.points, data, report)
         else:
@@ -115,7 +115,7 @@ class TagModel(ABC):
 
         def learn_start(graph_view: FloatArray | None) -> Start:
             points = problem.geometry.points.with_graph_view(graph_view)
-            kernel = Kernel.learn(points, problem.alpha, data, report)
+            kernel = Kernel.learn(points, problem.alpha, data, labels.per_tag, report)
             if self.fitting_model is None:
                 fitted = kernel_ridge(kernel, problem, points, names)
             else:
@@ -142,10 +142,10 @@ class TagModel(ABC):
         if self.known_tags:
             known_tags = learn_known_tags(labels, refined.held_out, self.concept_graph_.weights)
         quick = QuickModel.of(problem, self._points.graph_view, kernel, belief)
-        calibration = Calibration.learn(labels, refined.held_out)
+        calibration, lines = Calibration.learn(labels, refined.held_out, report)
         self._show(
             Scoreboard(quick, calibration, known_tags, labels.photos).filled(
-                labels, refined.scores, refined.held_out, names, report
+                labels, refined.scores, refined.held_out, lines, names, report
             )
         )
 

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from annotool.arrays import FloatArray, IntArray
+from annotool.arrays import BoolArray, FloatArray, IntArray
 from annotool.models.labels import Labels, alike
+from annotool.models.names import Name, NameBelief, SlopeEvidence, fits_of
 from annotool.progress import Report
 
 STAGE = "Weighing features"
@@ -23,14 +24,19 @@ INTERCEPT = 10.0
 
 @dataclass(frozen=True)
 class Batch:
-    """Tags that are known on the same photos. targets: (tags, photos), centred."""
+    """Tags that are known on the same photos.
+
+    targets: shape (tags, photos), centred, and less what the tags' names explain.
+    named: the variance that the names explained, summed over the pairs.
+    """
 
     photos: IntArray
     weights: FloatArray
     targets: FloatArray
+    named: float
 
 
-def batches(labels: Labels) -> list[Batch]:
+def batches(labels: Labels, names: list[Name | None]) -> list[Batch]:
     """Return as much of the labels as is worth the time."""
     # For this purpose alone, a tag without noes takes the other tags' photos as its contrast.
     has_no = (labels.observed & ~labels.yes).any(axis=1, keepdims=True)
@@ -44,16 +50,32 @@ def batches(labels: Labels) -> list[Batch]:
     for tags in alike(weights):
         used = np.flatnonzero(weights[tags[0]])
         yes = labels.yes[np.ix_(tags, order[used])]
-        yes = yes[yes.any(axis=1) & ~yes.all(axis=1)]
-        if len(yes):
-            # Halfway to z-scores: rare tags count, but do not drown the others in their noise.
-            targets = (yes - yes.mean(axis=1, keepdims=True)) / yes.std(
-                axis=1, keepdims=True
-            ) ** 0.5
-            found.append(Batch(labels.photos[order[used]], weights[tags[0], used], targets))
+        varies = yes.any(axis=1) & ~yes.all(axis=1)
+        if varies.any():
+            photos = labels.photos[order[used]]
+            fits = fits_of([names[tag] for tag in tags[varies]], photos)
+            found.append(Batch(photos, weights[tags[0], used], *_targets(yes[varies], fits)))
     found.sort(key=lambda batch: -batch.targets.size)
     costs = np.cumsum([max(len(batch.photos), 100) ** 3 for batch in found])
     return found[: np.searchsorted(costs, BUDGET, side="right")]
+
+
+def _targets(yes: BoolArray, fits: FloatArray | None) -> tuple[FloatArray, float]:
+    targets = yes - yes.mean(axis=1, keepdims=True)
+    # Halfway to z-scores: rare tags count, but do not drown the others in their noise.
+    gains = yes.std(axis=1, keepdims=True) ** -0.5
+    if fits is None:
+        return gains * targets, 0.0
+    fits = fits - fits.mean(axis=1, keepdims=True)
+    told = SlopeEvidence.of(yes, targets, fits, np.ones_like(fits))
+    named = gains * NameBelief.learn(told).slopes(told)[:, None] * fits
+    return gains * targets - named, float(np.sum(named**2))
+
+
+def named_share(data: list[Batch]) -> float:
+    """Return how much of the labels' variance the tags' names explain."""
+    named = sum(batch.named for batch in data)
+    return named / (named + sum(float(np.sum(batch.targets**2)) for batch in data) + 1e-9)
 
 
 def best_mixture(
@@ -74,7 +96,7 @@ def best_mixture(
     for batch in data:
         report(STAGE, 0, ROUNDS)
         stacks.append(np.array([*kernels(batch.photos), np.diag(1 / batch.weights)], np.float64))
-    scale = np.concatenate([batch.targets.ravel() for batch in data]).std()
+    scale = np.concatenate([batch.targets.ravel() for batch in data]).std() + 1e-9
     expected = np.append(prior, PRIOR_NOISE) / (1 + PRIOR_NOISE)
     theta = expected
     for done in range(ROUNDS):
@@ -89,4 +111,6 @@ def best_mixture(
         theta = (theta * np.maximum(explained, 0) + trust * expected) / (
             spent + trust / theta.sum()
         )
+        # Copies of one photo with equal labels would drive the noise to nothing.
+        theta[-1] = max(theta[-1], 1e-3 * theta.sum())
     return theta[:-1] / theta[:-1].sum(), float(theta[-1] / theta[:-1].sum())

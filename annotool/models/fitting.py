@@ -8,7 +8,7 @@ from typing import Protocol, TypeAlias
 import numpy as np
 
 from annotool.arrays import FloatArray, IntArray
-from annotool.models.blocks import blocks
+from annotool.models.blocks import blocks, sample
 from annotool.models.geometry import Geometry
 from annotool.models.labels import Labels
 from annotool.models.limits import Limits
@@ -74,14 +74,12 @@ class Fitted:
 
     slopes: shape (tags,): the weight of each tag's name.
     held_out: shape (tags, labelled photos): each photo's scores when its labels are hidden.
-    without: learns again with one fold's labels hidden.
     """
 
     scorer: Scorer
     slopes: FloatArray
     belief: NameBelief
     held_out: FloatArray
-    without: Callable[[int], Scorer]
 
 
 class Start:
@@ -94,21 +92,24 @@ class Start:
     def __init__(
         self, fitted: Fitted, points: Points, names: list[Name | None], report: Report
     ) -> None:
-        self.fitted, self.points, self._names, self._report = fitted, points, names, report
-        self.scores = self._score(fitted.scorer, slice(None))
-        self.held_out = fitted.held_out
-
-    def without(self, fold: int, photos: IntArray | slice) -> FloatArray:
-        """Return the scores of some of the photos with one fold's labels hidden."""
-        return self._score(self.fitted.without(fold), photos)
-
-    def _score(self, scorer: Scorer, photos: IntArray | slice) -> FloatArray:
-        scores = scorer(self.points[photos], self._report)
-        for tag, name in enumerate(self._names):
+        self.fitted, self.points, self.held_out = fitted, points, fitted.held_out
+        self.scores = fitted.scorer(points, report)
+        for tag, name in enumerate(names):
             if name:
-                self._report(STAGE, tag, len(scores))
-                scores[tag] += self.fitted.slopes[tag] * name.fits[photos]
-        return scores
+                report(STAGE, tag, len(names))
+                self.scores[tag] += fitted.slopes[tag] * name.fits
+
+    def follow(self, scores: FloatArray) -> FloatArray:
+        """Return held-out scores for a smoothed version (tags, photos) of these scores.
+
+        They are drawn in as far as smoothing drew in all the scores, which leaks no label.
+        """
+        photos = sample(scores.shape[1], 4_000)
+        before, after = self.scores[:, photos], scores[:, photos]
+        centre = before.mean(axis=1, keepdims=True)
+        before -= centre
+        slopes = np.sum(before * after, axis=1) / (np.sum(before**2, axis=1) + 1e-9)
+        return np.asarray(after.mean(1, keepdims=True) + slopes[:, None] * (self.held_out - centre))
 
 
 LearnStart: TypeAlias = Callable[[FloatArray | None], Start]
@@ -132,24 +133,20 @@ def cross_validated(
     """Learn any fitting model, and again for each fold. The names explain what it leaves."""
     labels, alpha = problem.labels, problem.alpha
     x = _rows(points[labels.photos], alpha)
-    held_out, folds = np.zeros_like(labels.weights), []
-    count = int(labels.folds.max()) + 1
-    for fold in range(count):
-        problem.report("Learning the tags", fold, count)
-        hidden = labels.folds == fold
-        # With one photo there is nothing left to learn from: it stays, at a weight of zero.
-        kept = ~hidden if count > 1 else hidden
-        predict = model(x[kept], labels.targets[:, kept], (labels.weights * ~hidden)[:, kept])
-        if hidden.any():
-            held_out[:, hidden] = predict(x[hidden])
-        folds.append(_BlackBox(predict, alpha))
+    held_out, folds = np.zeros_like(labels.weights), np.unique(labels.folds)
+    for fold in folds if len(folds) > 1 else ():
+        problem.report("Learning the tags", int(fold), len(folds))
+        kept = labels.folds != fold
+        predict = model(x[kept], labels.targets[:, kept], labels.weights[:, kept])
+        held_out[:, ~kept] = predict(x[~kept])
     scorer = _BlackBox(model(x, labels.targets, labels.weights), alpha)
-    slopes = np.zeros(len(held_out), np.float32)
-    fitted = Fitted(scorer, slopes, NameBelief(), held_out, folds.__getitem__)
+    fitted = Fitted(scorer, np.zeros(len(held_out), np.float32), NameBelief(), held_out)
     fits = fits_of(names, labels.photos)
     if fits is None:
         return fitted
-    evidence = SlopeEvidence.of(labels.targets - held_out, fits, labels.weights * labels.observed)
+    evidence = SlopeEvidence.of(
+        labels.yes, labels.targets - held_out, fits, labels.weights * labels.observed
+    )
     belief = NameBelief.learn(evidence)
     slopes = belief.slopes(evidence)
     return replace(fitted, slopes=slopes, belief=belief, held_out=held_out + slopes[:, None] * fits)

@@ -6,13 +6,15 @@ from typing import Self
 import numpy as np
 
 from annotool.arrays import FloatArray, IntArray
-from annotool.models.evidence import Batch, best_mixture
+from annotool.models.evidence import MOST_PHOTOS, Batch, best_mixture, named_share
 from annotool.models.points import Points
 from annotool.progress import Report
 
 PRIOR = (1.0, 0.3, 1.5)
 TRUST = 60.0
 LEAST_NOISE = 0.06
+NAMED_NOISE = 1.0
+"""What good names leave unexplained is mostly noise, more so than the likelihood finds."""
 
 
 def bend(cosines: FloatArray, broad: float = 1.0, sharp: float = 0.0) -> FloatArray:
@@ -46,15 +48,23 @@ class Kernel:
     noise: float
 
     @classmethod
-    def learn(cls, points: Points, alpha: FloatArray, data: list[Batch], report: Report) -> Self:
+    def learn(
+        cls, points: Points, alpha: FloatArray, data: list[Batch], labelled: float, report: Report
+    ) -> Self:
+        """Learn from the batches, which are a sample of `labelled` photos a tag."""
+
         def parts(photos: IntArray) -> list[FloatArray]:
             some = points[photos]
             return [cls(alpha, a, b, c, 0)(some, some) for a, b, c in np.eye(3).tolist()]
 
         prior = np.array(PRIOR) * [1, 1, points.graph_view is not None]
         weights, noise = best_mixture(parts, data, prior / prior.sum(), TRUST, report)
+        # Some of what is noise in the sample is detail that all the labels can resolve.
+        noise *= max(min(MOST_PHOTOS / max(labelled, 1), 1) ** 0.5, 0.25)
         broad, sharp, graph = weights.tolist()
-        return cls(alpha, broad, sharp, graph, noise + LEAST_NOISE)
+        return cls(
+            alpha, broad, sharp, graph, noise + LEAST_NOISE + NAMED_NOISE * named_share(data)
+        )
 
     def __call__(self, these: Points, those: Points) -> FloatArray:
         """Return shape (these, those)."""

@@ -4,7 +4,6 @@ The kernel becomes explicit features over some landmark photos (Nyström). While
 photo is a landmark that is exact, and beyond that the cost grows only in step with the labels.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -42,7 +41,7 @@ class KernelScorer(Scorer):
 
     def __call__(self, points: Points, report: Report = silent) -> FloatArray:
         scores = np.empty((len(self.dual), len(points)), np.float32)
-        for rows in _blocks(points, self.landmarks, report, SCORING):
+        for rows in blocks(len(points), _cost(self.landmarks), report, SCORING):
             block = self.kernel(points[rows], self.landmarks) @ self.dual.T + self.intercepts
             scores[:, rows] = block.T
         return scores
@@ -66,50 +65,41 @@ def kernel_ridge(
     labels, report = problem.labels, problem.report
     chosen = _landmarks(labels, problem.limits.landmarks)
     landmarks = points[labels.photos[chosen]]
-    features, to_features = _features(kernel, landmarks, points[labels.photos], report)
+    features, to_features = _features(kernel, points[labels.photos], chosen, report)
     ridge = Ridge.of(features, shared_weights(labels.weights) / kernel.noise, report)
-    fits = fits_of(names, labels.photos)
-    learned = regress(ridge, kernel.noise, labels, fits, None, report)
-
-    def scorer(system: Ridge, coefficients: FloatArray) -> KernelScorer:
-        plain = product(coefficients, system.whitener.T, report, STAGE)
-        dual = product(plain[:, :-1], to_features.T, report, STAGE)
-        is_labelled = np.asarray(labels.observed[:, chosen].any(axis=0))
-        return KernelScorer(
-            kernel, landmarks, labels.photos[chosen], is_labelled, dual, plain[:, -1] * INTERCEPT
-        )
-
-    def without(fold: int) -> KernelScorer:
-        kept = np.flatnonzero(labels.folds != fold)
-        targets = (
-            labels.targets if fits is None else labels.targets - learned.slopes[:, None] * fits
-        )
-        system = Ridge.of(ridge.features(kept, report), ridge.shared[kept], report)
-        weights = labels.weights[:, kept] / kernel.noise
-        solution = system.solve(weights, targets[None, :, kept], np.arange(len(kept)), report)
-        return scorer(system, solution.coefficients[0])
-
-    whole = scorer(ridge, learned.coefficients)
-    return Fitted(whole, learned.slopes, learned.belief, learned.held_out, without)
+    learned = regress(ridge, kernel.noise, labels, fits_of(names, labels.photos), None, report)
+    plain = product(learned.coefficients, ridge.whitener.T, report, STAGE)
+    scorer = KernelScorer(
+        kernel,
+        landmarks,
+        photos=labels.photos[chosen],
+        is_labelled=np.asarray(labels.observed[:, chosen].any(axis=0)),
+        dual=product(plain[:, :-1], to_features.T, report, STAGE),
+        intercepts=plain[:, -1] * INTERCEPT,
+    )
+    return Fitted(scorer, learned.slopes, learned.belief, learned.held_out)
 
 
 def _features(
-    kernel: Kernel, landmarks: Points, points: Points, report: Report
+    kernel: Kernel, points: Points, chosen: IntArray, report: Report
 ) -> tuple[FloatArray, FloatArray]:
     """Return the points' features, and the matrix that makes them from kernel rows."""
-    among = JITTER * np.eye(len(landmarks))
-    for rows in _blocks(landmarks, landmarks, report, STAGE):
-        among[rows] += kernel(landmarks[rows], landmarks)
-    to_features = cholesky(among, report, STAGE)[1]
-    features = np.full((len(points), len(landmarks) + 1), INTERCEPT, np.float32)
-    for rows in _blocks(points, landmarks, report, STAGE):
-        features[rows, :-1] = product(kernel(points[rows], landmarks), to_features, report, STAGE)
+    landmarks, others = points[chosen], np.setdiff1d(np.arange(len(points)), chosen)
+    among = np.empty((len(chosen), len(chosen)), np.float32)
+    for rows in blocks(len(chosen), _cost(landmarks), report, STAGE):
+        among[rows] = kernel(landmarks[rows], landmarks)
+    among[np.diag_indices_from(among)] += JITTER
+    factor, to_features = cholesky(among, report, STAGE)
+    features = np.full((len(points), len(chosen) + 1), INTERCEPT, np.float32)
+    features[chosen, :-1] = factor.T
+    for rows in blocks(len(others), _cost(landmarks) + among.size, report, STAGE):
+        features[others[rows], :-1] = kernel(points[others[rows]], landmarks) @ to_features
     return features, to_features
 
 
-def _blocks(points: Points, landmarks: Points, report: Report, stage: str) -> Iterator[slice]:
-    cost = len(landmarks) * (points.width + 800 * len(points.views))
-    return blocks(len(points), cost, report, stage)
+def _cost(landmarks: Points) -> int:
+    """Return the multiplications that one photo's kernel row is worth."""
+    return len(landmarks) * (landmarks.width + 800 * len(landmarks.views))
 
 
 def _landmarks(labels: Labels, count: int) -> IntArray:

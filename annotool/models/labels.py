@@ -17,6 +17,7 @@ BACKGROUND = 0.025
 """Most photos lack most tags, so a few arbitrary ones serve as very weak noes for every tag."""
 BACKGROUND_PHOTOS = 128
 FOLDS = 5
+USUAL_SHARE = 0.15
 UNKNOWN, NO, YES = (np.int8(verdict) for verdict in (Verdict.UNKNOWN, Verdict.NO, Verdict.YES))
 
 
@@ -82,6 +83,11 @@ class Labels:
         return np.asarray(self.weights >= LISTED)
 
     @property
+    def per_tag(self) -> float:
+        """How many observed pairs a tag has on average."""
+        return int(np.count_nonzero(self.observed)) / max(len(self.weights), 1)
+
+    @property
     def targets(self) -> FloatArray:
         """1 for a yes, otherwise 0."""
         return self.yes.astype(np.float32)
@@ -94,6 +100,12 @@ class Labels:
         seen = np.isin(self.groups, self.groups[self.observed.any(axis=0)])
         folds[seen] = np.unique(self.groups[seen], return_inverse=True)[1] % FOLDS
         return folds
+
+
+def commonness(yes: BoolArray, weights: FloatArray) -> FloatArray:
+    """Return each tag's share of yeses over the usual one: 1 without labels, and 2 at most."""
+    shares = (np.sum(weights * yes, axis=1) + 4 * USUAL_SHARE) / (weights.sum(axis=1) + 4)
+    return np.asarray(np.minimum(shares / USUAL_SHARE, 2))
 
 
 def alike(weights: FloatArray) -> list[IntArray]:

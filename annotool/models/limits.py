@@ -1,5 +1,6 @@
 """Every approximation that the models make for the sake of speed."""
 
+import sys
 from dataclasses import dataclass
 from typing import Self
 
@@ -21,11 +22,17 @@ class Limits:
     embedding_width: int = 384
     search_width: int = 128
     exact_search: int = 8_000
-    landmarks: int = 3_000
+    landmarks: int = 5_000
 
     @classmethod
     def for_size(cls, photos: int) -> Self:
         """Return the default for a collection of this many photos."""
-        if photos <= LARGE:
+        if photos <= cls.exact_search:
             return cls()
+        if photos <= LARGE:
+            return cls(landmarks=2_500)
         return cls(view_width=256, embedding_width=192, search_width=64, landmarks=1_536)
+
+
+EXACT = Limits(*[sys.maxsize] * 5)
+"""No approximation at all, to measure what the others cost."""

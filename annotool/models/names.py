@@ -6,9 +6,10 @@ from typing import Self
 import numpy as np
 from scipy.special import expit, logit
 
-from annotool.arrays import FloatArray, IntArray
+from annotool.arrays import BoolArray, FloatArray, IntArray
 from annotool.errors import AnnotoolError
 from annotool.models.blocks import blocks
+from annotool.models.labels import commonness
 from annotool.progress import Report
 
 STAGE = "Reading tag names"
@@ -22,7 +23,7 @@ MEANINGFUL = 0.8
 
 @dataclass(frozen=True)
 class Name:
-    """One tag's photo-text similarities, standardised. `fits` is 0 for a photo without one."""
+    """One tag's photo-text similarities, standardised. A photo without one is average."""
 
     fits: FloatArray
     centre: float
@@ -44,7 +45,9 @@ class Name:
 
 
 def _standardise(lifted: FloatArray, centre: float, spread: float) -> FloatArray:
-    return np.asarray(np.nan_to_num((lifted - centre) / spread, posinf=0, neginf=0))
+    standard = np.nan_to_num((lifted - centre) / spread, posinf=0, neginf=0).clip(-8, 8)
+    # Like a probability, the fit is flat among poor matches. It has about unit variance again.
+    return np.asarray(3 * np.log1p(np.exp(standard - 1)) - 1.2)
 
 
 def photo_levels(name_scores: FloatArray, report: Report) -> FloatArray:
@@ -73,19 +76,26 @@ def fits_of(names: list[Name | None], photos: IntArray) -> FloatArray | None:
 
 @dataclass(frozen=True)
 class SlopeEvidence:
-    """What each tag's labels say of its slope: a Gaussian with this precision."""
+    """What each tag's labels say of its slope: a Gaussian with this precision.
+
+    The slopes are in `units`, which are smaller for rare tags, whose scores are too.
+    """
 
     precisions: FloatArray
     weighted_estimates: FloatArray
+    units: FloatArray
 
     @classmethod
-    def of(cls, errors: FloatArray, name_errors: FloatArray, weights: FloatArray) -> Self:
+    def of(
+        cls, yes: BoolArray, errors: FloatArray, name_errors: FloatArray, weights: FloatArray
+    ) -> Self:
         """Regress the labels' held-out errors on the names'. All are (tags, labelled photos)."""
+        units = commonness(yes, weights) ** 0.5
         squares = np.sum(weights * name_errors**2, axis=1, dtype=float)
         products = np.sum(weights * name_errors * errors, axis=1, dtype=float)
         left = np.sum(weights * errors**2, axis=1) - products**2 / (squares + 1)
         noise = (left + 1) / (weights.sum(axis=1) + 10)
-        return cls(squares / noise, products / noise)
+        return cls(squares * units**2 / noise, products * units / noise, units)
 
 
 @dataclass(frozen=True)
@@ -109,7 +119,7 @@ class NameBelief:
     def slopes(self, evidence: SlopeEvidence) -> FloatArray:
         """Return each tag's expected slope."""
         chances, slopes = self._posterior(evidence)
-        return np.asarray(chances * slopes, np.float32)
+        return np.asarray(chances * slopes * evidence.units, np.float32)
 
     def _posterior(self, evidence: SlopeEvidence) -> tuple[FloatArray, FloatArray]:
         """Return the chance that each name means something, and its slope if it does."""

@@ -9,8 +9,7 @@ import numpy as np
 from annotool.arrays import FloatArray, IntArray
 from annotool.models.algebra import unit_rows
 from annotool.models.base import TagModel
-from annotool.models.blocks import sample
-from annotool.models.fitting import LearnStart, Problem, Start
+from annotool.models.fitting import LearnStart, Problem
 from annotool.models.photo_graph import Candidates, gamma_for
 from annotool.models.propagation import Propagation
 from annotool.models.results import Refined
@@ -104,7 +103,7 @@ class OptimalGraph(TagModel):
             if len(objective) > 1 and objective[-2] - objective[-1] < CONVERGED * objective[-1]:
                 break
 
-        held_out = _follow(start, scores) if self._has_start else _cross_validate(step, laplacian)
+        held_out = start.follow(scores.T) if self._has_start else _cross_validate(step, laplacian)
         graph = candidates.matrix(edges)
         scores = np.ascontiguousarray(scores.T)
         return Refined(scores, held_out, graph, tuple(objective), strength, alpha=alpha)
@@ -119,8 +118,7 @@ class OptimalGraph(TagModel):
         if not self._has_start:
             return 0.5
         # The more labels there are, the better the fitting model knows where to draw the line.
-        decided = np.count_nonzero(problem.labels.observed) / max(len(problem.labels.weights), 1)
-        return 0.03 + 0.2 * 50 / (50 + decided)
+        return 0.03 + 0.2 * 50 / (50 + problem.labels.per_tag)
 
     def _distance_graph(self, problem: Problem) -> tuple[Candidates, FloatArray, FloatArray]:
         """Return the candidates, the edges that the views alone choose, and each γᵢ."""
@@ -142,15 +140,6 @@ class OptimalGraph(TagModel):
 def printed_weights(costs: FloatArray, beta: float) -> FloatArray:
     """Return the α on the simplex that minimises `costs · α + β ‖α‖²` (Eq. 15)."""
     return np.asarray(project_to_simplex(-costs[None] / (2 * beta))[0])
-
-
-def _follow(start: Start, scores: FloatArray) -> FloatArray:
-    """Return the start's held-out scores, drawn in as far as smoothing drew in all scores."""
-    photos = sample(len(scores), 4_000)
-    before, after = start.scores[:, photos], scores[photos].T
-    centre = before.mean(axis=1, keepdims=True)
-    slopes = np.sum((before - centre) * after, axis=1) / (np.sum((before - centre) ** 2, 1) + 1e-9)
-    return np.asarray(after.mean(1, keepdims=True) + slopes[:, None] * (start.held_out - centre))
 
 
 def _cross_validate(step: Propagation, laplacian: Laplacian) -> FloatArray:

@@ -45,7 +45,7 @@ def regress(
         )
     # Everything is linear in the targets, so the slopes can be chosen after the solve.
     errors, name_errors = targets - solution.held_out
-    evidence = SlopeEvidence.of(errors, name_errors, labels.weights * labels.observed)
+    evidence = SlopeEvidence.of(labels.yes, errors, name_errors, labels.weights * labels.observed)
     belief = belief or NameBelief.learn(evidence)
     slopes = belief.slopes(evidence)
     return Regression(

@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 
 from annotool.arrays import FloatArray, IntArray
-from annotool.models.algebra import cholesky, gram
+from annotool.models.algebra import cholesky, gram, times_upper
 from annotool.models.blocks import blocks, product, sample
 from annotool.models.labels import alike
 from annotool.progress import Report
@@ -50,16 +50,19 @@ class Ridge:
         """Factorise. The features are overwritten."""
         system = np.eye(features.shape[1])
         used = np.flatnonzero(shared)
-        for part in blocks(len(used), 100 * features.shape[1], report, STAGE):
-            system += gram(features[used[part]] * shared[used[part], None] ** 0.5, report, STAGE)
+        for part in blocks(len(used), 50 * features.shape[1], report, STAGE):
+            rows = features[used[part]]
+            rows *= shared[used[part], None] ** 0.5
+            system += gram(rows, report, STAGE)
         factor, whitener = cholesky(system, report, STAGE)
-        for rows in blocks(len(features), whitener.size, report, STAGE):
-            features[rows] = features[rows] @ whitener
+        times_upper(features, whitener, report, STAGE)
         return cls(features, shared, factor, whitener)
 
     def features(self, rows: IntArray, report: Report) -> FloatArray:
         """Return some rows as they were before whitening."""
-        return product(self.whitened[rows], self.factor, report, STAGE)
+        features = self.whitened[rows]
+        times_upper(features, self.factor, report, STAGE)
+        return features
 
     def on_rows(self, rows: IntArray) -> Self:
         """Return the same system on fewer rows, which must include all with a shared weight."""

@@ -30,6 +30,7 @@ class Baseline:
     scores: shape (photos,).
     name, slope, coefficients: the quick model, on the labels of that fit.
     surplus: the fit's held-out scores less the quick model's, on the photos of that fit.
+    line: its calibration.
     """
 
     scores: FloatArray
@@ -37,6 +38,7 @@ class Baseline:
     slope: float
     coefficients: FloatArray
     surplus: FloatArray
+    line: FloatArray
 
 
 @dataclass(frozen=True)
@@ -91,6 +93,7 @@ class Scoreboard:
         labels: Labels,
         scores: FloatArray,
         held_out: FloatArray,
+        lines: FloatArray,
         names: list[Name | None],
         report: Report,
     ) -> Self:
@@ -105,6 +108,7 @@ class Scoreboard:
                     float(quick.slopes[tag]),
                     quick.coefficients[tag],
                     held_out[tag] - quick.held_out[tag],
+                    lines[tag],
                 )
                 for tag in range(tags.start, tags.stop)
             ]
@@ -198,7 +202,7 @@ class Scoreboard:
             for size in (*self.quick.ridge.whitened.shape, len(self.photos))
         )
         scores, coefficients, surplus = nothing
-        return Baseline(scores, None, 0.0, coefficients, surplus)
+        return Baseline(scores, None, 0.0, coefficients, surplus, self.calibration.pooled[:, 0])
 
     def _columns(
         self,
@@ -210,7 +214,8 @@ class Scoreboard:
         changes: FloatArray,
     ) -> list[Column]:
         """Return columns that still lack their confidences and thresholds."""
-        lines, enough = self.calibration.lines(labels, held_out), has_enough_labels(labels)
+        near = np.array([baseline.line for baseline in baselines])
+        lines, enough = self.calibration.lines(labels, held_out, near), has_enough_labels(labels)
         errors = surprises(labels.verdicts, held_out)
         columns = []
         for row, decided in enumerate(labels.decided):
