@@ -1,24 +1,34 @@
 """The few columns of every file that taking tags in and out needs."""
 
 import os
+from collections.abc import Iterator
+from typing import Any
 
 from annotool.catalog.database import Database
+from annotool.exchange.incoming import Candidate
 from annotool.exchange.keyword_files import FileRow
 
-
-def file_names(database: Database) -> tuple[list[str], list[int], list[str]]:
-    """Return the path, photo and fingerprint of every photo's files, the missing ones first."""
-    with database.reading() as connection:
-        rows = connection.execute(
-            "SELECT path, photo, fingerprint FROM files WHERE photo NOT NULL ORDER BY missing DESC"
-        ).fetchall()
-    return [os.fsdecode(row[0]) for row in rows], [row[1] for row in rows], [row[2] for row in rows]
+_PAGE = 1000
 
 
-def keyword_rows(database: Database) -> list[FileRow]:
-    """Return the files that are present, with the memory of their keywords."""
-    with database.reading() as connection:
-        rows = connection.execute(
-            "SELECT id, photo, path, keywords FROM files WHERE photo NOT NULL AND NOT missing"
-        ).fetchall()
-    return [FileRow(file, photo, os.fsdecode(path), memory) for file, photo, path, memory in rows]
+def candidates(database: Database) -> Iterator[Candidate]:
+    """Yield the files of all photos, missing or not."""
+    for _, photo, path, fingerprint, missing in _files(database, "fingerprint, missing"):
+        yield os.fsdecode(path), photo, fingerprint, missing
+
+
+def keyword_rows(database: Database) -> Iterator[FileRow]:
+    """Yield the files that are present, with the memory of their keywords."""
+    for file, photo, path, memory, missing in _files(database, "keywords, missing"):
+        if not missing:
+            yield FileRow(file, photo, os.fsdecode(path), memory)
+
+
+def _files(database: Database, columns: str) -> Iterator[Any]:
+    """Read in pages, so that no decision has to wait long for the catalog."""
+    query = f"SELECT id, photo, path, {columns} FROM files WHERE id > ? AND +photo NOT NULL"
+    page = [(-1,)]
+    while page:
+        with database.reading() as connection:
+            page = connection.execute(f"{query} ORDER BY id LIMIT {_PAGE}", page[-1][:1]).fetchall()
+        yield from page

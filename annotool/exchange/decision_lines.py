@@ -5,7 +5,7 @@ from array import array
 from collections.abc import Iterator
 from dataclasses import asdict, fields
 from pathlib import Path
-from typing import Any, TextIO, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -23,13 +23,13 @@ _SOURCES = {source.name.lower(): source for source in Source}
 _PLAIN_PROPERTIES = {field.name: field.default for field in fields(TagRecord)[2:]}
 
 
-def write_decision_lines(out: TextIO, records: Records) -> None:
-    """Write a header, then a line for each tag, each scope of done marks, and each photo.
+def decision_lines(records: Records) -> Iterator[str]:
+    """Yield a header, then a line for each tag, each scope of done marks, and each photo.
 
     The decisions must be sorted by file.
     """
     # ASCII alone, so that no editor can garble it and any file name survives.
-    out.writelines(json.dumps(line) + "\n" for line in _lines(records))
+    return (json.dumps(line) + "\n" for line in _lines(records))
 
 
 def _lines(records: Records) -> Iterator[dict[str, Any]]:
@@ -59,7 +59,7 @@ def _lines(records: Records) -> Iterator[dict[str, Any]]:
 
 
 def read_decision_lines(path: Path) -> Records:
-    """Undo `write_decision_lines`."""
+    """Undo `decision_lines`."""
     reading, is_empty = _Reading(), True
     with open_text(path, MAX_TABLE_BYTES) as file:
         for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_LENGTH), ""), 1):

@@ -44,6 +44,7 @@ def embed(files: Mapping[Path, Fields]) -> dict[Path, str]:
         input=arguments.removesuffix(_line("-execute")).encode(errors="surrogateescape"),
         capture_output=True,
         check=False,
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
     )
     answers = iter(finished.stderr.decode(errors="replace").split(_END)[:-1])
     for path in paths:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple
+from typing import TypeAlias
 
 import numpy as np
 
@@ -18,17 +18,8 @@ from annotool.exchange.table_reader import has_header, read_table
 from annotool.features.matching import UNMATCHED, Matches, match_names
 from annotool.terms import Source, TagPath, Verdict
 
-
-class Candidates(NamedTuple):
-    """The files that names may mean. Of two with one path, the later is meant.
-
-    Only those whose path begins with `prefix` can be matched, and names are relative to it.
-    """
-
-    paths: Sequence[str]
-    photos: Sequence[int]
-    fingerprints: Sequence[str]
-    prefix: str
+Candidate: TypeAlias = tuple[str, int, str, bool]
+"""A file that a name may mean: its path, its photo, its fingerprint and whether it is missing."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,20 +43,20 @@ def read_records(path: Path) -> Records:
     return read_table(path)
 
 
-def read_incoming(job: tuple[Path, Candidates]) -> Incoming:
-    """Read a file and match its names."""
-    path, candidates = job
+def read_incoming(job: tuple[Path, list[Candidate], str]) -> Incoming:
+    """Read a file, and match its names among the candidates whose path begins with a prefix."""
+    path, candidates, prefix = job
     records = read_records(path)
-    prefix = candidates.prefix
+    # Missing files go first, so that a present one with the same path takes their place.
     inside = [
         (name.removeprefix(prefix), photo, fingerprint)
-        for name, photo, fingerprint in zip(*candidates[:3], strict=True)
+        for name, photo, fingerprint, _ in sorted(candidates, key=lambda file: not file[3])
         if name.startswith(prefix)
     ]
     matches = match_names(records.files, [file[:2] for file in inside])
     if prefix:
         # `other/a.jpg` names a photo outside the subfolder, even if that has an `a.jpg` too.
-        outside = {name for name in candidates.paths if not name.startswith(prefix)}
+        outside = {name for name, *_ in candidates if not name.startswith(prefix)}
         outside -= {file[0] for file in inside}
         matches.photos[np.array([name in outside for name in records.files], bool)] = UNMATCHED
     if any(records.fingerprints):

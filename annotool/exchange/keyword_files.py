@@ -10,13 +10,14 @@ from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import lru_cache
 from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 from uuid import uuid4
 
 from annotool.exchange.keyword_fields import Field, Fields, tags_by_field
 from annotool.media.formats import Medium, medium_of
-from annotool.terms import TagPath
+from annotool.terms import TagPath, name_key
 
 FILES_PER_BATCH = 250
 _DRAFT = re.compile(r"\.annotool-[0-9a-f]{32}\.xmp")
@@ -120,29 +121,35 @@ class Batch:
             namesakes = list(rows)
             owner = _owner_of_short_sidecar(namesakes)
             for row in namesakes:
-                file = self._locate(row, row is owner)
+                twins = [other for other in namesakes if other.path.lower() == row.path.lower()]
+                file = self._locate(row, row is owner, case_matters=len(twins) > 1)
                 if file.stamps[Place.EMBEDDED]:
                     photos[row.photo].append(file)
         return list(photos.values())
 
-    def _locate(self, row: FileRow, owns_short_sidecar: bool) -> LocatedFile:
+    def _locate(self, row: FileRow, owns_short_sidecar: bool, case_matters: bool) -> LocatedFile:
         path = self.root / row.path
         names = {Place.LONG_SIDECAR: path.name}
-        if owns_short_sidecar and path.suffix:
+        # `a.NEF.xmp` is the RAW's, not the short sidecar of an `a.NEF.jpg` made from it.
+        if owns_short_sidecar and path.suffix and not medium_of(path.stem):
             names[Place.SHORT_SIDECAR] = path.stem
         sidecars = _sidecars_in(path.parent, self.run)
         paths = {Place.EMBEDDED: path}
-        paths |= {p: path.with_name(sidecars[n]) for p, n in names.items() if n in sidecars}
+        for place, name in names.items():
+            found = sidecars.get(name_key(name), [])
+            exact = [sidecar for sidecar in found if sidecar[:-4] == name]
+            if fitting := exact if exact or case_matters else found:
+                paths[place] = path.with_name(fitting[0])
         place = max(names) if medium_of(path.name) is Medium.RAW else Place.LONG_SIDECAR
         stamps = [stamp_of(paths.get(place)) for place in Place]
         return LocatedFile(row, paths, stamps, (place, path.with_name(names[place] + ".xmp")))
 
 
 def batches(root: Path, rows: Iterable[FileRow]) -> list[Batch]:
-    """Split the files of a collection into batches."""
+    """Split the files of a collection into batches, going through `rows` once."""
     run = uuid4().hex
     found: list[Batch] = []
-    ordered = sorted(rows, key=_stem)
+    ordered = list(map(itemgetter(1), sorted(((_stem(r), r) for r in rows), key=itemgetter(0))))
     start = 0
     while start < len(ordered):
         end = start + FILES_PER_BATCH
@@ -160,7 +167,7 @@ def split(batch: Batch) -> list[Batch]:
 
 def _stem(row: FileRow) -> str:
     stem, dot, extension = row.path.rpartition(".")
-    return stem if dot and "/" not in extension else row.path
+    return (stem if dot and "/" not in extension else row.path).lower()
 
 
 def _owner_of_short_sidecar(namesakes: list[FileRow]) -> FileRow | None:
@@ -173,17 +180,17 @@ def _owner_of_short_sidecar(namesakes: list[FileRow]) -> FileRow | None:
 
 
 @lru_cache(maxsize=64)
-def _sidecars_in(folder: Path, run: str) -> dict[str, str]:
-    """Return the sidecars' names by what comes before `.xmp`. A folder is listed once a `run`.
+def _sidecars_in(folder: Path, run: str) -> dict[str, list[str]]:
+    """Return the sidecars' names by the `name_key` of their stem, listing a folder once a `run`.
 
     Runs on a collection take turns, so any draft in the folder was left by a crash, and goes.
     """
-    sidecars = {}
+    sidecars: dict[str, list[str]] = {}
     with suppress(OSError):
         for name in sorted(name for name in os.listdir(folder) if name[-4:].lower() == ".xmp"):  # noqa: PTH208
             if _DRAFT.fullmatch(name):
                 with suppress(OSError):
                     (folder / name).unlink()
             else:
-                sidecars[name[:-4]] = name
+                sidecars.setdefault(name_key(name[:-4]), []).append(name)
     return sidecars

@@ -1,6 +1,5 @@
 """Finding what other programs changed in a photo's keywords since they were last seen."""
 
-import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -77,8 +76,9 @@ def _read_place(
             check_tag(tag, str(path))
     except AnnotoolError as error:
         problems.append(str(error))
-        if path and not os.access(path, os.R_OK):
-            memory.stamps[place] = ""
+        # Only damage inside a photo is not tried again, and so not reported at every scan.
+        if place is not Place.EMBEDDED or isinstance(error.__cause__, OSError):
+            memory.stamps[place] = "unread"
         return [], []
     if fields is None:
         # A place that is gone removes nothing, now or when a new one is made in its stead.

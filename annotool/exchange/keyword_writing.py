@@ -110,11 +110,11 @@ def _targets(file: LocatedFile, embed: bool) -> Iterator[tuple[Place, Path]]:
 
 
 def _change(file: LocatedFile, place: Place, path: Path, wanted: Wanted) -> Change | None:
+    present = read_fields(path, place) or {}
     memory = Memory.of(file.row)
     if file.stamps[place] != memory.stamps[place]:
-        raise AnnotoolError(f"{path} cannot be read, or another program is changing it.")
+        raise AnnotoolError(f"{path} has keywords that have not been read yet.")
     tags = wanted.tags[file.row.photo]
-    present = read_fields(path, place) or {}
     fields = spell_fields(tags, present, wanted.categories)
     by_field = tags_by_field(present)
     # A sidecar with no keywords lets the embedded ones show through.

@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from annotool.terms import TagPath, clean_name
 
 _SPECIAL = re.compile(r"[\\|;]")
-_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff\ufffe\uffff]+")
 _TOKEN = re.compile(r"\\([\\|;])|([|;])|([^\\|;]+|\\)")
 # A name that itself begins with apostrophes and a formula sign is guarded too, so that removing
 # one apostrophe always gives back what was written. Some spreadsheets honour full-width signs.
@@ -37,8 +36,8 @@ def parse_tags(text: str) -> list[TagPath]:
 
 
 def clean_path(parts: Iterable[str]) -> TagPath:
-    """Return the parts as they are stored, without the empty ones or unprintable characters."""
-    return tuple(name for part in parts if (name := clean_name(_UNPRINTABLE.sub(" ", part))))
+    """Return the parts as they are stored, without the empty ones."""
+    return tuple(name for part in parts if (name := clean_name(part)))
 
 
 def guard(cell: str) -> str:

@@ -15,10 +15,11 @@ from annotool.catalog.photos import PhotoId
 from annotool.catalog.rules import with_ancestors
 from annotool.catalog.vocabulary import TagId, Vocabulary
 from annotool.delimited import create_text
-from annotool.exchange.decision_lines import write_decision_lines
+from annotool.exchange.decision_lines import decision_lines
 from annotool.exchange.keyword_list import write_keyword_list
 from annotool.exchange.records import Records, TagRecord
 from annotool.exchange.table_writer import PairWriter, write_tags
+from annotool.pacing import paced
 from annotool.terms import TagPath, Verdict
 from annotool.workspace.workspace import Workspace
 
@@ -55,10 +56,10 @@ def export(
     chosen = _chosen(workspace, photos, form)
     labels = workspace.labels
     vocabulary = labels.vocabulary
-    names = [workspace.name(photo) for photo in chosen]
+    names = [workspace.name(photo) for photo in paced(chosen.tolist())]
     if form is Format.CSV:
         tags = public_tags(labels, chosen)
-        write_tags(out, zip(names, tags.values(), strict=True))
+        write_tags(out, paced(zip(names, tags.values(), strict=True)))
     elif form is Format.PAIRS:
         decisions = _in_order(_public(labels, chosen), chosen, vocabulary)
         paths = [vocabulary.path(tag) for tag in vocabulary]
@@ -80,7 +81,7 @@ def export(
             workspace.photos.fingerprints[chosen].tolist(),
             _done_marks(labels, chosen),
         )
-        write_decision_lines(out, records)
+        out.writelines(paced(decision_lines(records)))
 
 
 def public_tags(labels: Labels, photos: IntArray) -> dict[PhotoId, list[TagPath]]:

@@ -11,11 +11,12 @@ from annotool.catalog.edit import Edit
 from annotool.catalog.ledger import Ledger, pair_keys
 from annotool.catalog.vocabulary import TagId, Vocabulary
 from annotool.errors import AnnotoolError
-from annotool.exchange.incoming import Candidates, Incoming, folder_names, read_incoming
+from annotool.exchange.incoming import Incoming, folder_names, read_incoming
 from annotool.exchange.records import TagRecord
 from annotool.features.matching import UNMATCHED
 from annotool.media.formats import Unreadable
 from annotool.media.pool import run_isolated
+from annotool.pacing import paced
 from annotool.progress import Report, silent
 from annotool.terms import Source, Verdict
 from annotool.workspace.conflicts import Conflict, contradicts_curator, own_decisions
@@ -73,7 +74,7 @@ def import_file(
     """Import a table, a Lightroom keyword list (.txt) or annotool's JSON Lines (.jsonl)."""
     stage = f"Reading {path.name}"
     report(stage, 0, 0)
-    job = path, Candidates(*transfer.file_names(workspace.catalog.database), workspace.prefix)
+    job = path, list(paced(transfer.candidates(workspace.catalog.database))), workspace.prefix
     if path.is_file() and path.stat().st_size > _SMALL_FILE_BYTES:
         (incoming,) = run_isolated(
             read_incoming, [job], lambda: report(stage, 0, 0), seconds=_SECONDS_TO_PARSE
@@ -107,7 +108,7 @@ def import_folder_names(
     snapshot = workspace.photos
     if photos is None:
         photos = np.flatnonzero(workspace.in_folder(snapshot) & ~snapshot.missing)
-    incoming = folder_names([workspace.name(photo) for photo in photos.tolist()], photos)
+    incoming = folder_names([workspace.name(photo) for photo in paced(photos.tolist())], photos)
     return _import(workspace, "Import folder names", incoming, options)
 
 

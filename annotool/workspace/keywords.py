@@ -16,6 +16,7 @@ from annotool.exchange.keyword_files import Batch, FileRow, batches, split
 from annotool.exchange.keyword_merge import Edits, read_edits
 from annotool.media.formats import Unreadable
 from annotool.media.pool import run_isolated
+from annotool.pacing import paced
 from annotool.progress import Report, silent
 from annotool.terms import Source, TagPath, Verdict, path_key
 from annotool.workspace.conflicts import Conflict, contradicts_curator
@@ -23,7 +24,7 @@ from annotool.workspace.wording import listed
 from annotool.workspace.workspace import Workspace
 
 STAGE = "Reading keywords"
-_FILES_PER_STEP = 2500
+_FILES_PER_STEP = 1000
 _NOTES_OF_A_KIND = 10
 _SPELLINGS = "keyword spellings"
 
@@ -55,10 +56,9 @@ def keywords_turn(workspace: Workspace, report: Report) -> Iterator[None]:
 
 
 def folder_batches(workspace: Workspace) -> list[Batch]:
-    rows = transfer.keyword_rows(workspace.catalog.database)
-    if workspace.prefix:
-        rows = [row for row in rows if row.path.startswith(workspace.prefix)]
-    return batches(workspace.root, rows)
+    """Return the files that are present in the workspace's folder."""
+    rows = paced(transfer.keyword_rows(workspace.catalog.database))
+    return batches(workspace.root, (row for row in rows if row.path.startswith(workspace.prefix)))
 
 
 def take_in_edits(workspace: Workspace, report: Report) -> list[str]:
@@ -89,8 +89,8 @@ def remember(workspace: Workspace, rows: Sequence[FileRow], tags: dict[TagPath, 
     catalog = workspace.catalog
     with catalog.database.writing():
         catalog.files.remember_keywords({row.id: row.memory for row in rows if row.memory})
-        spellings = {_spelling(path): tag for path, tag in tags.items()}
-        catalog.settings.set(_SPELLINGS, catalog.settings.get(_SPELLINGS, {}) | spellings)
+        if spellings := {_spelling(path): tag for path, tag in tags.items()}:
+            catalog.settings.set(_SPELLINGS, catalog.settings.get(_SPELLINGS, {}) | spellings)
 
 
 def _spelling(path: TagPath) -> str:

@@ -8,6 +8,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
+from annotool.catalog import transfer
 from annotool.catalog.labels import as_ids
 from annotool.catalog.vocabulary import TagId
 from annotool.errors import AnnotoolError
@@ -17,6 +18,7 @@ from annotool.exchange.keyword_writing import Change, Wanted, make_changes, plan
 from annotool.exchange.spelling import spell_tags
 from annotool.media.formats import Unreadable
 from annotool.media.pool import run_isolated
+from annotool.pacing import paced
 from annotool.progress import Report, silent
 from annotool.terms import TagPath
 from annotool.workspace.exporting import public_tags
@@ -63,7 +65,9 @@ class Plan:
         kinds = ", ".join(counted(count, kind) for kind, count in counts.items() if count)
         if not changes:
             return "No file needs writing."
-        return f"{counted(len(changes), 'file')} to write: {kinds}."
+        losing = sum(bool(change.removed) for change in changes)
+        losses = f"; keywords are removed from {losing:,}" if losing else ""
+        return f"{counted(len(changes), 'file')} to write: {kinds}{losses}."
 
 
 @dataclass(frozen=True)
@@ -130,7 +134,7 @@ def write_keywords(workspace: Workspace, plan: Plan, report: Report = silent) ->
     """Carry out a plan. Each file is replaced in one step, and one that fails is reported."""
     written, problems = 0, list(plan.problems)
     with keywords_turn(workspace, report):
-        rows = {row.id: row for batch in folder_batches(workspace) for row in batch.rows}
+        rows = {row.id: row for row in paced(transfer.keyword_rows(workspace.catalog.database))}
         groups = [[change for change in group if change.file in rows] for group in plan.groups]
         jobs = [(group, {change.file: rows[change.file] for change in group}) for group in groups]
         remember(workspace, [], plan.tags)

@@ -4,7 +4,7 @@ import json
 from contextlib import suppress
 
 from annotool.errors import AnnotoolError
-from annotool.exchange.incoming import Candidates, read_incoming
+from annotool.exchange.incoming import read_incoming
 from annotool.exchange.keyword_fields import spell_fields
 from annotool.exchange.keyword_files import keywords_in
 from annotool.exchange.sidecar import Sidecar
@@ -59,8 +59,8 @@ def read_or_refuse(path):
         if path.suffix == ".xmp":
             _rewrite(Sidecar(path))
         else:
-            candidates = Candidates(["a.jpg", "b.jpg"], [0, 1], ["f", "g"], "")
-            records = read_incoming((path, candidates)).records
+            candidates = [("a.jpg", 0, "f", False), ("b.jpg", 1, "g", False)]
+            records = read_incoming((path, candidates, "")).records
             assert all(tag.path and all(tag.path) for tag in records.tags)
             assert (records.decisions[:, :2] < [len(records.files), len(records.tags)]).all()
         return True

@@ -231,9 +231,9 @@ def test_a_write_that_the_catalog_never_heard_of_loses_nothing(here, monkeypatch
 
 
 def test_each_file_gets_the_sidecar_that_other_programs_look_for(here):
-    for names in (["a.NEF", "a.JPG"], ["b.jpg"], ["c.jpg"], ["c.png"], ["d.CR2"], ["e.jpg"]):
+    for names in (["a.NEF", "a.JPG"], ["b.jpg"], ["c.jpg"], ["c.png"], ["d.CR2"], ["d.CR2.jpg"]):
         here.photo(*names)
-    here.sidecar("b.xmp")
+    here.sidecar("B.xmp")
     here.sidecar("c.xmp", subject=["whose?"])
     here.sidecar("d.CR2.xmp")
     for photo in range(5):
@@ -242,7 +242,7 @@ def test_each_file_gets_the_sidecar_that_other_programs_look_for(here):
     assert here.written() == {
         "a.xmp": ["tag 0"],
         "a.JPG.xmp": ["tag 0"],
-        "b.xmp": ["tag 1"],
+        "B.xmp": ["tag 1"],
         "c.xmp": None,
         "c.jpg.xmp": ["tag 2"],
         "c.png.xmp": ["tag 3"],
