@@ -4,18 +4,16 @@ A wrong match is worse than none, so a name that could mean two photos matches n
 """
 
 import unicodedata
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
 from annotool.arrays import BoolArray, IntArray
+from annotool.pacing import paced
 
 UNMATCHED = -1
-
-_Parts: TypeAlias = tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -38,8 +36,8 @@ class _Match(NamedTuple):
 
     photo: int
     closeness: int
-    name_folders: _Parts = ()
-    path_folders: _Parts = ()
+    name_folders: str = ""
+    path_folders: str = ""
 
 
 _EXACT = 1_000_000
@@ -57,7 +55,7 @@ def match_names(names: Sequence[str], files: Iterable[tuple[str, int]]) -> Match
     endings = _Endings(paths if None in exact else {})
     found = [
         endings.find(name) if photo is None else _Match(photo, _EXACT)
-        for name, photo in zip(names, exact, strict=True)
+        for name, photo in paced(zip(names, exact, strict=True))
     ]
     # Where some names place their photos by folder, a name in other folders is another photo.
     layouts = {match[2:] for match in found if match and match.closeness > 1}
@@ -67,7 +65,7 @@ def match_names(names: Sequence[str], files: Iterable[tuple[str, int]]) -> Match
         np.array([match is _AMBIGUOUS for match in found], bool),
         np.zeros(len(names), bool),
     )
-    for row, match in enumerate(found):
+    for row, match in enumerate(paced(found)):
         if not match or (match.name_folders and layouts and match[2:] not in layouts):
             continue
         matches.photos[row], matches.closeness[row] = match.photo, match.closeness
@@ -81,32 +79,44 @@ class _Endings:
     """The photos' paths, looked up by their last parts, with or without the extension."""
 
     def __init__(self, paths: dict[str, int]) -> None:
-        self._spelled = {_split(path): photo for path, photo in paths.items()}
-        self._files: dict[_Parts, list[tuple[_Parts, int]]] = defaultdict(list)
-        for path, photo in paths.items():
-            *folders, base = _split(path.casefold())
-            for last in {base, base.rpartition(".")[0] or base}:
-                for start in range(len(folders) + 1):
-                    self._files[*folders[start:], last].append((tuple(folders[:start]), photo))
+        self._spelled: dict[str, int] = {}
+        self._files: dict[str, tuple[int, str]] = {}
+        for path, photo in paced(paths.items()):
+            self._spelled[tidy := _tidy(path)] = photo
+            for folders, ending in _splits(tidy.casefold()):
+                self._add(ending, photo, folders)
+                stem, _, extension = ending.rpartition(".")
+                if stem and "/" not in extension:
+                    self._add(stem, photo, folders)
+
+    def _add(self, ending: str, photo: int, folders: str) -> None:
+        rival, rival_folders = self._files.setdefault(ending, (photo, folders))
+        # A photo whose whole path is this ending comes before deeper ones.
+        if rival_folders and not folders:
+            self._files[ending] = photo, folders
+        elif rival != photo and bool(rival_folders) == bool(folders):
+            self._files[ending] = UNMATCHED, folders
 
     def find(self, name: str) -> _Match | None:
-        if (photo := self._spelled.get(_split(name))) is not None:
+        if (photo := self._spelled.get(name := _tidy(name))) is not None:
             return _Match(photo, _EXACT)
-        parts = _split(name.casefold())
-        for start in range(len(parts)):
-            if files := self._files.get(parts[start:]):
-                # A photo whose whole path the name ends with comes before deeper ones.
-                whole = [file for file in files if not file[0]]
-                fitting = whole or files
-                folders, photo = fitting[0]
-                if any(other != photo for _, other in fitting):
-                    return _AMBIGUOUS
-                is_same = bool(whole) and start == 0
-                closeness = _EXACT - 1 if is_same else len(parts) - start
-                return _Match(photo, closeness, parts[:start], folders)
+        for folders, ending in _splits(name.casefold()):
+            if ending in self._files:
+                photo, path_folders = self._files[ending]
+                closeness = ending.count("/") + 1 if folders or path_folders else _EXACT - 1
+                match = _Match(photo, closeness, folders, path_folders)
+                return _AMBIGUOUS if photo == UNMATCHED else match
         return None
 
 
-def _split(name: str) -> _Parts:
+def _tidy(name: str) -> str:
     parts = unicodedata.normalize("NFC", name).strip().replace("\\", "/").split("/")
-    return tuple(part for part in parts if part not in ("", ".")) or ("",)
+    return "/".join(part for part in parts if part not in ("", "."))
+
+
+def _splits(path: str) -> Iterator[tuple[str, str]]:
+    """Yield each way to part a path into leading folders and an ending, longest ending first."""
+    start = 0
+    yield "", path
+    while start := path.find("/", start) + 1:
+        yield path[:start], path[start:]
