@@ -20,6 +20,7 @@ from annotool.exchange.keyword_list import write_keyword_list
 from annotool.exchange.records import Records, TagRecord
 from annotool.exchange.table_writer import PairWriter, write_tags
 from annotool.pacing import paced
+from annotool.progress import Report, silent
 from annotool.terms import TagPath, Verdict
 from annotool.workspace.workspace import Workspace
 
@@ -42,11 +43,18 @@ class Format(Enum):
 
 
 def export_file(
-    workspace: Workspace, path: Path, form: Format, photos: ArrayLike | None = None
+    workspace: Workspace,
+    path: Path,
+    form: Format,
+    photos: ArrayLike | None = None,
+    report: Report = silent,
 ) -> None:
-    """Export to a file, which appears only if all of it was written."""
+    """Export to a file, which appears only if all of it was written and nobody cancelled."""
+    stage = f"Writing {path.name}"
     with create_text(path) as out:
+        report(stage, 0, 0)
         export(workspace, out, form, photos)
+        report(stage, 1, 1)
 
 
 def export(

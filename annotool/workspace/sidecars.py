@@ -45,8 +45,9 @@ class Plan:
     problems: list[str]
     """Why some files cannot be written, a sentence each."""
     notes: list[str]
+    embed: bool
     is_first: bool
-    """Whether no keywords were written before, so that the curator should see the plan."""
+    """Whether no sidecars were written before, so that the curator should see the plan."""
 
     @property
     def changes(self) -> list[Change]:
@@ -78,6 +79,11 @@ class Outcome:
     def messages(self, most: int | None = 20) -> list[str]:
         failures = listed(self.problems, "file", "could not be written", most)
         return [f"Wrote {counted(self.written, 'file')}.", *failures]
+
+
+def has_written(workspace: Workspace) -> bool:
+    """Tell at once whether the curator has had sidecars written for this collection before."""
+    return bool(workspace.catalog.settings.get(_HAS_WRITTEN))
 
 
 def describe(workspace: Workspace, change: Change) -> str:
@@ -126,7 +132,8 @@ def plan_writing(
         {vocabulary.path(tag): tag for tag in vocabulary},
         [problem for _, problems in results for problem in problems],
         notes,
-        not workspace.catalog.settings.get(_HAS_WRITTEN),
+        embed,
+        not has_written(workspace),
     )
 
 
@@ -145,7 +152,7 @@ def write_keywords(workspace: Workspace, plan: Plan, report: Report = silent) ->
                 remember(workspace, result.rows, {})
                 written += result.count
                 problems += result.problems
-    if written:
+    if written and not plan.embed:
         workspace.catalog.settings.set(_HAS_WRITTEN, True)
     return Outcome(written, problems)
 
