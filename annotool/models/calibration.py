@@ -29,6 +29,7 @@ KNEE = -2.0
 CEILING = 6.0
 """Above these log-odds the confidence rises only slowly, so that it never rounds to 1."""
 SAMPLED_PAIRS = 200_000
+PLENTY_OF_LABELS = 4_000
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ class Calibration:
         for _ in range(12):
             gradients, hessians = data.derivatives(lines, report)
             shared = shared._pooled_anew(data.traits, lines, gradients, hessians)
-            lines = shared._step(data.traits, lines, gradients, hessians)
+            lines = shared._step(data.traits, lines, gradients, hessians, shared.spreads)
         lines = shared._settle(data, lines, report)
         return replace(shared, curve=_best_curve(data, lines, report)), lines
 
@@ -83,19 +84,31 @@ class Calibration:
         return np.asarray(np.divide(1, odds, out=odds))
 
     def _settle(self, data: "_Data", lines: FloatArray, report: Report) -> FloatArray:
+        # Among thousands of labels, the likeliest spreads hold rare tags too close to the rest.
+        # Wider ones barely change the log-loss, and put better tags first on each photo.
+        plenty = np.minimum(data.weights.sum(axis=1, keepdims=True) / PLENTY_OF_LABELS, 1)
+        spreads = self.spreads * (1 + 3 * plenty**2)
         for _ in range(20):
-            before, lines = lines, self._step(data.traits, lines, *data.derivatives(lines, report))
+            gradients, hessians = data.derivatives(lines, report)
+            before, lines = lines, self._step(data.traits, lines, gradients, hessians, spreads)
             # Newton's method squares the error, so what is left after this step is negligible.
             if np.all(np.abs(lines - before) < (0.1, 0.03)):
                 break
         return lines
 
     def _step(
-        self, traits: FloatArray, lines: FloatArray, gradients: FloatArray, hessians: FloatArray
+        self,
+        traits: FloatArray,
+        lines: FloatArray,
+        gradients: FloatArray,
+        hessians: FloatArray,
+        spreads: FloatArray,
     ) -> FloatArray:
         """Take one damped Newton step on each line's posterior."""
-        pull = gradients + (lines - traits @ self.pooled.T) / self.spreads**2
-        steps = np.linalg.solve(hessians + np.diag(self.spreads**-2), pull[..., None])[..., 0]
+        pull = gradients + (lines - traits @ self.pooled.T) / spreads**2
+        steps = np.linalg.solve(hessians + np.eye(2) / spreads[..., None] ** 2, pull[..., None])[
+            ..., 0
+        ]
         steps /= np.maximum(np.abs(steps / (4, 1.5)).max(axis=1, keepdims=True), 1)
         return np.asarray(np.maximum(lines - steps, (1, -np.inf)))
 
