@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 from collections.abc import Callable
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from onnx import TensorProto, helper
 from safetensors import safe_open
 
 from annotool.arrays import FloatArray
+from annotool.atomic import replacing
 from annotool.features.encoders.graph import WEIGHTS_FILE, Affine, Block, Graph, Shape
 from annotool.features.encoders.published import CONFIG, GRAPH_FILE, INPUT, SIDE, WEIGHTS
 
@@ -45,7 +47,11 @@ def write_tower(tower: str, source: Path, target: Path, quantised: bool = True) 
     )
     with (target / WEIGHTS_FILE).open("wb") as file:
         model = build(Graph(shape, file, quantised), Weights(source / WEIGHTS))
-    (target / GRAPH_FILE).write_bytes(model.SerializeToString())
+        file.flush()
+        os.fsync(file.fileno())
+    # Last, as the sign that the weights are whole.
+    with replacing(target / GRAPH_FILE) as draft:
+        draft.write_bytes(model.SerializeToString())
 
 
 def _dinov2(graph: Graph, weights: Weights) -> onnx.ModelProto:
