@@ -87,7 +87,7 @@ class TagModel(ABC):
         names = self._names(name_scores, [None] * y.shape[1], report)
         data = evidence.batches(labels, names)
         if self.view_weights is None:
-            alpha = label_guided_weights(geometry.points, data, report)
+            alpha = label_guided_weights(geometry.points, geometry.prior, data, report)
         else:
             alpha = fixed_weights(self.view_weights, geometry.points)
         limits = self.limits or Limits.for_size(len(geometry))

@@ -17,7 +17,8 @@ from annotool.progress import Report
 STAGE = "Weighing features"
 MOST_PHOTOS = 360
 BUDGET = 2 * MOST_PHOTOS**3
-ROUNDS = 12
+ROUNDS = 6
+"""Short of convergence on purpose: with few labels, the very best mixture overfits."""
 PRIOR_NOISE = 0.25
 INTERCEPT = 10.0
 

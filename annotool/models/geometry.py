@@ -21,11 +21,13 @@ from annotool.progress import Report, silent
 class Geometry:
     """A collection's views, prepared once for any number of fits of either model.
 
+    prior: the view weights α before there is any label.
     groups: shape (photos,). Near-duplicates share a number, that of the first of them.
     """
 
     scalers: tuple[Scaler, ...]
     points: Points
+    prior: FloatArray
     groups: IntArray
 
     @classmethod
@@ -37,7 +39,12 @@ class Geometry:
         width = (limits or Limits.for_size(len(views[0]))).view_width
         scalers = tuple(Scaler.learn(view, width, report) for view in views)
         points = _place(scalers, views, report)
-        return cls(scalers, points, duplicate_groups(points, prior_weights(points), report))
+        return cls._of_points(scalers, points, report)
+
+    @classmethod
+    def _of_points(cls, scalers: tuple[Scaler, ...], points: Points, report: Report) -> Self:
+        prior = prior_weights(points, [len(scaler.centre) for scaler in scalers])
+        return cls(scalers, points, prior, duplicate_groups(points, prior, report))
 
     def __len__(self) -> int:
         return len(self.points)
@@ -57,9 +64,7 @@ class Geometry:
             tuple(np.vstack(pair) for pair in zip(self.points.views, new.views, strict=True)),
             np.hstack([self.points.present, new.present]),
         )
-        return type(self)(
-            self.scalers, points, duplicate_groups(points, prior_weights(points), report)
-        )
+        return self._of_points(self.scalers, points, report)
 
     def similarities(self, photos: IntArray, alpha: FloatArray) -> FloatArray:
         """Return every photo's mean α-weighted cosine with the given ones, shape (photos,)."""
@@ -79,7 +84,8 @@ class Geometry:
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
         """Return plain arrays for a cache. The keys serve as file names."""
-        arrays: dict[str, NDArray[Any]] = {"groups": self.groups, "present": self.points.present}
+        arrays: dict[str, NDArray[Any]] = {"groups": self.groups, "prior": self.prior}
+        arrays["present"] = self.points.present
         for number, scaler in enumerate(self.scalers):
             arrays[f"points{number}"] = self.points.views[number]
             arrays |= {f"{f.name}{number}": getattr(scaler, f.name) for f in fields(Scaler)}
@@ -93,7 +99,7 @@ class Geometry:
             Scaler(*(arrays[f"{f.name}{number}"] for f in fields(Scaler))) for number in numbers
         )
         points = Points(tuple(arrays[f"points{number}"] for number in numbers), arrays["present"])
-        return cls(scalers, points, arrays["groups"])
+        return cls(scalers, points, arrays["prior"], arrays["groups"])
 
 
 def _check(views: Sequence[FloatArray]) -> None:

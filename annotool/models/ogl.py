@@ -21,7 +21,7 @@ GraphRule: TypeAlias = Callable[[FloatArray, IntArray], FloatArray]
 
 SPARE_CANDIDATES = 4
 GRAPH_VIEW_WIDTH = 64
-DIFFUSION = 4.0
+FEW_LABELS = 40
 CONVERGED = 1e-3
 
 
@@ -52,7 +52,7 @@ class OptimalGraph(TagModel):
     joint_linear: bool = False
     graph_view: bool = True
     graph_rule: GraphRule | None = None
-    rounds: int = 3
+    rounds: int = 2
     tolerance: float | None = None
 
     def _refine(self, problem: Problem, learn_start: LearnStart) -> Refined:
@@ -62,7 +62,7 @@ class OptimalGraph(TagModel):
         strength, graph_view = self._strength(problem), None
         if self.graph_view and self._has_start and strength > 0:
             rows = np.ascontiguousarray(problem.embedding[:, :GRAPH_VIEW_WIDTH])
-            graph_view = diffuse(laplacian, rows, DIFFUSION, report)
+            graph_view = diffuse(laplacian, rows, 3 + 5 * _scarcity(problem), report)
         start = learn_start(graph_view)
         if strength == 0:
             return Refined(start.scores, start.held_out, candidates.matrix(edges), (), 0.0)
@@ -117,8 +117,7 @@ class OptimalGraph(TagModel):
             return self.graph_strength
         if not self._has_start:
             return 0.5
-        # The more labels there are, the better the fitting model knows where to draw the line.
-        return 0.03 + 0.2 * 50 / (50 + problem.labels.per_tag)
+        return 0.03 + 0.2 * _scarcity(problem)
 
     def _distance_graph(self, problem: Problem) -> tuple[Candidates, FloatArray, FloatArray]:
         """Return the candidates, the edges that the views alone choose, and each γᵢ."""
@@ -140,6 +139,11 @@ class OptimalGraph(TagModel):
 def printed_weights(costs: FloatArray, beta: float) -> FloatArray:
     """Return the α on the simplex that minimises `costs · α + β ‖α‖²` (Eq. 15)."""
     return np.asarray(project_to_simplex(-costs[None] / (2 * beta))[0])
+
+
+def _scarcity(problem: Problem) -> float:
+    """Return 1 without labels, and less the better the fitting model can draw its own lines."""
+    return FEW_LABELS / (FEW_LABELS + problem.labels.per_tag)
 
 
 def _cross_validate(step: Propagation, laplacian: Laplacian) -> FloatArray:

@@ -14,12 +14,13 @@ from annotool.progress import Report
 
 SAMPLE = 400
 TRUST = 15.0
-LEAST_STRUCTURE = 0.02
+LEAST_DIRECTIONS = 1.5
+MOST_DIRECTIONS = 200
 NEGLIGIBLE = 0.004
 
 
-def prior_weights(points: Points) -> FloatArray:
-    """Return α before there is any label.
+def prior_weights(points: Points, widths: Sequence[int]) -> FloatArray:
+    """Return α before there is any label. `widths` are those of the views as they were given.
 
     A view counts for the number of directions in which it really varies, which is far greater for
     a learned view than for a colour histogram. Noise varies in all that it has, and counts little.
@@ -29,21 +30,23 @@ def prior_weights(points: Points) -> FloatArray:
         photos = np.flatnonzero(present)
         if len(photos) > 1:
             rows = view[photos[sample(len(photos), SAMPLE)]]
-            products = rows @ rows.T
-            between = np.mean(products[np.triu_indices(len(rows), 1)] ** 2)
-            directions = min(np.mean(np.diag(products)) ** 2 / (between + 1e-9), view.shape[1])
-            structure = max(1 - directions / view.shape[1], LEAST_STRUCTURE)
-            weights[number] = directions * structure * present.mean()
+            between = np.mean((rows @ rows.T)[np.triu_indices(len(rows), 1)] ** 2)
+            directions = 1 / (between + 1e-9)
+            structure = 1 - directions / widths[number]
+            worth = max(min(directions, MOST_DIRECTIONS) * structure, LEAST_DIRECTIONS)
+            weights[number] = worth * present.mean()
     return weights / weights.sum() if weights.any() else np.full(len(weights), 1 / len(weights))
 
 
-def label_guided_weights(points: Points, data: list[Batch], report: Report) -> FloatArray:
+def label_guided_weights(
+    points: Points, prior: FloatArray, data: list[Batch], report: Report
+) -> FloatArray:
     """Return the α under which the labels are most likely."""
 
     def kernels(photos: IntArray) -> list[FloatArray]:
         return [bend(view @ view.T) for view in points[photos].views]
 
-    alpha, _ = best_mixture(kernels, data, prior_weights(points), TRUST, report)
+    alpha, _ = best_mixture(kernels, data, prior, TRUST, report)
     # A view that hardly counts is not worth the time that it takes.
     alpha = alpha * (alpha >= NEGLIGIBLE * alpha.max())
     return np.asarray(alpha / alpha.sum())
