@@ -6,6 +6,7 @@ from uuid import uuid4
 import numpy as np
 
 from annotool.arrays import IntArray
+from annotool.catalog import rules
 from annotool.catalog.edit import Edit
 from annotool.catalog.labels import Labels
 from annotool.catalog.ledger import pair_keys
@@ -50,6 +51,12 @@ def merge(edit: Edit, tag: TagId, into: TagId) -> dict[TagId, TagId]:
     own = standing[standing.tags == tag]
     rival = standing.find(pair_keys(own.photos, np.full(len(own), into)))
     own = own[(rival < 0) | (standing.actions[rival] < own.actions)]
+    # Said again by this action, an older verdict would overrule a newer one above or below `into`.
+    moved = replace(own, keys=pair_keys(own.photos, np.full(len(own), into)))
+    vocabulary = edit.tags.vocabulary
+    others = standing[np.isin(standing.tags, vocabulary.ids) & (standing.tags != tag)]
+    both = others.joined(moved).in_force()
+    own = own[~rules.overruled(both, vocabulary)[both.find(moved.keys)]]
     edit.decide(own.photos, into, own.values, own.sources)
     covering = [scope for scope, tags in before.scopes.items() if tag in tags]
     edit.mark_done(np.flatnonzero(np.isin(before.done_scopes, covering)), into)

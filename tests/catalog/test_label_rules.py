@@ -167,6 +167,16 @@ def test_merge_shows_conflicts_keeps_the_newer_verdict_and_undoes(workspace):
     assert known(workspace) == {"sea": YES, "ocean": NO, "ocean|wave": NO}
 
 
+def test_merge_does_not_let_an_older_verdict_overrule_a_newer_one_on_a_relative(workspace):
+    say(workspace, "ocean", NO)
+    say(workspace, "sea|wave", YES)
+    say(workspace, "ocean|wave", YES, photo=1)
+    say(workspace, "sea", NO, photo=1)
+    organising.merge_tags(workspace, tag(workspace, "ocean"), tag(workspace, "sea"))
+    assert known(workspace) == {"sea": YES, "sea|wave": YES}
+    assert known(workspace, 1) == {"sea": NO, "sea|wave": NO}
+
+
 def test_moving_a_tag_shows_conflicts_and_refuses_cycles(workspace):
     say(workspace, "Vienna", YES)
     say(workspace, "Austria", NO)
