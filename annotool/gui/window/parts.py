@@ -5,6 +5,7 @@ from pathlib import Path
 
 from annotool.gui.actions import VIEW, Command
 from annotool.gui.panels.docks import add_panels
+from annotool.gui.transfer.commands import add_transfer
 from annotool.gui.window.bars import Toolbar, fill_menu_bar
 from annotool.gui.window.folder_news import FolderNews
 from annotool.gui.window.handlers import handle_photos, handle_tagging, handle_window
@@ -40,4 +41,8 @@ def _add_parts(window: MainWindow) -> None:
     """Add the docks, bars and pages, and connect their commands."""
     collection, browsing = window.collection, window.browsing
     add_workbench(window)
-    window.docks.add_lower(add_panels(window, collection, browsing))
+    add_transfer(window)
+    panels = add_panels(window, collection, browsing)
+    window.docks.add_lower(panels)
+    for panel in panels:
+        panel.review_requested.connect(window.commands[Command.REVIEW_TAG].trigger)

@@ -1,0 +1,40 @@
+"""The history, one sitting at a time."""
+
+import json
+from dataclasses import dataclass
+
+from annotool.arrays import IntArray
+from annotool.catalog.database import Database
+from annotool.catalog.history import Action
+
+_IN_FORCE = """FROM actions WHERE state = 'applied'
+               AND (:among IS NULL OR id IN (SELECT value FROM json_each(:among)))"""
+
+
+@dataclass(frozen=True)
+class Sitting:
+    """All that was done between opening the collection and closing it."""
+
+    id: int
+    started: float
+    steps: int
+
+
+def read_sittings(database: Database, among: IntArray | None = None) -> list[Sitting]:
+    """Return the sittings with actions in force, newest first. `among` limits the actions."""
+    query = f"SELECT sitting, min(time), count(*) {_IN_FORCE} GROUP BY sitting ORDER BY 1 DESC"
+    with database.reading() as connection:
+        return [Sitting(*row) for row in connection.execute(query, {"among": _listed(among)})]
+
+
+def read_steps(database: Database, sitting: int, among: IntArray | None = None) -> list[Action]:
+    """Return one sitting's actions in force, newest first."""
+    query = f"""SELECT id, sitting, time, title, size {_IN_FORCE}
+                AND sitting = :sitting ORDER BY id DESC"""
+    with database.reading() as connection:
+        rows = connection.execute(query, {"among": _listed(among), "sitting": sitting}).fetchall()
+    return [Action(*row) for row in rows]
+
+
+def _listed(ids: IntArray | None) -> str | None:
+    return None if ids is None else json.dumps(ids.tolist())

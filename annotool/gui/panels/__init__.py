@@ -1,0 +1,1 @@
+"""The dockable panels that show what was learned."""

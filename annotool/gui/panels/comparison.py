@@ -1,0 +1,155 @@
+"""The two models, compared on the curator's own labels."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from PySide6.QtCore import Qt, Signal
+
+from annotool.catalog.labels import Labels
+from annotool.catalog.vocabulary import TagId
+from annotool.errors import AnnotoolError
+from annotool.gui.browsing import Browsing
+from annotool.gui.collection import Collection
+from annotool.gui.look.controls import button, column
+from annotool.gui.look.theme import TIGHT
+from annotool.gui.panels.bar_chart import Bar, BarChart
+from annotool.gui.panels.line_chart import LineChart, Lines
+from annotool.gui.panels.panel import Advice, Panel, Work
+from annotool.gui.panels.table import Column, Table
+from annotool.models.metrics import RECALL_LEVELS, defined_mean
+from annotool.progress import Report
+from annotool.terms import name_key
+from annotool.workspace.comparing import FOLDS, Comparison, compare_models
+from annotool.workspace.model_settings import ModelKind
+from annotool.workspace.wording import counted
+
+_SHORT_NAMES = {ModelKind.OGL: "OGL", ModelKind.CONTEXT: "Context"}
+_NOT_COMPARED = Advice(
+    "Which model suits your photos?",
+    f"Press Compare. Each model learns {FOLDS} times from most of your labels, and is tested on "
+    "the rest. You can go on tagging meanwhile.",
+)
+
+
+@dataclass(frozen=True)
+class TagRow:
+    tag: TagId
+    precisions: dict[ModelKind, float]
+    """Average precision."""
+
+
+class ComparisonPanel(Panel[Comparison]):
+    title = "Compare the models"
+    icon_name = "scale-balance"
+
+    _ended = Signal()
+
+    def __init__(self, collection: Collection, browsing: Browsing) -> None:
+        super().__init__(collection, browsing)
+        self.precisions = BarChart("Ranking (mean average precision)")
+        self.f_scores = BarChart("Suggestions (mean F score)")
+        self.curves = LineChart("Precision against recall")
+        self.table = Table("Average precision of each tag", self._columns(), lambda row: row.tag)
+        self.compare_button = button("Compare", self._compare, primary=True)
+        self.tools.insertWidget(0, self.compare_button)
+        self.parts.addLayout(column(self.precisions, self.f_scores, gap=TIGHT), 5)
+        self.parts.addWidget(self.curves, 4)
+        self.parts.addWidget(self.table, 6)
+        self._result: Advice | Comparison = _NOT_COMPARED
+        self._labels: Labels | None = None
+        self._ended.connect(self._end, Qt.ConnectionType.QueuedConnection)
+        self.table.moved.connect(self._take_row)
+        browsing.tag_changed.connect(self.refresh_soon)
+        collection.labels_changed.connect(self.refresh_later)
+
+    def question(self) -> Advice | Work[Comparison]:
+        result = self._result
+        return result if isinstance(result, Advice) else lambda _: result
+
+    def present(self, answer: Comparison) -> None:
+        measures = list(answer.measures.items())
+        precisions = {kind: own.mean_average_precision for kind, own in measures}
+        self.precisions.set_bars(_bars(precisions))
+        self.f_scores.set_bars(_bars({kind: defined_mean(own.f_scores) for kind, own in measures}))
+        columns = np.column_stack([own.average_precisions for _, own in measures])
+        measured = np.flatnonzero(np.isfinite(columns).all(axis=1))
+        self.curves.set_lines(
+            Lines(
+                {line: own.curves[measured].mean(axis=0) for line, (_, own) in enumerate(measures)},
+                {level: f"{level:.0%}" for level in (0, 0.5, 1)},
+                (f"{RECALL_LEVELS[0]:.0%}", "recall", f"{RECALL_LEVELS[-1]:.0%}"),
+            ),
+            "Mean precision at each level of recall, for both models",
+        )
+        self.table.set_rows(
+            [
+                TagRow(
+                    answer.tags[at], dict(zip(answer.measures, columns[at].tolist(), strict=True))
+                )
+                for at in measured
+            ]
+        )
+        if [row.tag for row in self.table.chosen] != [self.browsing.tag]:
+            self.table.choose({self.browsing.tag})
+        verdict = "No clear difference"
+        if answer.better is not None:
+            verdict = f"{answer.better.caption} does better"
+        since = "" if self._labels is self.collection.labels else ", before your latest decisions"
+        basis = f"{counted(answer.photos, 'photo')} and {counted(len(measured), 'tag')}"
+        self.caption.setText(f"{verdict} on {basis}{since}")
+
+    def _columns(self) -> list[Column[TagRow]]:
+        def figures(kind: ModelKind) -> Column[TagRow]:
+            return Column(
+                _SHORT_NAMES[kind],
+                lambda row: f"{row.precisions[kind]:.0%}",
+                8,
+                is_number=True,
+                order=lambda row: row.precisions[kind],
+                tip=f"{kind.caption}: the tag’s average precision",
+            )
+
+        def name(row: TagRow) -> str:
+            return self.tag_text(row.tag)
+
+        return [
+            Column("Tag", name, order=lambda row: name_key(name(row))),
+            *map(figures, ModelKind),
+        ]
+
+    def _take_row(self) -> None:
+        for row in self.table.chosen:
+            if row.tag in self.collection.labels.vocabulary:
+                self.browsing.set_tag(row.tag)
+
+    def _compare(self) -> None:
+        workspace = self.collection.workspace
+
+        def compare(report: Report) -> Advice | Comparison:
+            try:
+                return compare_models(workspace, report)
+            except AnnotoolError as error:
+                return Advice("The models cannot be compared yet", str(error))
+            finally:
+                self._ended.emit()
+
+        self.compare_button.setEnabled(False)
+        self._labels = self.collection.labels
+        self._take_result(Advice("Comparing…", "The status bar shows how far it has come."))
+        self.collection.run("Comparing the models", compare, self._take_result)
+
+    def _end(self) -> None:
+        """A result, if the work was neither stopped nor failed, follows at once."""
+        self.compare_button.setEnabled(True)
+        self._take_result(_NOT_COMPARED)
+
+    def _take_result(self, result: Advice | Comparison) -> None:
+        self._result = result
+        self.refresh_soon()
+
+
+def _bars(values: dict[ModelKind, float]) -> list[Bar]:
+    return [
+        Bar(_SHORT_NAMES[kind], value, f"{value:.1%}", line)
+        for line, (kind, value) in enumerate(values.items())
+    ]

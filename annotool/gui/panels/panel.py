@@ -1,0 +1,191 @@
+"""What the inspecting panels share: they work only while shown, and in the background."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import ClassVar, Generic, TypeAlias, TypeVar
+
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtGui import QHideEvent, QResizeEvent, QShowEvent
+from PySide6.QtWidgets import QBoxLayout, QFileDialog, QMenu, QStackedLayout, QWidget
+
+from annotool.catalog.vocabulary import TagId
+from annotool.errors import Cancelled
+from annotool.gui.browsing import Browsing
+from annotool.gui.collection import Collection
+from annotool.gui.look.controls import column, icon_button, row
+from annotool.gui.look.empty_state import EmptyState
+from annotool.gui.look.text import Label, path_text
+from annotool.gui.look.theme import GAP, MARGIN, TIGHT
+from annotool.gui.panels import pictures
+from annotool.progress import Report
+
+Answer = TypeVar("Answer")
+Work: TypeAlias = Callable[[Report], Answer]
+
+_AFTER_A_DECISION = 300
+_AFTER_A_MOVE = 60
+"""Milliseconds to wait, so that the grid and the suggestions are drawn first."""
+
+_NARROW = 560
+
+
+@dataclass(frozen=True)
+class Advice:
+    """Why a panel is empty, and what to do next."""
+
+    title: str
+    text: str
+
+
+NOT_LEARNED_YET = Advice(
+    "Nothing has been learned yet", "Tag a few photos. This fills in as soon as the model has run."
+)
+NO_PHOTO = Advice("No photo is selected", "Select a photo in the grid.")
+UNSEEN_PHOTO = Advice("This photo is new to the model", "It is taken in at the next full fit.")
+
+
+class Panel(QWidget, Generic[Answer]):
+    """Subclasses fill `parts`, connect signals to a refresh, and supply the next two methods."""
+
+    review_requested = Signal()
+    """The curator wants to review `browsing.tag`."""
+
+    title: ClassVar[str]
+    icon_name: ClassVar[str]
+
+    def __init__(self, collection: Collection, browsing: Browsing) -> None:
+        super().__init__()
+        self.collection, self.browsing = collection, browsing
+        self.setAccessibleName(self.title)
+        self.caption = Label(self.title)
+        self.exports = QMenu(self)
+        for kind in pictures.Kind:
+            self.exports.addAction(f"Export as {kind.name}…", partial(self._export, kind))
+        self.export_button = icon_button("export-variant", "Export", self._offer_exports)
+        self.tools = row(self.export_button, gap=TIGHT)
+        self.header = QWidget()
+        self.header.setLayout(heading := row(self.caption, self.tools))
+        heading.setStretch(0, 1)
+        heading.setContentsMargins(MARGIN, TIGHT, GAP, TIGHT)
+
+        self.body = QWidget()
+        self.parts = row(gap=MARGIN)
+        """Side by side, or one above the other in a narrow panel."""
+        self.parts.setContentsMargins(MARGIN, 0, MARGIN, TIGHT)
+        self.body.setLayout(self.parts)
+        self.empty = EmptyState(self.icon_name, "Working…", "")
+        self._pages = QStackedLayout()
+        self._pages.addWidget(self.empty)
+        self._pages.addWidget(self.body)
+        self.setLayout(column(self.header, self._pages, gap=0))
+        self.setMinimumSize(240, 130)
+
+        self._stale, self._working, self._shown = True, False, False
+        self._timer = QTimer(self, singleShot=True)
+        self._timer.timeout.connect(self._refresh)
+
+    def question(self) -> Advice | Work[Answer]:
+        """Return the work for another thread, on snapshots only, or why there is none."""
+        raise NotImplementedError
+
+    def present(self, answer: Answer) -> Advice | None:
+        """Show an answer, or return why it holds nothing to show."""
+        raise NotImplementedError
+
+    def refresh_soon(self) -> None:
+        self._schedule(_AFTER_A_MOVE)
+
+    def refresh_later(self) -> None:
+        self._schedule(_AFTER_A_DECISION)
+
+    @property
+    def settled(self) -> bool:
+        """Whether the newest changes have been asked about."""
+        return not self._stale and not self._working
+
+    def tag_text(self, tag: TagId) -> str:
+        vocabulary = self.collection.labels.vocabulary
+        return path_text(vocabulary.path(tag)) if tag in vocabulary else "(deleted)"
+
+    def choose_file(self, suffix: str, then: Callable[[Path], object]) -> None:
+        """Ask where to export, without holding up the event loop."""
+        dialog = QFileDialog(self, f"Export {self.title.lower()}", str(Path.home()))
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        dialog.setNameFilter(f"{suffix.upper()} (*.{suffix})")
+        dialog.setDefaultSuffix(suffix)
+        dialog.selectFile(f"{self.title}.{suffix}")
+        dialog.fileSelected.connect(lambda name: then(Path(name)))
+        dialog.finished.connect(dialog.deleteLater)
+        dialog.open()
+
+    def export(self, path: Path, write: Callable[[Path], object]) -> None:
+        self.collection.run(
+            f"Exporting {path.name}",
+            lambda _: write(path),
+            lambda _: self.collection.noted.emit(f"Exported {path}."),
+        )
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._shown = True
+        if self._stale:
+            self._timer.start(0)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._shown = False
+        self._stale |= self._working
+        self._timer.stop()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        is_narrow = self.width() < min(_NARROW, 1.2 * self.height())
+        direction = QBoxLayout.Direction
+        self.parts.setDirection(direction.TopToBottom if is_narrow else direction.LeftToRight)
+
+    def _schedule(self, milliseconds: int) -> None:
+        self._stale = True
+        if self._shown and not 0 <= self._timer.remainingTime() <= milliseconds:
+            self._timer.start(milliseconds)
+
+    def _refresh(self) -> None:
+        # Asking again would cancel the running work, and steady tagging would never see it end.
+        if self._working:
+            self._timer.start(_AFTER_A_MOVE)
+            return
+        self._stale = False
+        question = self.question()
+        if isinstance(question, Advice):
+            self.collection.ask(self, lambda _: question, self._advise)
+        else:
+            self._working = True
+            self.collection.ask(self, partial(self._work, question), self._take)
+
+    def _work(self, work: Work[Answer], report: Report) -> Answer:
+        def while_shown(stage: str, done: int, total: int) -> None:
+            if not self._shown:
+                raise Cancelled
+            report(stage, done, total)
+
+        try:
+            return work(while_shown)
+        finally:
+            self._working = False
+
+    def _take(self, answer: Answer) -> None:
+        self._advise(self.present(answer))
+
+    def _advise(self, advice: Advice | None) -> None:
+        self.export_button.setEnabled(advice is None)
+        self._pages.setCurrentWidget(self.body if advice is None else self.empty)
+        if advice is not None:
+            self.caption.setText(self.title)
+            self.empty.say(advice.title, advice.text)
+
+    def _offer_exports(self) -> None:
+        self.exports.popup(self.export_button.mapToGlobal(self.export_button.rect().bottomLeft()))
+
+    def _export(self, kind: pictures.Kind) -> None:
+        self.choose_file(
+            kind.value,
+            lambda path: self.export(path, pictures.draw(self.body, self.caption.text(), kind)),
+        )

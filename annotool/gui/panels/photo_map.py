@@ -1,0 +1,70 @@
+"""A map of the whole collection, coloured by a tag's confidence."""
+
+from functools import partial
+
+from annotool.arrays import FloatArray, IntArray
+from annotool.gui.browsing import Browsing
+from annotool.gui.collection import Collection
+from annotool.gui.look.text import Label
+from annotool.gui.panels.map_view import MapView
+from annotool.gui.panels.panel import NOT_LEARNED_YET, Advice, Panel, Work
+from annotool.gui.panels.side_bar import SideBar
+from annotool.gui.photos.thumbnails import ThumbnailCache
+from annotool.gui.vocabulary.chooser import TagChooser
+from annotool.workspace.collection_map import CollectionMap, lassoed, map_collection
+from annotool.workspace.wording import counted
+
+
+class MapPanel(Panel[CollectionMap]):
+    title = "Map"
+    icon_name = "map-outline"
+
+    def __init__(self, collection: Collection, browsing: Browsing) -> None:
+        super().__init__(collection, browsing)
+        self.view = MapView(ThumbnailCache.of(collection))
+        self.tags = TagChooser(collection, "Colour by a tag")
+        hint = Label(
+            "Draw around photos to select them. Shift and drag to move.", "muted", wrap=True
+        )
+        self.parts.addWidget(SideBar(self.view, self.tags, hint))
+        self.parts.addWidget(self.view, 1)
+        self.empty.say("Drawing the map…", "Similar photos will lie together.")
+        self.tags.chosen.connect(browsing.set_tag)
+        self.view.lassoed.connect(self._lasso)
+        self.view.photo_chosen.connect(browsing.reveal)
+        browsing.tag_changed.connect(self.refresh_soon)
+        browsing.selection_changed.connect(self.refresh_soon)
+        collection.suggestions_changed.connect(self.refresh_later)
+
+    def question(self) -> Advice | Work[CollectionMap]:
+        collection, tag = self.collection, self.browsing.tag
+        if collection.suggestions.learned is None:
+            return NOT_LEARNED_YET
+        within = collection.workspace.in_folder(collection.photos)
+        return partial(
+            map_collection, collection.suggestions, collection.labels, tag, within, self.view.map
+        )
+
+    def present(self, answer: CollectionMap) -> Advice | None:
+        if not len(answer.order):
+            return Advice("No photos are on the map yet", "They are taken in at the next full fit.")
+        photos = counted(len(answer.order), "photo")
+        self.caption.setText(
+            f"{photos}, similar ones together. Choose a tag to colour them."
+            if answer.tag is None
+            else f"{photos} by their confidence for “{self.tag_text(answer.tag)}”"
+        )
+        self.view.setAccessibleDescription(self.caption.text())
+        if answer.tag != self.tags.tag:
+            self.tags.set_tag(answer.tag)
+        self.view.set_map(answer, self.browsing.selected)
+        return None
+
+    def _lasso(self, outline: FloatArray) -> None:
+        if (shown := self.view.map) is not None:
+            self.collection.ask(self.view, lambda _: lassoed(shown, outline), self._select)
+
+    def _select(self, photos: IntArray) -> None:
+        if len(photos):
+            self.browsing.show_photos("From the map", photos)
+            self.browsing.select(self.browsing.current, self.browsing.shown)

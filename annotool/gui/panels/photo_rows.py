@@ -1,0 +1,100 @@
+"""Named rows of thumbnails, each with a figure under it."""
+
+from dataclasses import dataclass
+from functools import partial
+
+from PySide6.QtCore import QRect
+from PySide6.QtGui import QPainter
+
+from annotool.arrays import IntArray
+from annotool.gui.browsing import Browsing
+from annotool.gui.collection import Collection
+from annotool.gui.look.text import CENTRE, paint_text
+from annotool.gui.look.theme import GAP, TIGHT, theme
+from annotool.gui.panels.table import Column, Table
+from annotool.gui.photos.thumbnails import ThumbnailCache
+
+_CELL_WIDTH = 76
+_PICTURE_HEIGHT = 50
+
+
+@dataclass(frozen=True, eq=False)
+class PhotoRow:
+    name: str
+    note: str
+    photos: IntArray
+    captions: list[str]
+
+
+class PhotoRows(Table[PhotoRow]):
+    """Opening a thumbnail goes to its photo, and opening a name shows the row in the grid."""
+
+    def __init__(
+        self, collection: Collection, browsing: Browsing, name: str, most: int, name_width: int
+    ) -> None:
+        photos = [
+            Column("", partial(self._describe, place), 1, paint=partial(self._paint_photo, place))
+            for place in range(most)
+        ]
+        names = Column("", _heading, name_width, paint=_paint_name)
+        super().__init__(name, [names, *photos], lambda row: row)
+        self._collection, self._browsing = collection, browsing
+        self._thumbnails = ThumbnailCache.of(collection)
+        self.horizontalHeader().hide()
+        self.setSelectionBehavior(self.SelectionBehavior.SelectItems)
+        for place in range(most):
+            self.setColumnWidth(place + 1, _CELL_WIDTH)
+        height = _PICTURE_HEIGHT + self.fontMetrics().height() + GAP
+        self.verticalHeader().setDefaultSectionSize(height)
+        self._thumbnails.loaded.connect(self.viewport().update)
+        self.opened.connect(self._open)
+
+    def show_rows(self, rows: list[PhotoRow]) -> None:
+        if [row.photos.tolist() for row in rows] == [row.photos.tolist() for row in self.rows]:
+            self.rows = rows  # Only figures changed, so the cursor stays.
+            self.viewport().update()
+            return
+        self.set_rows(rows)
+        longest = max((len(row.photos) for row in rows), default=0)
+        for column in range(1, len(self.columns)):
+            self.setColumnHidden(column, column > longest)
+        # An export also shows the rows that are scrolled away, at twice the size.
+        for row in rows[::-1]:
+            for photo in row.photos.tolist():
+                self._thumbnails.pixmap(photo, _CELL_WIDTH)
+
+    def _describe(self, place: int, row: PhotoRow) -> str:
+        if place >= len(row.photos):
+            return ""
+        return f"{self._collection.workspace.name(row.photos[place])}: {row.captions[place]}"
+
+    def _paint_photo(self, place: int, painter: QPainter, area: QRect, row: PhotoRow) -> None:
+        if place < len(row.photos):
+            area = area.adjusted(-TIGHT, TIGHT, TIGHT, 0)
+            picture = QRect(area.left(), area.top(), area.width(), _PICTURE_HEIGHT)
+            self._thumbnails.paint(painter, picture, int(row.photos[place]))
+            area.setTop(picture.bottom())
+            paint_text(painter, area, row.captions[place], theme().colours.muted, CENTRE)
+
+    def _open(self) -> None:
+        index = self.currentIndex()
+        if not index.isValid():
+            return
+        row, place = self.rows[index.row()], index.column() - 1
+        if place < 0:
+            self._browsing.show_photos(f"{self.accessibleName()}: {row.name}", row.photos)
+        elif place < len(row.photos):
+            self._browsing.reveal(int(row.photos[place]))
+
+
+def _heading(row: PhotoRow) -> str:
+    return f"{row.name}, {row.note}"
+
+
+def _paint_name(painter: QPainter, area: QRect, row: PhotoRow) -> None:
+    colours, height = theme().colours, painter.fontMetrics().height()
+    line = QRect(
+        area.left(), area.top() + TIGHT + _PICTURE_HEIGHT // 2 - height, area.width(), height
+    )
+    paint_text(painter, line, row.name, colours.text)
+    paint_text(painter, line.translated(0, height), row.note, colours.muted)

@@ -1,0 +1,137 @@
+"""Why this suggestion: the terms that add up to the current photo's score for a tag."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from PySide6.QtWidgets import QComboBox
+
+from annotool.catalog.labels import Labels
+from annotool.catalog.photos import PhotoId
+from annotool.catalog.vocabulary import TagId
+from annotool.gui.browsing import Browsing
+from annotool.gui.collection import Collection
+from annotool.gui.look.controls import column
+from annotool.gui.look.painting import percent
+from annotool.gui.look.text import Label, isolated
+from annotool.gui.panels.bar_chart import Bar, BarChart
+from annotool.gui.panels.panel import NO_PHOTO, NOT_LEARNED_YET, UNSEEN_PHOTO, Advice, Panel, Work
+from annotool.gui.panels.photo_rows import PhotoRow, PhotoRows
+from annotool.terms import Verdict
+from annotool.workspace.reasons import DECIMALS, PHOTOS_EACH_WAY, Reasons, find_reasons
+from annotool.workspace.suggestions import Suggestions
+
+_CHOICES = 8
+_MARKS = {Verdict.YES: "✓ ", Verdict.NO: "✗ ", Verdict.UNKNOWN: ""}
+
+
+@dataclass(frozen=True)
+class Answer:
+    photo: PhotoId
+    tag: TagId
+    confidence: float
+    calibrated: bool
+    choices: list[TagId]
+    reasons: Reasons
+
+
+class WhyPanel(Panel[Answer | None]):
+    title = "Why this suggestion"
+    icon_name = "help-circle-outline"
+
+    def __init__(self, collection: Collection, browsing: Browsing) -> None:
+        super().__init__(collection, browsing)
+        self.tags = QComboBox(minimumContentsLength=12)
+        self.tags.setSizeAdjustPolicy(
+            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
+        )
+        self.tags.setAccessibleName("The tag to explain")
+        self.tools.insertWidget(0, self.tags)
+        self.terms = BarChart("The parts of the score")
+        self.views = BarChart("Tagged photos, by view")
+        self.photos = PhotoRows(collection, browsing, "Contributing photos", PHOTOS_EACH_WAY, 7)
+        self.other_photos = Label(role="muted")
+        self.parts.addWidget(self.terms.scrolling(), 6)
+        self.parts.addWidget(self.views.scrolling(), 5)
+        self.parts.addLayout(column(self.photos, self.other_photos, gap=0), 8)
+        self.tags.activated.connect(lambda: browsing.set_tag(self.tags.currentData()))
+        browsing.selection_changed.connect(self.refresh_soon)
+        browsing.tag_changed.connect(self.refresh_soon)
+        collection.suggestions_changed.connect(self.refresh_later)
+
+    def question(self) -> Advice | Work[Answer | None]:
+        photo, tag = self.browsing.current, self.browsing.tag
+        suggestions, labels = self.collection.suggestions, self.collection.labels
+        if suggestions.learned is None:
+            return NOT_LEARNED_YET
+        if photo is None:
+            return NO_PHOTO
+        if photo >= suggestions.learned.photo_count:
+            return UNSEEN_PHOTO
+        return lambda _: _explain(suggestions, labels, photo, tag)
+
+    def present(self, answer: Answer | None) -> Advice | None:
+        if answer is None:
+            return NOT_LEARNED_YET
+        reasons = answer.reasons
+        self.caption.setText(self._summary(answer))
+        if not self.tags.view().isVisible():
+            self.tags.clear()
+            for tag in answer.choices:
+                self.tags.addItem(self.tag_text(tag), tag)
+            self.tags.setCurrentIndex(answer.choices.index(answer.tag))
+        self.terms.title = f"Score {_signed(reasons.score).lstrip('+')}, the sum of"
+        self.terms.set_bars(
+            [
+                _bar("Tagged photos", sum(term.value for term in reasons.views)),
+                *(_bar(f"Tag “{isolated(term.name)}”", term.value) for term in reasons.tags),
+                *(_bar(term.name, term.value) for term in reasons.others),
+            ]
+        )
+        views = sorted(reasons.views, key=lambda term: -term.value)
+        self.views.set_bars([_bar(term.name, term.value) for term in views])
+        self.photos.show_rows([_row("For", reasons, 1), _row("Against", reasons, -1)])
+        self.other_photos.setText(f"All other photos together: {_signed(reasons.other_photos)}")
+        return None
+
+    def _summary(self, answer: Answer) -> str:
+        shown, own = (
+            percent(confidence, answer.calibrated)
+            for confidence in (answer.confidence, answer.reasons.confidence)
+        )
+        name = isolated(self.collection.workspace.name(answer.photo))
+        text = f"{shown} for “{self.tag_text(answer.tag)}” on {name}"
+        return text if shown == own else f"{text} ({own} before the tags in its tree count)"
+
+
+def _explain(
+    suggestions: Suggestions, labels: Labels, photo: PhotoId, tag: TagId | None
+) -> Answer | None:
+    """Explain the tag, or else the photo's leading suggestion."""
+    table = suggestions.table(photo, labels)
+    order = np.lexsort([-table.confidences[0], ~table.unknown[0], ~table.proposed[0]])
+    choices = [table.tags[place] for place in order[:_CHOICES]]
+    if tag is None or tag not in suggestions.by_tag:
+        tag = next(iter(choices), None)
+    if tag is None or suggestions.learned is None:
+        return None
+    own, reasons = suggestions.by_tag[tag], find_reasons(suggestions.learned, photo, tag)
+    choices = choices if tag in choices else [*choices, tag]
+    return Answer(photo, tag, float(own.confidences[photo]), own.calibrated, choices, reasons)
+
+
+def _signed(value: float) -> str:
+    return f"{value:+z.{DECIMALS}f}".replace("-", "−")
+
+
+def _bar(name: str, value: float) -> Bar:
+    return Bar(name, value, _signed(value))
+
+
+def _row(name: str, reasons: Reasons, sign: int) -> PhotoRow:
+    places = np.flatnonzero(reasons.photo_terms * sign > 0)[::sign]
+    captions = [
+        _MARKS[reasons.photo_verdicts[place]] + _signed(reasons.photo_terms[place])
+        for place in places
+    ]
+    total = float(reasons.photo_terms[places].sum())
+    return PhotoRow(name, _signed(total), reasons.photos[places], captions)
