@@ -24,6 +24,7 @@ from annotool.features.precomputed.matrix import (
 
 _MISSING = {"", "na", "n/a", "#n/a", "null", "none", "-"}
 _NUMBER = re.compile(r"[-+−]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|nan|inf(inity)?)", re.IGNORECASE)
+_TOO_MANY_TO_DIFFER_BY_CHANCE = 10
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 _SHEET_COLUMN = re.compile(r"|index|unnamed: 0|#", re.IGNORECASE)
 
@@ -135,7 +136,9 @@ def _find_layout(path: Path, header: list[str], rows: list[Row]) -> _Layout:
         ),
         default=None,
     )
-    left_out = {*text, *named}
+    if name_column is None and _opens_with_photo_numbers(header, columns):
+        name_column = 0
+    left_out = {*text, *named, name_column}
     if header and _SHEET_COLUMN.fullmatch(headings[0]):
         left_out.add(0)
     numbers = [
@@ -145,6 +148,19 @@ def _find_layout(path: Path, header: list[str], rows: list[Row]) -> _Layout:
     ]
     cells = [cell for index in numbers for cell in columns[index]]
     return _Layout(headings, name_column, numbers, _has_decimal_comma(path, cells))
+
+
+def _opens_with_photo_numbers(header: list[str], columns: list[list[str]]) -> bool:
+    """Return whether an unheaded first column holds names such as 1001, and no feature."""
+    first = columns[0]
+    if not all(map(str.isdecimal, first)) or len(set(first)) < len(first):
+        return False
+    if naming.counts_rows(first) or naming.counts_rows(["0", *first]):
+        return False
+    if header:
+        return _SHEET_COLUMN.fullmatch(header[0]) is not None
+    has_fractions = any(not cell.isdecimal() for column in columns[1:] for cell in column)
+    return has_fractions and len(first) >= _TOO_MANY_TO_DIFFER_BY_CHANCE
 
 
 def _has_decimal_comma(path: Path, cells: list[str]) -> bool:

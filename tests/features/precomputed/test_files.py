@@ -49,6 +49,14 @@ def test_table_reads_the_same_however_it_was_saved(tmp_path, text):
     np.testing.assert_array_equal(matrix.values, VALUES)
 
 
+@pytest.mark.parametrize("header", ["", ",a,b\n", "image_id,a,b\n"])
+def test_whole_numbers_that_name_photos_are_not_features(tmp_path, header):
+    names = tuple(str(1000 - 7 * number) for number in range(12))
+    text = header + "".join(f"{name},0.5,{name}\n" for name in names)
+    matrix = read(write(tmp_path / "view.csv", text))["view"]
+    assert (matrix.row_names, matrix.values.shape) == (names, (12, 2))
+
+
 @pytest.mark.parametrize("header", ["", "# a b\n", "a b\n"])
 def test_white_space_table_takes_its_names_from_the_list_for_its_split(tmp_path, header):
     write(tmp_path / "TrainImagelist.txt", "\n".join(NAMES))
