@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from annotool.arrays import FloatArray, IntArray
-from annotool.models.blocks import blocks, product
+from annotool.models.blocks import blocks, product, sample
 from annotool.models.neighbours import centres, nearest
 from annotool.models.reconstruction import convex_weights
 from annotool.models.smoothing import conjugate_gradients
@@ -15,6 +15,7 @@ from annotool.progress import Report, silent
 
 STAGE = "Choosing exemplar photos"
 MOST_EXEMPLARS = 1_500
+CANDIDATES_PER_EXEMPLAR = 12
 SPARSE_COST = 2_000
 """Taking one number through a photo's exemplars takes as long as this many dense products."""
 
@@ -25,8 +26,10 @@ def exemplar_count(photos: int) -> int:
 
 
 def choose_exemplars(points: FloatArray, count: int, report: Report = silent) -> IntArray:
-    """Return the photos nearest the k-means centres, ascending. Centres may share one."""
-    return np.unique(nearest(centres(points, count, report), points, 1, report)[0])
+    """Return the photos nearest the k-means centres of a sample. Centres may share one."""
+    photos = sample(len(points), CANDIDATES_PER_EXEMPLAR * count)
+    means = centres(points[photos], count, report)
+    return np.unique(photos[nearest(means, points[photos], 1, report)[0]])
 
 
 @dataclass(frozen=True)
@@ -52,18 +55,18 @@ class AnchorGraph:
         anchors = points[exemplars]
         found, _ = nearest(points, anchors, count, report)
         weights = np.empty(found.shape, np.float32)
-        for rows in blocks(len(points), 200 * found.shape[1] * points.shape[1], report, STAGE):
+        for rows in blocks(len(points), 100 * found.shape[1] * points.shape[1], report, STAGE):
             offsets = anchors[found[rows]] - points[rows, None]
             weights[rows] = convex_weights((offsets @ offsets.mT).astype(np.float64), ridge)
-        starts = np.arange(len(points) + 1) * found.shape[1]
+        starts = np.arange(len(points) + 1, dtype=np.int32) * found.shape[1]
         mixtures = csr_array((weights.ravel(), found.ravel(), starts), (len(points), len(anchors)))
+        overlaps = np.zeros((len(anchors), len(anchors)), np.float32)
+        for rows in blocks(len(points), 800 * found.shape[1] ** 2, report, STAGE):
+            overlaps += (mixtures[rows].T @ mixtures[rows]).toarray()
         # Of many identical exemplars, some go unused.
-        used = np.unique(found[weights > 0])
-        mixtures = csr_array(mixtures[:, used])
-        masses = np.asarray(mixtures.sum(axis=0), np.float32)
-        overlaps = (mixtures.T @ mixtures).toarray()
+        masses = np.maximum(overlaps.sum(axis=1), np.float32(1e-6))
         roughness = overlaps - product(overlaps / masses, overlaps, report, STAGE)
-        return cls(exemplars[used], mixtures, masses, roughness)
+        return cls(exemplars, mixtures, masses, roughness)
 
     def means(self, values: FloatArray, report: Report) -> FloatArray:
         """Average values (rows, photos) over the photos that each exemplar helps to rebuild."""
@@ -90,9 +93,10 @@ class AnchorGraph:
     ) -> FloatArray:
         """Move values (rows, photos) some share of the way to those that Eq. 3 gives."""
         blended = np.empty(own.shape, np.float32)
-        shared = np.ascontiguousarray((share * exemplar_values).T)
-        for photos in blocks(own.shape[1], SPARSE_COST * len(own), report, STAGE):
-            blended[:, photos] = (1 - share) * own[:, photos] + (self.mixtures[photos] @ shared).T
+        shares = np.broadcast_to(np.float32(1) * share, (len(own), 1))
+        for rows in blocks(len(own), SPARSE_COST * own.shape[1], report, STAGE):
+            blended[rows] = (shares[rows] * exemplar_values[rows]) @ self.mixtures.T
+            blended[rows] += (1 - shares[rows]) * own[rows]
         return blended
 
     def photo_graph(self) -> csr_array:

@@ -11,9 +11,14 @@ import numpy as np
 
 from annotool.arrays import FloatArray, IntArray
 from annotool.models import concepts
+from annotool.models.algebra import gram
+from annotool.models.blocks import product, sample
 from annotool.models.labels import Labels
+from annotool.progress import Report, silent
 from annotool.terms import Verdict
 
+STAGE = "Learning how tags relate"
+MOST_PAIRS = 5_000_000
 PENALTY = 30.0
 """The squared error that a tag must have made before its slopes half outweigh the guess."""
 SLOPE_PER_WEIGHT = 0.1
@@ -41,25 +46,29 @@ def surprises(verdicts: IntArray, held_out: FloatArray) -> FloatArray:
     return np.where(verdicts == Verdict.UNKNOWN, 0, errors)
 
 
-def learn_known_tags(labels: Labels, held_out: FloatArray, graph: FloatArray) -> KnownTags:
+def learn_known_tags(
+    labels: Labels, held_out: FloatArray, graph: FloatArray, report: Report = silent
+) -> KnownTags:
     """Learn the slopes, and weaken them as far as cross-validation fails to bear them out.
 
     held_out: shape (tags, labelled photos). graph: the concept graph's weights.
     """
-    errors = np.sqrt(labels.weights) * (labels.targets - np.clip(held_out, 0, 1))
-    products, pair_counts = errors @ errors.T, concepts.count_pairs(labels.yes.T)
+    used = sample(len(labels.photos), MOST_PAIRS // max(len(graph), 1))
+    yes, roots, folds = labels.yes[:, used], np.sqrt(labels.weights[:, used]), labels.folds[used]
+    errors = roots * (yes - np.clip(held_out[:, used], 0, 1))
+    products, pair_counts = gram(errors.T, report, STAGE), concepts.count_pairs(labels.yes.T)
     learned = graph - concepts.cooccurrence(pair_counts, concepts.PSEUDO_COUNT)
     agreement = spread = DOUBT
-    for fold in np.unique(labels.folds):
-        hidden = labels.folds == fold
-        unseen = errors[:, hidden]
+    for fold in np.unique(folds):
+        unseen = errors[:, folds == fold]
         # The graph must forget which tags the hidden photos had together.
-        counts = pair_counts - concepts.count_pairs(labels.yes[:, hidden].T)
+        counts = pair_counts - concepts.count_pairs(yes[:, folds == fold].T)
         guess = np.maximum(learned + concepts.cooccurrence(counts, concepts.PSEUDO_COUNT), 0)
-        told = _slopes(products - unseen @ unseen.T, guess) @ unseen
-        told *= np.sqrt(labels.weights[:, hidden])
+        slopes = _slopes(products - gram(unseen.T, report, STAGE), guess)
+        told = roots[:, folds == fold] * product(slopes, unseen, report, STAGE)
         agreement += float(np.sum(told * unseen))
         spread += float(np.sum(told**2))
+    report(STAGE, 0, 0)
     # Least squares often asks for more than 1, which spoils the ranking.
     slopes = _slopes(products, graph) * np.clip(agreement / spread, 0, 1)
     related = np.argsort(-np.abs(slopes), axis=1, kind="stable")[:, :RELATED_TAGS]

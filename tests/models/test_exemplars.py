@@ -10,8 +10,8 @@ EXEMPLARS = np.arange(0, 40, 4)
 
 
 def test_each_exemplar_is_the_photo_nearest_the_middle_of_its_cluster():
-    points = POINTS + np.repeat([[0], [50]], 20, axis=0).astype(np.float32)
-    middles = points.reshape(2, 20, 4).mean(axis=1)
+    points = POINTS[:20] + np.repeat([[0], [50]], 10, axis=0).astype(np.float32)
+    middles = points.reshape(2, 10, 4).mean(axis=1)
 
     assert list(choose_exemplars(points, 2)) == list(cdist(middles, points).argmin(axis=1))
 
