@@ -12,8 +12,8 @@ from annotool.progress import Report, silent
 
 STAGE = "Arranging"
 NO_CLUSTER = -1
-ATTRACTION = 2.5
-"""The pull of a node's edges together, against a pull of 1 towards the centre."""
+ATTRACTION = 2.0
+"""The pull of a node's edges together, against a pull of about 1 towards the centre."""
 FREE_STEP = 0.08
 SETTLED_STEP = 0.004
 """The longest move in the first round, for a new node and for one that has a place already."""
@@ -38,13 +38,13 @@ def unfold(affinities: FloatArray, start: FloatArray, report: Report = silent) -
         pull *= q
         velocity = 0.8 * velocity + count / 2 * _towards(pull, places)
         places += velocity
-    return places - places.mean(axis=0)
+    return np.asarray(places - places.mean(axis=0))
 
 
 def arrange(
     weights: FloatArray, earlier: FloatArray, pinned: BoolArray, report: Report = silent
 ) -> FloatArray:
-    """Return places (nodes, 2) that fill about the unit disc evenly, linked nodes side by side.
+    """Return places (nodes, 2) that evenly fill about −1 to 1, linked nodes side by side.
 
     earlier: shape (nodes, 2), NaN for a new node. The others move only a little, unless most
     nodes are new. pinned: those that must not move at all.
@@ -71,7 +71,8 @@ def arrange(
         report(STAGE, done, rounds)
         near = _closeness(places, 0.01 / count)
         # The second term keeps even the most tightly linked nodes apart.
-        force = _towards(springs - near / count * (1 + near / count), places) - places
+        force = _towards(springs - near / count * (1 + near / count), places)
+        force -= places * (0.3 + 1.5 * places**2)  # Stronger along the axes, to fill the corners.
         length = np.maximum(np.linalg.norm(force, axis=1), 1e-9)
         places += force * np.minimum(0.1, longest * (1 - done / rounds) / length)[:, None]
     return places

@@ -92,7 +92,7 @@ def _strongest(weights: FloatArray) -> FloatArray:
         return weights
     least = np.partition(weights, -_SHAPING_EDGES_PER_TAG, axis=1)[:, -_SHAPING_EDGES_PER_TAG]
     kept = np.where(weights >= least[:, None], weights, 0)
-    return (kept + kept.T) / 2
+    return np.asarray((kept + kept.T) / 2)
 
 
 def _gathered(weights: FloatArray, clusters: IntArray) -> FloatArray:

@@ -34,7 +34,8 @@ def view_neighbours(
     learned: Learned, photo: PhotoId, report: Report = silent
 ) -> dict[str, Neighbours]:
     """Return each view's nearest photos with their cosines, the view of most weight first."""
-    model, found = learned.model, {}
+    model = learned.model
+    found: dict[str, Neighbours] = {}
     for view in np.argsort(-model.alpha_, kind="stable").tolist():
         report("Finding similar photos", len(found), len(learned.views))
         nearest = model.geometry_.view_neighbours(photo, view, MOST_NEIGHBOURS)

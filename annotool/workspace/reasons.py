@@ -54,7 +54,7 @@ def find_reasons(learned: Learned, photo: PhotoId, tag: TagId) -> Reasons:
         Term("Its name", why.name),
         Term("Photo graph", why.graph),
         Term("Latest decisions", why.recent),
-        Term("How common it is", why.base),
+        Term("Starting level", why.base),
     ]
     views = [Term(*pair) for pair in zip(learned.views, why.view_terms.tolist(), strict=True)]
     values = iter(_rounded(np.array([term.value for term in views + related + others])).tolist())

@@ -36,7 +36,8 @@ class BarChart(Chart):
         self.box.addItem(self._item)
 
     def scrolling(self) -> QScrollArea:
-        area = QScrollArea(widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
+        area = QScrollArea(widgetResizable=True)
+        area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         area.setMinimumSize(60, 40)
         area.setWidget(self)

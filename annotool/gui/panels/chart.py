@@ -104,11 +104,11 @@ class Chart(pg.GraphicsView):  # type: ignore[misc]
 
     def to_pixels(self, places: ArrayLike) -> FloatArray:
         scale, offset = self._mapping()
-        return np.asarray(places) * scale + offset
+        return np.asarray(np.multiply(places, scale) + offset)
 
     def to_places(self, pixels: ArrayLike) -> FloatArray:
         scale, offset = self._mapping()
-        return (np.asarray(pixels) - offset) / scale
+        return np.asarray(np.subtract(pixels, offset) / scale)
 
     def paint_title(self, painter: QPainter, title: str) -> None:
         painter.save()

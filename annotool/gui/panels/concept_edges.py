@@ -24,7 +24,7 @@ class Weighing(Enum):
 
     LEARNED = "Learned weights", "given together", "never given together"
     TOGETHER = "Plain co-occurrence", "given together", ""
-    CHANGE = "Learned against plain", "raised by learning", "lowered"
+    CHANGE = "Learned against plain", "above co-occurrence", "below it"
 
     def strengths(self, edges: Edges) -> FloatArray:
         if self is Weighing.CHANGE:
@@ -57,7 +57,7 @@ class Weighing(Enum):
                 line.setLeft(
                     line.left() + painter.fontMetrics().horizontalAdvance(meaning) + MARGIN
                 )
-        note = "Size: use.  Colour and shape: cluster."
+        note = "size: use    colour and shape: cluster"
         if painter.fontMetrics().horizontalAdvance(note) < line.width():
             paint_text(painter, line, note, muted)
 

@@ -10,7 +10,7 @@ from PySide6.QtGui import QPainter
 from annotool.arrays import BoolArray, FloatArray, IntArray
 from annotool.catalog.vocabulary import TagId
 from annotool.gui.look.painting import paint_rounded
-from annotool.gui.look.text import CENTRE, paint_text
+from annotool.gui.look.text import CENTRE, isolated, paint_text
 from annotool.gui.look.theme import TIGHT, theme
 from annotool.gui.panels.chart import Dots, series_style, shared_brush, translucent
 from annotool.gui.panels.concept_edges import EdgeLayer, Weighing, strongest_first
@@ -88,7 +88,7 @@ class ConceptView(Plane):
         return place_labels(order, centres, self._radii, self._label_size, self.area)
 
     def inset(self) -> FloatArray:
-        return np.array([0.06 * self.width() + 16, 0.03 * self.height() + 12])
+        return np.array([0.04 * self.width() + 20, 0.02 * self.height() + 17])
 
     def plot(self) -> None:
         self.__dict__.pop("labels", None)
@@ -143,7 +143,9 @@ class ConceptView(Plane):
         for node, area in self.labels.items():
             paint_rounded(painter, area, colours.selected if node == cursor else plate, TIGHT)
             colour = colours.text if prominent[node] or not prominent.any() else colours.muted
-            paint_text(painter, area.adjusted(1, 0, -1, 0), self.names[node], colour, CENTRE)
+            paint_text(
+                painter, area.adjusted(1, 0, -1, 0), isolated(self.names[node]), colour, CENTRE
+            )
 
     def hover(self, point: FloatArray | None) -> None:
         hovered = (None, None) if point is None else self._found_at(point)

@@ -35,7 +35,8 @@ class ConceptsPanel(Panel[ConceptMap]):
         self.weighing = QComboBox()
         self.weighing.setAccessibleName("What the links show")
         self.weighing.addItems([weighing.value[0] for weighing in Weighing])
-        self.threshold = QSlider(Qt.Orientation.Horizontal, maximum=_SLIDER_STEPS)
+        self.threshold = QSlider(Qt.Orientation.Horizontal)
+        self.threshold.setMaximum(_SLIDER_STEPS)
         self.threshold.setAccessibleName("Least weight of a link")
         self._threshold_text = Label(role="muted")
         self.parts.addWidget(
@@ -95,7 +96,8 @@ class ConceptsPanel(Panel[ConceptMap]):
         self._threshold_text.setText(
             f"The {MOST_EDGES} strongest links"
             if len(view.drawn) == MOST_EDGES
-            else f"{counted(len(view.drawn), 'link')} from {threshold:.2f} up"
+            else counted(len(view.drawn), "link")
+            + (f" from {threshold:.2g} up" if threshold else "")
         )
         self._describe()
 

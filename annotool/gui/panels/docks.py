@@ -24,7 +24,7 @@ _PANELS = {
     "History": "history.HistoryPanel",
     "Compare": "comparison.ComparisonPanel",
 }
-_HEIGHT = 230
+_HEIGHT = 240
 
 
 class PanelDock(QDockWidget):

@@ -10,6 +10,7 @@ from annotool.arrays import FloatArray, IntArray
 _CELL = 3
 _MOST_TRIED = 260
 _MOST_PLACED = 160
+_SHORTENED_WIDTH = 80
 
 
 def place_labels(
@@ -21,33 +22,41 @@ def place_labels(
 ) -> dict[int, QRect]:
     """Return a rectangle for as many nodes as fit, taking them in `order`.
 
-    No label covers another, or a labelled dot. Each takes the side that covers the fewest others.
+    No label covers another, or a labelled dot. Each takes the side that hides least of the rest.
     """
     shape = area.right() // _CELL + 2, area.bottom() // _CELL + 2
-    taken, dots = np.zeros(shape, bool), np.zeros(shape, np.int16)
-    inside = (centres >= [area.left(), area.top()]) & (centres <= [area.right(), area.bottom()])
-    inside = inside.all(axis=1)
-    np.add.at(dots, tuple((centres[inside] // _CELL).astype(int).T), 1)
+    taken, dots = np.zeros(shape, bool), np.zeros(shape)
+    x, y = centres.T
+    inside = (x >= area.left()) & (x <= area.right()) & (y >= area.top()) & (y <= area.bottom())
+    np.add.at(dots, tuple((centres[inside] // _CELL).astype(int).T), radii[inside] ** 3)
     placed: dict[int, QRect] = {}
     for node in order[inside[order]][:_MOST_TRIED].tolist():
-        (x, y), reach = centres[node].astype(int).tolist(), int(radii[node]) + 1
-        if taken[x // _CELL, y // _CELL]:
+        (left, top), reach = centres[node].astype(int).tolist(), int(radii[node]) + 1
+        if taken[left // _CELL, top // _CELL]:
             continue
-        width, height = size_of(node).width(), size_of(node).height()
-        sides = (
-            QRect(x + reach, y - height // 2, width, height),
-            QRect(x - reach - width, y - height // 2, width, height),
-            QRect(x - width // 2, y + reach, width, height),
-            QRect(x - width // 2, y - reach - height, width, height),
-        )
-        free = [side for side in sides if area.contains(side) and not taken[_cells(side)].any()]
-        if free:
-            placed[node] = min(free, key=lambda side: dots[_cells(side)].sum())
-            taken[_cells(placed[node])] = True
-            taken[_cells(QRect(x - reach, y - reach, 2 * reach, 2 * reach) & area)] = True
-            if len(placed) == _MOST_PLACED:
+        dot, size = QRect(left - reach, top - reach, 2 * reach, 2 * reach), size_of(node)
+        for width in sorted({size.width(), min(size.width(), _SHORTENED_WIDTH)}, reverse=True):
+            sides = _sides(dot, width, size.height(), area)
+            if free := [side for side in sides if not taken[_cells(side)].any()]:
+                placed[node] = min(free, key=lambda side: dots[_cells(side)].sum())
+                taken[_cells(placed[node])] = taken[_cells(dot & area)] = True
                 break
+        if len(placed) == _MOST_PLACED:
+            break
     return placed
+
+
+def _sides(dot: QRect, width: int, height: int, area: QRect) -> list[QRect]:
+    """Return the places right of, left of, below and above a dot that lie within the area."""
+    x, y = dot.center().x() + 1, dot.center().y() + 1
+    centred = max(area.left(), min(x - width // 2, area.right() - width))
+    corners = (
+        (dot.right() + 1, y - height // 2),
+        (dot.left() - width, y - height // 2),
+        (centred, dot.bottom() + 1),
+        (centred, dot.top() - height),
+    )
+    return [side for corner in corners if area.contains(side := QRect(*corner, width, height))]
 
 
 def _cells(area: QRect) -> tuple[slice, slice]:

@@ -36,10 +36,10 @@ def _looks() -> dict[Kind, _Look]:
     colours = theme().colours
     return {
         Kind.UNLIKELY: _Look("under 10%", translucent(colours.muted, 0.45), "o", 3),
-        Kind.NO: _Look("no", translucent(colours.no, 0.55), "x", 5),
-        Kind.POSSIBLE: _Look("to 50%", translucent(colours.accent, 0.45), "o", 5),
-        Kind.LIKELY: _Look("to 80%", translucent(colours.accent, 0.75), "o", 6),
-        Kind.SURE: _Look("above", QColor(colours.accent), "o", 8),
+        Kind.NO: _Look("no", translucent(colours.no, 0.4), "x", 5),
+        Kind.POSSIBLE: _Look("10–50%", translucent(colours.accent, 0.45), "o", 5),
+        Kind.LIKELY: _Look("50–80%", translucent(colours.accent, 0.75), "o", 6),
+        Kind.SURE: _Look("over 80%", QColor(colours.accent), "o", 8),
         Kind.YES: _Look("yes", QColor(colours.yes), "t1", 8),
     }
 

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from functools import partial
 
+import numpy as np
 from PySide6.QtCore import QRect
-from PySide6.QtGui import QPainter
+from PySide6.QtGui import QPainter, QResizeEvent
 
 from annotool.arrays import IntArray
 from annotool.gui.browsing import Browsing
@@ -14,7 +15,7 @@ from annotool.gui.look.theme import GAP, TIGHT, theme
 from annotool.gui.panels.table import Column, Table
 from annotool.gui.photos.thumbnails import ThumbnailCache
 
-_CELL_WIDTH = 76
+_CELL_WIDTH = 68
 _PICTURE_HEIGHT = 50
 
 
@@ -42,8 +43,6 @@ class PhotoRows(Table[PhotoRow]):
         self._thumbnails = ThumbnailCache.of(collection)
         self.horizontalHeader().hide()
         self.setSelectionBehavior(self.SelectionBehavior.SelectItems)
-        for place in range(most):
-            self.setColumnWidth(place + 1, _CELL_WIDTH)
         height = _PICTURE_HEIGHT + self.fontMetrics().height() + GAP
         self.verticalHeader().setDefaultSectionSize(height)
         self._thumbnails.loaded.connect(self.viewport().update)
@@ -58,10 +57,18 @@ class PhotoRows(Table[PhotoRow]):
         longest = max((len(row.photos) for row in rows), default=0)
         for column in range(1, len(self.columns)):
             self.setColumnHidden(column, column > longest)
-        # An export also shows the rows that are scrolled away, at twice the size.
+        # An export also shows the rows that are scrolled away.
         for row in rows[::-1]:
             for photo in row.photos.tolist():
-                self._thumbnails.pixmap(photo, _CELL_WIDTH)
+                self._thumbnails.pixmap(photo, _CELL_WIDTH * self.devicePixelRatioF())
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """Share out the width among whole thumbnails."""
+        room = self.viewport().width() - self.columnWidth(0)
+        count = int(np.clip(room // _CELL_WIDTH, 1, len(self.columns) - 1))
+        for column in range(1, len(self.columns)):
+            self.setColumnWidth(column, int(np.clip(room // count, _CELL_WIDTH, 1.4 * _CELL_WIDTH)))
+        super().resizeEvent(event)
 
     def _describe(self, place: int, row: PhotoRow) -> str:
         if place >= len(row.photos):

@@ -115,11 +115,11 @@ class ProgressPanel(Panel[Answer]):
 
 
 def _precision(row: TagProgress) -> Estimate | None:
-    return row.quality and row.quality.precision
+    return row.quality.precision if row.quality else None
 
 
 def _recall(row: TagProgress) -> Estimate | None:
-    return row.quality and row.quality.recall
+    return row.quality.recall if row.quality else None
 
 
 def _state(row: TagProgress) -> str:

@@ -22,6 +22,7 @@ from PySide6.QtWidgets import (
     QStyledItemDelegate,
     QStyleOptionViewItem,
     QTableView,
+    QWidget,
 )
 
 from annotool.gui.look.text import LEFT, RIGHT, paint_text, tip_text
@@ -125,6 +126,7 @@ class Table(QTableView, Generic[Row]):
         self.setItemDelegate(_Cells(self))
         self.setAccessibleName(name)
         self.setShowGrid(False)
+        self.setCornerWidget(QWidget())
         self.setTabKeyNavigation(False)
         self.setMinimumSize(60, 40)
         self.setSelectionBehavior(self.SelectionBehavior.SelectRows)
