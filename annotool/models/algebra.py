@@ -1,5 +1,8 @@
 """Dense factorisations that can pause: one LAPACK call of this size would hold the worker."""
 
+from dataclasses import dataclass
+from typing import Self
+
 import numpy as np
 
 from annotool.arrays import FloatArray
@@ -72,6 +75,27 @@ def principal_axes(rows: FloatArray, count: int, report: Report, stage: str) -> 
             axes = product(axes, cholesky(overlaps, report, stage)[1], report, stage)
     turn = principal_axes(product(rows, axes, report, stage), count, report, stage)
     return product(axes, turn, report, stage)
+
+
+@dataclass(frozen=True)
+class LinearMap:
+    """Scores `x W + b`. weights: shape (d, tags). offsets: shape (tags,)."""
+
+    weights: FloatArray
+    offsets: FloatArray
+
+    @classmethod
+    def learn(cls, x: FloatArray, scores: FloatArray, report: Report, stage: str) -> Self:
+        """Fit scores (tags, photos) by OGL's Eq. 16 and 17, with η = 1."""
+        centre = x.mean(axis=0)
+        centred = x - centre
+        root = cholesky(gram(centred, report, stage) + np.eye(len(centre)), report, stage)[1]
+        weights = root @ (root.T @ product(scores, centred, report, stage).T)
+        return cls(weights, scores.mean(axis=1) - centre @ weights)
+
+    def __call__(self, x: FloatArray) -> FloatArray:
+        """Return shape (tags, photos)."""
+        return np.asarray((x @ self.weights + self.offsets).T)
 
 
 def unit_rows(rows: FloatArray) -> FloatArray:

@@ -3,33 +3,31 @@
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from annotool.arrays import BoolArray, FloatArray, IntArray
 from annotool.errors import AnnotoolError
-from annotool.models import evidence, newcomers
-from annotool.models.calibration import Calibration
+from annotool.models import evidence
 from annotool.models.concepts import learn_concept_graph
 from annotool.models.embedding import Embedding
-from annotool.models.fitting import FittingModel, LearnStart, Problem, Start, Terms, cross_validated
+from annotool.models.explaining import explain
+from annotool.models.fitting import FittingModel, LearnStart, Problem
+from annotool.models.full_fit import FullFit, Lesson
 from annotool.models.geometry import Geometry
-from annotool.models.kernel import Kernel
-from annotool.models.kernel_ridge import kernel_ridge
+from annotool.models.hints import Hints
 from annotool.models.known_tags import learn_known_tags
 from annotool.models.labels import Labels
 from annotool.models.limits import Limits
-from annotool.models.names import Name, check_name_scores, photo_levels
+from annotool.models.names import Name, check_name_scores, names_of, photo_levels
+from annotool.models.newcomers import score_newcomers
 from annotool.models.quick import QuickModel
 from annotool.models.results import Explanation, HeldOut, Refined
-from annotool.models.scoreboard import Scoreboard
+from annotool.models.scoreboard import STAGE, Scoreboard
 from annotool.models.view_weights import fixed_weights, label_guided_weights
 from annotool.progress import Report, silent
-
-DRAFT_LANDMARKS = 384
 
 
 @dataclass(kw_only=True, eq=False)
@@ -82,72 +80,38 @@ class TagModel(ABC):
         geometry = views if isinstance(views, Geometry) else Geometry.of(views, report, self.limits)
         labels = Labels.of(y, listed, reviewed, geometry.groups)
         check_name_scores(name_scores, *y.shape)
-        self.geometry_ = geometry
+        self.geometry_, points = geometry, geometry.points
         self._levels: FloatArray | None = None
         names = self._names(name_scores, [None] * y.shape[1], report)
-        data = evidence.batches(labels, names)
+        batches = evidence.batches(labels, names)
         if self.view_weights is None:
-            alpha = label_guided_weights(geometry.points, geometry.prior, data, report)
+            alpha = label_guided_weights(points, geometry.prior, batches, report)
         else:
-            alpha = fixed_weights(self.view_weights, geometry.points)
-        limits = self.limits or Limits.for_size(len(geometry))
-        self._embedding = Embedding.learn(geometry.points, alpha, limits.embedding_width, report)
-        embedding = self._embedding.apply(geometry.points, report)
-        problem = Problem(geometry, labels, alpha, embedding, limits, report)
+            alpha = fixed_weights(self.view_weights, points)
+        limits = self.limits or Limits.for_size(len(points))
+        embedding = Embedding.learn(points, alpha, limits.embedding_width, report)
+        problem = Problem(geometry, labels, alpha, embedding.apply(points, report), limits, report)
+        lesson = Lesson(problem, embedding, names, batches)
         if early is not None:
-            draft = copy.copy(self)
-            rough = replace(limits, landmarks=min(limits.landmarks, DRAFT_LANDMARKS))
-            draft._learn(replace(problem, limits=rough), data, names, _without_graph)
-            early(draft)
-            del draft
-        self._learn(problem, data, names, self._refine)
-        return self
+            early(copy.copy(self)._adopt(lesson, *lesson.draft()))
+        return self._adopt(lesson, *lesson.learn(self.fitting_model, self._refine))
 
-    def _learn(
-        self,
-        problem: Problem,
-        data: list[evidence.Batch],
-        names: list[Name | None],
-        refine: Callable[[Problem, LearnStart], Refined],
-    ) -> None:
-        labels, report = problem.labels, problem.report
-        starts = []
-
-        def learn_start(graph_view: FloatArray | None) -> Start:
-            points = problem.geometry.points.with_graph_view(graph_view)
-            kernel = Kernel.learn(points, problem.alpha, data, labels.per_tag, report)
-            if self.fitting_model is None:
-                fitted = kernel_ridge(kernel, problem, points, names)
-            else:
-                fitted = cross_validated(self.fitting_model, problem, points, names)
-            starts.append((kernel, Start(fitted, points, names, report)))
-            return starts[0][1]
-
-        refined = refine(problem, learn_start)
-        kernel, start = starts.pop()
-        self._points, self._scorer = start.points, start.fitted.scorer
-        self._slopes, belief = start.fitted.slopes, start.fitted.belief
-        self._correction = newcomers.graph_correction(
-            problem.embedding, start.scores, refined.scores, report
+    def _adopt(self, lesson: Lesson, fit: FullFit, quick: QuickModel, refined: Refined) -> Self:
+        labels, report = lesson.problem.labels, lesson.problem.report
+        report(STAGE, 0, 0)
+        concepts = refined.concepts or learn_concept_graph(labels.yes.T, refined.scores.T)
+        report(STAGE, 0, 0)
+        known = (
+            learn_known_tags(labels, refined.held_out, concepts.weights)
+            if self.known_tags
+            else None
         )
-        del start
-
-        self.alpha_ = problem.alpha if refined.alpha is None else refined.alpha
+        hints = Hints.of(known, labels, refined.held_out)
+        self._show(Scoreboard.of(quick, hints, labels, refined, lesson.names, report))
+        self._fit, self.concept_graph_, self.objective_ = fit, concepts, refined.objective
+        self.alpha_ = lesson.problem.alpha if refined.alpha is None else refined.alpha
         self.graph_, self.graph_strength_ = refined.graph, refined.strength
-        self.objective_ = refined.objective
-        self.concept_graph_ = refined.concepts or learn_concept_graph(
-            labels.yes.T, refined.scores.T
-        )
-        known_tags = None
-        if self.known_tags:
-            known_tags = learn_known_tags(labels, refined.held_out, self.concept_graph_.weights)
-        quick = QuickModel.of(problem, self._points.graph_view, kernel, belief)
-        calibration, lines = Calibration.learn(labels, refined.held_out, report)
-        self._show(
-            Scoreboard(quick, calibration, known_tags, labels.photos).filled(
-                labels, refined.scores, refined.held_out, lines, names, report
-            )
-        )
+        return self
 
     def update(
         self,
@@ -183,11 +147,7 @@ class TagModel(ABC):
             return otherwise
         if self._levels is None:
             self._levels = photo_levels(name_scores, report)
-        names = []
-        for tag, cosines in enumerate(name_scores.T):
-            report("Reading tag names", tag, len(otherwise))
-            names.append(Name.of(cosines, self._levels))
-        return names
+        return names_of(name_scores, self._levels, report)
 
     def _show(self, board: Scoreboard) -> None:
         self._board = board
@@ -200,25 +160,12 @@ class TagModel(ABC):
         self, views: Sequence[FloatArray] | None = None, *, name_scores: FloatArray | None = None
     ) -> FloatArray:
         """Return scores (photos, tags), of the fitted photos or of new ones."""
-        board = self._board
-        if views is None:
-            photos = np.arange(len(self.geometry_))
-            scores = [board.scores(tag, photos) for tag in range(len(board.columns))]
-            return np.reshape(scores, (len(scores), len(photos))).T
-        points = newcomers.among(self.geometry_.place(views), self._points, self._embedding)
-        embedding = self._embedding.apply(points, silent)
-        check_name_scores(name_scores, len(points), len(board.columns))
-        changes = np.array([column.change for column in board.columns], np.float32)
-        whitened = board.quick.whiten(embedding, points.graph_view)
-        result = changes.reshape(len(changes), whitened.shape[1]) @ whitened.T
-        result[: len(self._slopes)] += self._scorer(points) + self._correction(embedding)
-        if name_scores is not None:
-            levels = photo_levels(name_scores, silent)
-            for tag, column in enumerate(board.columns):
-                if column.name:
-                    fits = column.name.of_others(name_scores[:, tag], levels)
-                    result[tag] += self._name_slope(tag) * fits
-        return result.T
+        if views is not None:
+            return score_newcomers(
+                self._fit, self._board, self.geometry_.place(views), name_scores
+            ).T
+        scores = [self._board.scores(tag) for tag in range(len(self.confidences_))]
+        return np.reshape(scores, (len(scores), len(self.geometry_))).T
 
     def predict_proba(
         self, views: Sequence[FloatArray] | None = None, *, name_scores: FloatArray | None = None
@@ -237,43 +184,6 @@ class TagModel(ABC):
         """Return which pairs (photos, tags) reach their tag's threshold."""
         return self.predict_proba(views, name_scores=name_scores) >= self.thresholds_
 
-    def _name_slope(self, tag: int) -> float:
-        column = self._board.columns[tag]
-        fitted = float(self._slopes[tag]) if column.baseline.name else 0.0
-        return fitted + column.slope - column.baseline.slope
-
     def explain(self, photo: int, tag: int) -> Explanation:
         """Split one pair's score into the model's own terms."""
-        board, photos = self._board, np.array([photo])
-        column, before = board.columns[tag], board.columns[tag].baseline
-        if tag < len(self._slopes):
-            terms = self._scorer.terms(self._points[photos], tag)
-        else:
-            terms = Terms(0.0, photos[:0], np.zeros(0), np.zeros(len(self.alpha_)))
-        name = float(self._slopes[tag] * before.name.fits[photo]) if before.name else 0.0
-        start = terms.base + name + float(terms.photo_terms.sum())
-        renamed = float(np.sum(column.name_change(photos)))
-        related, tag_terms = board.tag_terms(tag, photos)
-        by_photo, by_tag = np.argsort(-terms.photo_terms), np.argsort(-tag_terms[:, 0])
-        by_tag = by_tag[tag_terms[by_tag, 0] != 0]
-        return Explanation(
-            score=float(board.scores(tag, photos)[0]),
-            confidence=float(column.confidences[photo]),
-            base=terms.base,
-            name=name + renamed,
-            graph=float(before.scores[photo]) - start,
-            recent=float(board.recent(tag, photos)[0]) - renamed,
-            photos=terms.photos[by_photo],
-            photo_terms=terms.photo_terms[by_photo],
-            view_terms=terms.view_terms,
-            tags=related[by_tag],
-            tag_terms=tag_terms[by_tag, 0],
-        )
-
-
-def _without_graph(problem: Problem, learn_start: LearnStart) -> Refined:
-    start, nothing = learn_start(None), np.zeros(0, np.int32)
-    shape = len(problem.geometry), len(problem.geometry)
-    return Refined(
-        start.scores, start.held_out, csr_array((nothing, (nothing, nothing)), shape), (), 0.0
-    )
+        return explain(self._fit, self._board, photo, tag)

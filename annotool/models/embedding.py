@@ -29,7 +29,14 @@ class Embedding:
 
     def apply(self, points: Points, report: Report) -> FloatArray:
         """Return shape (photos, width)."""
-        result = np.empty((len(points), self.axes.shape[1]), np.float32)
-        for rows in blocks(len(points), self.axes.size + 200 * points.width, report, STAGE):
-            np.matmul(points[rows].joined(self.alpha), self.axes, out=result[rows])
+        used = np.flatnonzero(self.alpha).tolist()
+        parts = np.split(self.axes, np.cumsum([points.views[view].shape[1] for view in used])[:-1])
+        parts = [
+            part * float(self.alpha[view]) ** 0.5 for view, part in zip(used, parts, strict=True)
+        ]
+        result = np.zeros((len(points), self.axes.shape[1]), np.float32)
+        for rows in blocks(len(points), self.axes.size + 30 * points.width, report, STAGE):
+            for view, part in zip(used, parts, strict=True):
+                result[rows] += points.views[view][rows] @ part
+            result[rows] *= points[rows].gains(self.alpha)[:, None]
         return result

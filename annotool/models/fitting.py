@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Protocol, TypeAlias
+from typing import Protocol, Self, TypeAlias
 
 import numpy as np
 
@@ -53,9 +53,7 @@ class Scorer(ABC):
 
     def terms(self, point: Points, tag: int) -> "Terms":
         """Split one photo's score. A black box can only give it whole."""
-        nothing = np.zeros(0)
-        views = np.zeros(len(point.views))
-        return Terms(float(self(point)[tag, 0]), nothing.astype(int), nothing, views)
+        return Terms.whole(float(self(point)[tag, 0]), len(point.views))
 
 
 @dataclass(frozen=True)
@@ -66,6 +64,10 @@ class Terms:
     photos: IntArray
     photo_terms: FloatArray
     view_terms: FloatArray
+
+    @classmethod
+    def whole(cls, score: float, views: int) -> Self:
+        return cls(score, np.zeros(0, int), np.zeros(0), np.zeros(views))
 
 
 @dataclass(frozen=True)
@@ -82,6 +84,7 @@ class Fitted:
     held_out: FloatArray
 
 
+@dataclass(frozen=True)
 class Start:
     """The fitting model's scores G on the collection.
 
@@ -89,15 +92,8 @@ class Start:
     held_out: shape (tags, labelled photos): each photo's scores when its labels are hidden.
     """
 
-    def __init__(
-        self, fitted: Fitted, points: Points, names: list[Name | None], report: Report
-    ) -> None:
-        self.fitted, self.points, self.held_out = fitted, points, fitted.held_out
-        self.scores = fitted.scorer(points, report)
-        for tag, name in enumerate(names):
-            if name:
-                report(STAGE, tag, len(names))
-                self.scores[tag] += fitted.slopes[tag] * name.fits
+    scores: FloatArray
+    held_out: FloatArray
 
     def follow(self, scores: FloatArray) -> FloatArray:
         """Return held-out scores for a smoothed version (tags, photos) of these scores.

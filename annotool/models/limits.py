@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 LARGE = 20_000
+_ALL = sys.maxsize
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,7 @@ class Limits:
     search_width: how many of those the neighbour search compares.
     exact_search: with more photos than this, the search looks only in nearby clusters.
     landmarks: with more labelled photos than this, the kernel is a Nyström approximation.
+    rounds: the most rounds of OGL's alternation.
     """
 
     view_width: int = 384
@@ -23,6 +25,7 @@ class Limits:
     search_width: int = 128
     exact_search: int = 8_000
     landmarks: int = 5_000
+    rounds: int = 3
 
     @classmethod
     def for_size(cls, photos: int) -> Self:
@@ -31,8 +34,8 @@ class Limits:
             return cls()
         if photos <= LARGE:
             return cls(landmarks=2_500)
-        return cls(view_width=256, embedding_width=192, search_width=64, landmarks=1_536)
+        return cls(view_width=256, embedding_width=192, search_width=64, landmarks=1_536, rounds=1)
 
 
-EXACT = Limits(*[sys.maxsize] * 5)
+EXACT = Limits(_ALL, _ALL, _ALL, _ALL, _ALL, rounds=10)
 """No approximation at all, to measure what the others cost."""

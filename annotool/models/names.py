@@ -50,6 +50,26 @@ def _standardise(lifted: FloatArray, centre: float, spread: float) -> FloatArray
     return np.asarray(3 * np.log1p(np.exp(standard - 1)) - 1.2)
 
 
+def names_of(name_scores: FloatArray, levels: FloatArray, report: Report) -> list[Name | None]:
+    """Return each column of (photos, tags) as a `Name`."""
+    names = []
+    for tags in blocks(name_scores.shape[1], 800 * len(levels), report, STAGE):
+        names += [
+            Name.of(cosines, levels) for cosines in np.array(name_scores[:, tags].T, order="C")
+        ]
+    return names
+
+
+def add_names(
+    scores: FloatArray, slopes: FloatArray, names: list[Name | None], report: Report
+) -> None:
+    """Add the names' terms to all photos' scores (tags, photos)."""
+    for tag, name in enumerate(names):
+        if name:
+            report(STAGE, tag, len(names))
+            scores[tag] += slopes[tag] * name.fits
+
+
 def photo_levels(name_scores: FloatArray, report: Report) -> FloatArray:
     """Return how well each photo fits any text at all, which says nothing about one tag."""
     levels = np.empty(len(name_scores), np.float32)

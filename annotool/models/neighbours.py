@@ -1,5 +1,7 @@
 """Nearest neighbours and k-means."""
 
+import importlib
+
 import numpy as np
 from scipy.sparse import csr_array
 
@@ -63,11 +65,13 @@ def nearest_others(
     return found[~itself].reshape(shape), distances[~itself].reshape(shape)
 
 
-def centres(points: FloatArray, count: int, report: Report = silent) -> FloatArray:
+def centres(
+    points: FloatArray, count: int, report: Report = silent, rounds: int = LLOYD_ROUNDS
+) -> FloatArray:
     """Return at most `count` k-means centres, learned from a sample of the points."""
     points = points[sample(len(points), SAMPLE_PER_CENTRE * count)]
     means = points[sample(len(points), count)]
-    for _ in range(LLOYD_ROUNDS):
+    for _ in range(rounds):
         cells = nearest(points, means, 1, report)[0][:, 0]
         sizes = np.bincount(cells)
         shares = (1 / sizes[cells]).astype(np.float32)
@@ -78,25 +82,26 @@ def centres(points: FloatArray, count: int, report: Report = silent) -> FloatArr
 def _nearest_in_cells(
     points: FloatArray, count: int, probes: int, report: Report
 ) -> tuple[IntArray, FloatArray]:
-    import faiss
-
-    means = centres(
-        points, min(len(points) // PHOTOS_PER_CELL + 1, 3 * int(len(points) ** 0.5)), report
-    )
-    quantiser = faiss.IndexFlatL2(points.shape[1])
-    quantiser.add(means)
-    index = faiss.IndexIVFFlat(quantiser, points.shape[1], len(means))
-    index.nprobe = probes
-    cells = np.empty(len(points), np.int64)
-    for rows in blocks(len(points), 2 * means.size, report, STAGE):
-        cells[rows] = quantiser.assign(points[rows], 1)[:, 0]
-        index.add(points[rows])
-    # Photos of one cell search the same cells, which then stay in the processor's cache.
-    order = np.argsort(cells, kind="stable")
+    # Loading faiss takes a while, and its stubs describe the C++ calls rather than these wrappers.
+    faiss, tools = map(importlib.import_module, ("faiss", "faiss.contrib.ivf_tools"))
+    cells = min(len(points) // PHOTOS_PER_CELL + 1, int(2 * len(points) ** 0.5))
+    means = centres(points, cells, report, rounds=min(probes + 1, LLOYD_ROUNDS))
+    probed, to_means = nearest(points, means, probes, report)
+    probed = probed.astype(np.int64)
+    index = faiss.IndexIVFFlat(faiss.IndexFlatL2(means.shape[1]), means.shape[1], len(means))
+    index.is_trained, index.nprobe = True, probed.shape[1]
+    # Photos of one cell search much the same cells, which then stay in the processor's cache.
+    order = np.argsort(probed[:, 0], kind="stable")
+    for rows in blocks(len(points), 500 * points.shape[1], report, STAGE):
+        photos = order[rows]
+        tools.add_preassigned(index, points[photos], probed[photos, 0], photos)
     found = np.empty((len(points), count), np.int32)
     distances = np.empty((len(points), count), np.float32)
     for rows in blocks(len(points), 12 * probes * points.size // len(means), report, STAGE):
-        distances[order[rows]], found[order[rows]] = index.search(points[order[rows]], count)
+        photos = order[rows]
+        distances[photos], found[photos] = index.search_preassigned(
+            points[photos], count, probed[photos], to_means[photos]
+        )
     short = np.flatnonzero(found[:, -1] < 0)
     found[short], distances[short] = nearest(points[short], points, count, report)
     return found, distances

@@ -11,7 +11,7 @@ from annotool.models.algebra import unit_rows
 from annotool.models.base import TagModel
 from annotool.models.fitting import LearnStart, Problem
 from annotool.models.photo_graph import Candidates, gamma_for
-from annotool.models.propagation import Propagation
+from annotool.models.propagation import Propagation, by_photo
 from annotool.models.results import Refined
 from annotool.models.simplex import project_to_simplex
 from annotool.models.smoothing import Laplacian, diffuse
@@ -52,7 +52,7 @@ class OptimalGraph(TagModel):
     joint_linear: bool = False
     graph_view: bool = True
     graph_rule: GraphRule | None = None
-    rounds: int = 2
+    rounds: int | None = None
     tolerance: float | None = None
 
     def _refine(self, problem: Problem, learn_start: LearnStart) -> Refined:
@@ -82,13 +82,15 @@ class OptimalGraph(TagModel):
             alpha = np.full(len(alpha), 1 / len(alpha))
             distances = np.tensordot(alpha.astype(np.float32), by_view, 1)
 
-        scores = np.array(step.start.T, order="C")
+        scores = step.start.copy()
         objective: list[float] = []
-        for done in range(self.rounds):
+        for done in range(self.rounds or problem.limits.rounds):
             if done:
                 laplacian = Laplacian.of(candidates.matrix(edges), report)
             step.improve(scores, laplacian)
-            gaps = candidates.gaps(scores, report)
+            gaps = np.zeros_like(distances)
+            for _, part in by_photo(scores, report):
+                gaps += candidates.gaps(part, report)
             if self.graph_rule is None:
                 edges = candidates.edges(gaps + self.mu * distances, gamma, report)
             costs = gamma[:, None] * edges**2 + gaps * edges
@@ -103,9 +105,8 @@ class OptimalGraph(TagModel):
             if len(objective) > 1 and objective[-2] - objective[-1] < CONVERGED * objective[-1]:
                 break
 
-        held_out = start.follow(scores.T) if self._has_start else _cross_validate(step, laplacian)
+        held_out = start.follow(scores) if self._has_start else _cross_validate(step, laplacian)
         graph = candidates.matrix(edges)
-        scores = np.ascontiguousarray(scores.T)
         return Refined(scores, held_out, graph, tuple(objective), strength, alpha=alpha)
 
     @property
@@ -151,8 +152,8 @@ def _cross_validate(step: Propagation, laplacian: Laplacian) -> FloatArray:
     held_out = np.empty_like(labels.weights)
     for fold in np.unique(labels.folds):
         hidden = labels.folds == fold
-        scores = np.zeros(step.start.T.shape, np.float32)
+        scores = np.zeros_like(step.start)
         without = replace(labels, weights=labels.weights * ~hidden)
         replace(step, labels=without).improve(scores, laplacian)
-        held_out[:, hidden] = scores[labels.photos[hidden]].T
+        held_out[:, hidden] = scores[:, labels.photos[hidden]]
     return held_out

@@ -69,8 +69,7 @@ class Candidates:
 
 
 def gamma_for(costs: FloatArray, neighbours: int) -> FloatArray:
-    """Return for each row the largest γ at which it keeps only its cheapest `neighbours`."""
-    ordered = np.sort(costs, axis=1)
+    """Return for each ascending row the largest γ at which it keeps only its first `neighbours`."""
     kept = min(neighbours, costs.shape[1] - 1)
-    gamma = (kept * ordered[:, kept] - ordered[:, :kept].sum(axis=1)) / 2
+    gamma = (kept * costs[:, kept] - costs[:, :kept].sum(axis=1)) / 2
     return np.asarray(np.maximum(gamma, 1e-4))

@@ -4,22 +4,26 @@ It is fitted to the labels of the full fit and again to the present ones, and th
 added to the full fit's scores. So errors never pile up, and an undone decision leaves no trace.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from annotool.arrays import FloatArray
+from annotool.models.blocks import blocks
 from annotool.models.fitting import Problem
 from annotool.models.kernel import Kernel
 from annotool.models.labels import Labels
 from annotool.models.names import Name, NameBelief, fits_of
 from annotool.models.regression import INTERCEPT, Regression, regress
-from annotool.models.ridge import Ridge, shared_weights
+from annotool.models.ridge import STAGE, Ridge, shared_weights
 from annotool.progress import Report
 
 LINEAR_SHARES = (0.8, 0.3)
 """How much of the broad and of the sharp kernel a linear one stands in for."""
+TAGS_AT_ONCE = 12
+NEGLIGIBLE = 1e-3
 
 
 @dataclass(frozen=True)
@@ -29,11 +33,15 @@ class QuickModel:
     ridge: Ridge
     gains: tuple[float, float]
     noise: float
-    belief: NameBelief
+    belief: NameBelief | None
 
     @classmethod
     def of(
-        cls, problem: Problem, graph_view: FloatArray | None, kernel: Kernel, belief: NameBelief
+        cls,
+        problem: Problem,
+        graph_view: FloatArray | None,
+        kernel: Kernel,
+        belief: NameBelief | None,
     ) -> Self:
         linear = float(np.dot(LINEAR_SHARES, (kernel.broad, kernel.sharp)))
         kept = float(np.mean(np.sum(problem.embedding[problem.labels.photos] ** 2, axis=1)))
@@ -42,13 +50,36 @@ class QuickModel:
         shared = np.zeros(len(problem.embedding), np.float32)
         shared[problem.labels.photos] = shared_weights(problem.labels.weights) / noise
         gains = linear**0.5, kernel.graph**0.5
-        features = _features(problem.embedding, graph_view, gains)
+        width = problem.embedding.shape[1] + (0 if graph_view is None else graph_view.shape[1]) + 1
+        features = np.empty((len(shared), width), np.float32)
+        for rows in blocks(len(shared), 300 * width, problem.report, STAGE):
+            some = None if graph_view is None else graph_view[rows]
+            features[rows] = _features(problem.embedding[rows], some, gains)
         return cls(Ridge.of(features, shared, problem.report), gains, noise, belief)
 
-    def learn(self, labels: Labels, names: list[Name | None], report: Report) -> Regression:
-        """Fit some tags. The labels must include the photos of the full fit."""
+    def learn(
+        self,
+        labels: Labels,
+        names: list[Name | None],
+        report: Report,
+        steady: FloatArray | None = None,
+    ) -> Regression:
+        """Fit some tags, as `regress` does. The labels must include the photos of the full fit."""
         ridge, fits = self.ridge.on_rows(labels.photos), fits_of(names, labels.photos)
-        return regress(ridge, self.noise, labels, fits, self.belief, report)
+        return regress(ridge, self.noise, labels, fits, self.belief, report, steady)
+
+    def moves(self, changes: FloatArray) -> Iterator[FloatArray]:
+        """Yield what each row of changes to the coefficients adds to all photos' scores."""
+        features = self.ridge.whitened.T
+        if len(changes) > TAGS_AT_ONCE:
+            # A photo that is marked done moves every tag along one and the same direction.
+            _, sizes, axes = np.linalg.svd(changes, full_matrices=False)
+            axes = axes[: 1 + np.count_nonzero(sizes[1:] > NEGLIGIBLE)]
+            if 2 * len(axes) < len(changes):
+                changes, features = changes @ axes.T, axes @ features
+        step = TAGS_AT_ONCE if len(features) < self.ridge.whitened.shape[1] else 8 * TAGS_AT_ONCE
+        for first in range(0, len(changes), step):
+            yield from changes[first : first + step] @ features
 
     def whiten(self, embedding: FloatArray, graph_view: FloatArray | None) -> FloatArray:
         """Return the rows that `ridge.whitened` would have for other photos."""
@@ -58,11 +89,5 @@ class QuickModel:
 def _features(
     embedding: FloatArray, graph_view: FloatArray | None, gains: tuple[float, float]
 ) -> FloatArray:
-    if graph_view is None:
-        graph_view = embedding[:, :0]
-    width = embedding.shape[1]
-    features = np.empty((len(embedding), width + graph_view.shape[1] + 1), np.float32)
-    np.multiply(embedding, gains[0], out=features[:, :width])
-    np.multiply(graph_view, gains[1], out=features[:, width:-1])
-    features[:, -1] = INTERCEPT
-    return features
+    parts = [embedding * gains[0]] + ([] if graph_view is None else [graph_view * gains[1]])
+    return np.hstack([*parts, np.full((len(embedding), 1), INTERCEPT)], dtype=np.float32)

@@ -34,8 +34,12 @@ def regress(
     fits: FloatArray | None,
     belief: NameBelief | None,
     report: Report,
+    steady: FloatArray | None = None,
 ) -> Regression:
-    """Fit all tags. Without a `belief` about names, one is learned from these tags."""
+    """Fit all tags. Without a `belief` about names, one is learned from these tags.
+
+    steady: slopes to keep if the labels hardly move them, which saves a pass over the photos.
+    """
     targets = np.array([labels.targets] if fits is None else [labels.targets, fits])
     solution = ridge.solve(labels.weights / noise, targets, labels.groups, report)
     if fits is None:
@@ -48,6 +52,8 @@ def regress(
     evidence = SlopeEvidence.of(labels.yes, errors, name_errors, labels.weights * labels.observed)
     belief = belief or NameBelief.learn(evidence)
     slopes = belief.slopes(evidence)
+    if steady is not None:
+        slopes = np.where(np.abs(slopes - steady) < 0.03 * steady + 1e-3, steady, slopes)
     return Regression(
         solution.coefficients[0] - slopes[:, None] * solution.coefficients[1],
         slopes,

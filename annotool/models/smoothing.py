@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 
 from annotool.arrays import FloatArray
 from annotool.models.blocks import blocks
-from annotool.progress import Report
+from annotool.progress import Report, silent
 
 STAGE = "Spreading tags over the graph"
 
@@ -27,7 +27,7 @@ class Laplacian:
     @classmethod
     def of(cls, graph: csr_array, report: Report) -> Self:
         report(STAGE, 0, 0)
-        reverse = csr_array(graph.T)
+        reverse = graph.T.tocsr()
         slabs = tuple(
             (rows, csr_array((graph[rows] + reverse[rows]) * np.float32(0.5)))
             for rows in blocks(graph.shape[0], 100_000, report, STAGE)
@@ -51,6 +51,7 @@ def conjugate_gradients(
     start: FloatArray,
     tolerance: float,
     most_steps: int,
+    report: Report = silent,
 ) -> FloatArray:
     """Solve `system(F) = right` for all columns at once. No step raises the quadratic cost.
 
@@ -58,6 +59,7 @@ def conjugate_gradients(
     tolerance: the share of its first residual at which a column is done.
     """
     solution, residual = start.copy(), right - system(start)
+    report(STAGE, 0, 0)
     direction = residual * scaling
     size = _dot(residual, direction)
     enough = tolerance**2 * size + 1e-20
@@ -67,8 +69,10 @@ def conjugate_gradients(
             break
         image = system(direction)
         step = active * size / np.maximum(_dot(direction, image), 1e-30)
+        report(STAGE, 0, 0)
         solution += step * direction
         residual -= step * image
+        report(STAGE, 0, 0)
         scaled = np.multiply(residual, scaling, out=image)
         size, before = _dot(residual, scaled), size
         direction *= active * size / np.maximum(before, 1e-30)
@@ -86,6 +90,7 @@ def diffuse(laplacian: Laplacian, rows: FloatArray, strength: float, report: Rep
         rows,
         tolerance=0.05,
         most_steps=8,
+        report=report,
     )
 
 

@@ -5,6 +5,7 @@ import numpy as np
 from annotool.arrays import BoolArray, FloatArray, IntArray
 from annotool.models.labels import Labels
 
+EVEN = 0.5
 LOWEST = 0.25
 SAMPLE = 4_000
 FEW = 5
@@ -25,9 +26,9 @@ def best_threshold(confidences: FloatArray) -> float:
 
 
 def opening_threshold(confidences: FloatArray, decided: IntArray) -> float:
-    """Return the confidence that lets a new tag's nearest look-alikes through."""
+    """Return the confidence that lets through a new tag's best look-alikes and likely yeses."""
     rest = np.delete(confidences, decided)
     if not len(rest):
-        return 1.0
+        return EVEN
     place = max(len(rest) - FIRST_SUGGESTIONS, len(rest) // 2)
-    return float(np.partition(rest, place)[place])
+    return min(float(np.partition(rest, place)[place]), EVEN)
