@@ -10,7 +10,7 @@ from annotool.catalog.vocabulary import TagId
 from annotool.workspace.suggestions import Learned
 
 DECIMALS = 3
-PHOTOS_EACH_WAY = 6
+PHOTOS_EACH_WAY = 4
 _RELATED_TAGS = 4
 
 

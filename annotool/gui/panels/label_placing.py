@@ -8,8 +8,8 @@ from PySide6.QtCore import QRect, QSize
 from annotool.arrays import FloatArray, IntArray
 
 _CELL = 3
-_MOST_TRIED = 260
-_MOST_PLACED = 160
+_MOST_TRIED = 340
+_MOST_PLACED = 240
 _SHORTENED_WIDTH = 80
 
 

@@ -8,7 +8,7 @@ from typing import ClassVar, Generic, TypeAlias, TypeVar
 
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QHideEvent, QResizeEvent, QShowEvent
-from PySide6.QtWidgets import QBoxLayout, QFileDialog, QMenu, QStackedLayout, QWidget
+from PySide6.QtWidgets import QBoxLayout, QFileDialog, QMenu, QStackedWidget, QWidget
 
 from annotool.catalog.vocabulary import TagId
 from annotool.errors import Cancelled
@@ -76,7 +76,7 @@ class Panel(QWidget, Generic[Answer]):
         self.parts.setContentsMargins(MARGIN, 0, MARGIN, TIGHT)
         self.body.setLayout(self.parts)
         self.empty = EmptyState(self.icon_name, "Working…", "")
-        self._pages = QStackedLayout()
+        self._pages = QStackedWidget()
         self._pages.addWidget(self.empty)
         self._pages.addWidget(self.body)
         self.setLayout(column(self.header, self._pages, gap=0))

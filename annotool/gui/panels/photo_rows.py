@@ -11,12 +11,12 @@ from annotool.arrays import IntArray
 from annotool.gui.browsing import Browsing
 from annotool.gui.collection import Collection
 from annotool.gui.look.text import CENTRE, paint_text
-from annotool.gui.look.theme import GAP, TIGHT, theme
+from annotool.gui.look.theme import TIGHT, theme
 from annotool.gui.panels.table import Column, Table
 from annotool.gui.photos.thumbnails import ThumbnailCache
 
-_CELL_WIDTH = 68
-_PICTURE_HEIGHT = 50
+_CELL_WIDTH = 62
+_PICTURE_HEIGHT = 48
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +43,7 @@ class PhotoRows(Table[PhotoRow]):
         self._thumbnails = ThumbnailCache.of(collection)
         self.horizontalHeader().hide()
         self.setSelectionBehavior(self.SelectionBehavior.SelectItems)
-        height = _PICTURE_HEIGHT + self.fontMetrics().height() + GAP
+        height = _PICTURE_HEIGHT + self.fontMetrics().height() + TIGHT
         self.verticalHeader().setDefaultSectionSize(height)
         self._thumbnails.loaded.connect(self.viewport().update)
         self.opened.connect(self._open)

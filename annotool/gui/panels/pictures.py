@@ -18,7 +18,7 @@ from annotool.gui.look.theme import MARGIN, theme
 CONTROL = "control"
 """A widget with this property is left out of pictures."""
 
-_LEAST_SIZE = QSize(1100, 420)
+_LEAST_SIZE = QSize(1100, 340)
 _MOST_HEIGHT = 1600
 _CAPTION_HEIGHT = 40
 _PNG_SCALE = 2

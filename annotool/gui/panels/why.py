@@ -50,7 +50,7 @@ class WhyPanel(Panel[Answer | None]):
         self.views = BarChart("Tagged photos, by view")
         self.photos = PhotoRows(collection, browsing, "Contributing photos", PHOTOS_EACH_WAY, 7)
         self.other_photos = Label(role="muted")
-        self.parts.addWidget(self.terms.scrolling(), 6)
+        self.parts.addWidget(self.terms.scrolling(), 5)
         self.parts.addWidget(self.views.scrolling(), 5)
         self.parts.addLayout(column(self.photos, self.other_photos, gap=0), 8)
         self.tags.activated.connect(lambda: browsing.set_tag(self.tags.currentData()))
