@@ -39,6 +39,13 @@ class Command(Enum):
     OPEN = Entry(FILE, "Open folder…", "Ctrl+O", "folder-open-outline")
     REFRESH = Entry(FILE, "Refresh", "F5", "refresh")
     UNREADABLE = Entry(FILE, "Unreadable files…")
+    IMPORT = Entry(FILE, "Import tags…", "Ctrl+Shift+I", "import", starts_group=True)
+    IMPORT_FOLDERS = Entry(FILE, "Folder names as tags…")
+    FEATURES = Entry(FILE, "Precomputed features…")
+    EXPORT = Entry(FILE, "Export…", "Ctrl+Shift+E", "export", starts_group=True)
+    SIDECARS = Entry(FILE, "Write sidecars", "Ctrl+S", "content-save-outline")
+    SELECTED_SIDECARS = Entry(FILE, "Write selected sidecars", "Ctrl+Shift+S", on_selection=True)
+    EMBED = Entry(FILE, "Embed tags in the photos…")
     CLOSE = Entry(FILE, "Close collection", "Ctrl+W", starts_group=True)
     QUIT = Entry(FILE, "Quit", "Ctrl+Q")
 

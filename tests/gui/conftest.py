@@ -51,9 +51,10 @@ def open_folder(qtbot, settle, eager_worker):
         opened.append(window := open_window(Workspace(folder), features))
         window.showNormal()
         window.resize(1366, 740)
+        settle(window.collection)
         window.activateWindow()
         qtbot.waitUntil(window.isActiveWindow)
-        settle(window.collection)
+        qtbot.waitUntil(lambda: window.tagger.sheet.seen is window.tagger.sheet.shown)
         return window
 
     yield open_one

@@ -12,15 +12,21 @@ from annotool.terms import Verdict
 NO_KEYS = Qt.KeyboardModifier.NoModifier
 
 
+def focused():
+    widget = QApplication.focusWidget()
+    assert widget is not None
+    return widget
+
+
 def press(*keys):
     """Press keys such as "P" or "Ctrl+Z" on whatever has the keyboard."""
     for name in keys:
         key = QKeySequence(name)[0]
-        QTest.keyClick(QApplication.focusWidget(), key.key(), key.keyboardModifiers())
+        QTest.keyClick(focused(), key.key(), key.keyboardModifiers())
 
 
 def write(text):
-    QTest.keyClicks(QApplication.focusWidget(), text)
+    QTest.keyClicks(focused(), text)
 
 
 def type_tag(text):

@@ -1,6 +1,6 @@
 """Where tags are typed."""
 
-from PySide6.QtCore import QEvent, QPoint, Qt, Signal
+from PySide6.QtCore import QEvent, QPoint, QSize, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QWidget
 
@@ -41,6 +41,7 @@ class TagEntry(QLineEdit):
         self.popup.setFocusProxy(self)
         self.popup.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.popup.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.popup.setIconSize(QSize(16, 16))
         self.popup.hide()
         self.popup.itemClicked.connect(self._enter)
         self.setAccessibleName("Add a tag")

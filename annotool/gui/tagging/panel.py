@@ -88,6 +88,7 @@ class TaggingPanel(QWidget):
         actions.on(Command.COPY_TAGS, tagger.copy)
         actions.on(Command.PASTE_TAGS, tagger.paste)
         actions.on(Command.UNDO, tagger.undo)
+        tagger.saving.deferred.connect(partial(actions[Command.UNDO].setEnabled, True))
         actions.on(Command.REDO, tagger.redo)
         actions.on_switch(Command.AUTO_ADVANCE, partial(setattr, tagger, "auto_advance"))
 

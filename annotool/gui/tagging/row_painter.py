@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from PySide6.QtCore import QRect, Qt
+from PySide6.QtCore import QRect
 from PySide6.QtGui import QFont, QPainter
 
 from annotool.gui.look.painting import paint_confidence, paint_rounded, percent
@@ -101,5 +101,4 @@ def _paint_name(painter: QPainter, area: QRect, row: Row, colour: str) -> None:
     paint_text(painter, area, name, colour)
     rest = area.adjusted(painter.fontMetrics().horizontalAdvance(name) + GAP, 0, 0, 0)
     if len(row.path) > 1 and rest.width() > _BUTTON:
-        parents = path_text(row.path[:-1])
-        paint_text(painter, rest, parents, theme().colours.muted, elide=Qt.TextElideMode.ElideLeft)
+        paint_text(painter, rest, f"in {path_text(row.path[:-1])}", theme().colours.muted)

@@ -10,7 +10,7 @@ from annotool.gui.browsing import Browsing
 from annotool.gui.collection import Collection
 from annotool.gui.tagging.rows import Row, Section, rows_for
 
-_MILLISECONDS_TO_NOTICE = 600
+_MILLISECONDS_TO_NOTICE = 400
 _MOST_PHOTOS_AT_ONCE = 300
 
 

@@ -56,10 +56,12 @@ class Tagger(QObject):
         self._take(len(photos), step, advance)
 
     def decide_at_cursor(self, verdict: Verdict, advance: bool = False) -> None:
-        if (row := self.sheet.seen.cursor) is None:
-            self._advance_if(advance)
-        else:
+        if (row := self.sheet.seen.cursor) is not None:
             self.decide(row, verdict, advance)
+        elif self.sheet.shown.cursor is not None:
+            self._collection.noted.emit("That suggestion has only just arrived: press again.")
+        else:
+            self._advance_if(advance)
 
     def accept_all(self) -> None:
         if rows := [row for row in self.sheet.seen.suggestions if row.proposed]:
@@ -112,9 +114,12 @@ class Tagger(QObject):
         else:
             self.reached_end.emit()
 
-    def _retrace(self, word: str, action: Action | None, step: Callable[[], object]) -> None:
-        if self.saving.save(action.size if action else 0, step) and action:
-            self._collection.noted.emit(f"{word}: {action.title}")
+    def _retrace(self, word: str, likely: Action | None, step: Callable[[], Action | None]) -> None:
+        def retrace() -> None:
+            if action := step():
+                self._collection.noted.emit(f"{word}: {action.title}")
+
+        self.saving.save(likely.size if likely else 0, retrace)
 
     def _decide_suggestions(self, rows: list[Row], verdict: Verdict, advance: bool) -> None:
         photos, tags = self.sheet.seen.photos, [row.tag for row in rows]

@@ -20,6 +20,7 @@ class Banner(QFrame):
         super().__init__()
         self.setProperty("role", "notice")
         self.message = Label(text, wrap=True)
+        self.controls = controls
         self.setAccessibleName(text)
         line = row(symbol, self.message, *controls, icon_button("close", "Dismiss", self.dismiss))
         line.setStretch(1, 1)
@@ -64,5 +65,7 @@ class Banners(QWidget):
         for number, banner in enumerate(reversed(plain), start=1):
             if number >= _MOST_MESSAGES or banner.message.text() == first:
                 banner.withdraw()
-        details = button("Details…", lambda: ReportDialog(self, "Details", "", [text]).show())
+        details = button(
+            "Details…", lambda: ReportDialog(self, "Details", "", text.splitlines()).show()
+        )
         self.add(Banner(symbol, first, *[details] * (first != text)))

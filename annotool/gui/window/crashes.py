@@ -54,4 +54,6 @@ def _tell(error: BaseException) -> None:
     )
     windows = [each for each in QApplication.topLevelWidgets() if each.isVisible()]
     if parent := QApplication.activeWindow() or next(iter(windows), None):
-        ReportDialog(parent, "Error", text, traceback.format_exception(error)).show()
+        ReportDialog(
+            parent, "Error", text, "".join(traceback.format_exception(error)).splitlines()
+        ).show()

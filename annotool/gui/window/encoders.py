@@ -17,7 +17,7 @@ from annotool.gui.window.banners import Banner
 
 _ADVICE = {
     "best": "DINOv2 and SigLIP. Suggests a tag from its name alone, and searches by text.",
-    "fast": "DINOv2. Reads photos about four times as fast, and learns from your tags only.",
+    "fast": "DINOv2. Quicker to download and to run. Learns from your tags only.",
     "none": "Colour, texture and your own feature files. Nothing is downloaded.",
 }
 _PRIVACY = "The models come from huggingface.co and run on this computer. No photo leaves it."

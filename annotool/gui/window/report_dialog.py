@@ -2,19 +2,19 @@
 
 from collections.abc import Iterable
 
-from PySide6.QtWidgets import QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QWidget
 
 from annotool.gui.look.controls import column
 from annotool.gui.look.dialog import Dialog
-from annotool.gui.look.fields import named
+from annotool.gui.look.lines import Lines
 from annotool.gui.look.text import Label
 
 
 class ReportDialog(Dialog):
     def __init__(self, parent: QWidget, title: str, summary: str, lines: Iterable[str]) -> None:
         self.summary = Label(summary, wrap=True)
-        self.details = named(QPlainTextEdit(readOnly=True, tabChangesFocus=True), "Details")
-        self.details.setPlainText("\n".join(line.rstrip() for line in lines))
+        self.details = Lines("Details")
+        self.details.show_lines(lines)
         super().__init__(
             parent, title, column(self.summary, self.details), accept="Close", cancel=False
         )

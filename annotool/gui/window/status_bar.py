@@ -21,9 +21,9 @@ _BAR_STEPS = 1000
 
 
 def progress_text(progress: Progress) -> str:
-    """Return `Reading photos: 1,200 of 5,000 · 85 photos a second · 45 s left`."""
+    """Return `Reading photos: 1,200 of 5,000 · 85 a second · 45 s left`."""
     parts = [progress.stage]
-    if "photos" in progress.stage and progress.done:
+    if progress.done:
         parts[0] += f": {progress.done:,}" + f" of {progress.total:,}" * bool(progress.total)
         if progress.rate:
             parts.append(f"{progress.rate:,.{int(progress.rate < 10)}f} a second")
@@ -82,11 +82,15 @@ class StatusBar(QStatusBar):
 
     def _look(self) -> None:
         running = self._collection.activity
-        self.activity.setText(progress_text(running[0]) if running else "")
+        if not running:
+            self.activity.clear()
+        else:
+            # A fit counts its blocks, which mean nothing to the curator.
+            is_fit = not self._collection.jobs
+            self.activity.setText(running[0].stage if is_fit else progress_text(running[0]))
+            show_progress(self.bar, running[0])
         self.bar.setVisible(bool(running))
         self.cancel.setVisible(bool(running))
-        if running:
-            show_progress(self.bar, running[0])
         if self._counted is not self._collection.labels:
             self._count()
 

@@ -1,0 +1,206 @@
+"""How promptly the window answers: `python -m tests.benchmarks.window FOLDER`.
+
+FOLDER is an indexed collection with some tags. It is not changed: the window works on a copy of
+its library. Without a display, set QT_QPA_PLATFORM=offscreen.
+
+A hold is the time between two ticks of a 1 ms timer on the GUI thread, so it includes waiting for
+the interpreter lock and for a core. Beside it stands the most CPU time that the GUI thread itself
+spent between two ticks, which other load on the machine barely changes.
+"""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from itertools import cycle
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import QEventLoop, Qt, QTimer
+from PySide6.QtWidgets import QApplication
+
+from annotool.gui.launch import launch
+from annotool.gui.look.theme import theme
+from annotool.gui.window import windows
+from annotool.gui.window.parts import open_window
+from annotool.gui.window.responsiveness import keep_responsive
+from annotool.workspace.finding import Query, Sort, State
+from annotool.workspace.location import locate
+from annotool.workspace.workspace import Workspace
+from tests.gui.driving import press, write
+
+SECONDS_FOR_EACH = 4
+DECISIONS = 40
+PATIENCE = 900
+
+
+def run_until(condition, step=None, milliseconds_between_steps=40):
+    """Run the event loop, and return its longest hold and the GUI thread's most CPU in one."""
+    loop, began = QEventLoop(), time.perf_counter()
+    clocks = [(began, time.thread_time())]
+
+    def tick():
+        clocks.append((time.perf_counter(), time.thread_time()))
+        if condition() or clocks[-1][0] - began > PATIENCE:
+            loop.quit()
+
+    ticking = QTimer(interval=1, timerType=Qt.TimerType.PreciseTimer)
+    ticking.timeout.connect(tick)
+    ticking.start()
+    stepping = QTimer(interval=milliseconds_between_steps)
+    if step is not None:
+        stepping.timeout.connect(step)
+        stepping.start()
+    loop.exec()
+    ticking.stop()
+    stepping.stop()
+    if not condition():
+        raise TimeoutError
+    return np.diff(clocks, axis=0).max(axis=0)
+
+
+def activities(window):
+    """Return one step of each thing that a curator does."""
+    browsing, bar = window.browsing, window.photos.grid.verticalScrollBar()
+    tags = window.collection.labels.vocabulary.ids[:1].tolist()
+    queries = [Query(state=State.UNTAGGED), Query(name="1"), Query(sort=Sort.NEWEST)]
+    queries += [Query(suggested=tag, sort=Sort.CONFIDENCE) for tag in tags]
+    queries = cycle([*queries, Query(all_of=tuple(tags)), Query()])
+    selections, letters = cycle(["Ctrl+A", "Ctrl+D"]), cycle("tbench\n\x1b>")
+
+    def type_on():
+        letter = next(letters)
+        key = {"t": "T", "\n": "Return", "\x1b": "Esc", ">": "Right"}.get(letter)
+        press(key) if key else write(letter)
+
+    return {
+        "scrolling": lambda: bar.setValue((bar.value() + 300) % (bar.maximum() + 1)),
+        "filtering": lambda: browsing.show(next(queries)),
+        "selecting all": lambda: press(next(selections)),
+        "typing": type_on,
+    }
+
+
+def holds(window, keep_busy):
+    """Do each activity for a while, and return the holds by its name."""
+    found = {}
+    for name, activity in activities(window).items():
+        window.browsing.show(Query())
+        window.focus_page()
+        end = time.perf_counter() + SECONDS_FOR_EACH
+
+        def step(activity=activity):
+            keep_busy()
+            activity()
+
+        pause = 30 if name == "scrolling" else 120
+        found[name] = run_until(lambda end=end: time.perf_counter() > end, step, pause)
+    return found
+
+
+def shown(folder, library):
+    window = open_window(Workspace(folder, library))
+    window.showNormal()
+    window.resize(1366, 740)
+    run_until(lambda: len(window.browsing.shown))
+    window.activateWindow()
+    run_until(window.isActiveWindow)
+    return window
+
+
+def seconds_to_new_ranking(window):
+    """Accept and reject in turn, and time each key until its tag's new ranking is painted."""
+    collection, browsing = window.collection, window.browsing
+    tag = int(np.argmax(collection.labels.yes_counts))
+    browsing.show(Query(suggested=tag, min_confidence=0, sort=Sort.CONFIDENCE))
+    window.focus_page()
+    seconds = []
+    for number in range(DECISIONS):
+        began = time.perf_counter()
+        press("PX"[number % 2])
+        run_until(lambda: collection.suggestions.learned.labels is collection.labels)
+        window.repaint()
+        seconds.append(time.perf_counter() - began)
+        run_until(lambda began=began: time.perf_counter() > began + 0.3)
+    return np.array(seconds)
+
+
+def reopen_then_close_mid_fit(folder, library):
+    """Be the program itself, and print when it can be used and when it is told to close."""
+
+    def watch(window):
+        run_until(lambda: window.collection.suggestions.by_tag and len(window.browsing.shown))
+        window.repaint()
+        print(time.time(), flush=True)
+        worker = window.collection.worker
+        run_until(lambda: window.collection.suggestions.learned)
+        worker.refit()
+        run_until(lambda: (meter := worker.meter) and meter.progress.done)
+        print(time.time(), flush=True)
+        window.close()
+
+    def open_and_watch(*arguments):
+        window = open_window(*arguments)
+        QTimer.singleShot(0, lambda: watch(window))
+        return window
+
+    windows.open_window = open_and_watch
+    launch(folder, [], library)
+
+
+def measure(folder, scratch):
+    """Return seconds by the name of each measure; holds are pairs, with the CPU time second."""
+    os.environ["XDG_DATA_HOME"] = str(scratch / "data")
+    library = shutil.copytree(locate(folder).library, scratch / "library")
+    application = QApplication.instance() or QApplication([])
+    theme()
+    keep_responsive(application)
+
+    window = shown(folder, library)
+    collection, worker = window.collection, window.collection.worker
+    results = {"hold while opening": run_until(lambda: collection.settled)}
+    during_fit = holds(window, lambda: worker.meter or worker.refit())
+    results |= {f"hold during a fit: {name}": hold for name, hold in during_fit.items()}
+    run_until(lambda: collection.settled)
+    seconds = seconds_to_new_ranking(window)
+    results["key to new ranking: median"] = np.median(seconds)
+    results["key to new ranking: 95th percentile"] = np.percentile(seconds, 95)
+    window.browsing.show(Query())
+    run_until(lambda: collection.settled)
+    window.close()
+
+    command = [sys.executable, "-m", __spec__.name, str(folder), "--reopen", str(library)]
+    began = time.time()
+    child = subprocess.run(command, stdout=subprocess.PIPE, check=True, timeout=PATIENCE)
+    ended = time.time()
+    usable, closing = map(float, child.stdout.split())
+    results["reopening, from the start of the process"] = usable - began
+    results["closing mid-fit, to the end of the process"] = ended - closing
+
+    window = shown(folder, scratch / "empty library")
+    during_indexing = holds(window, lambda: window.collection.jobs or window.upkeep.index())
+    results |= {f"hold during indexing: {name}": hold for name, hold in during_indexing.items()}
+    window.close()
+    return results
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--reopen", type=Path, help=argparse.SUPPRESS)
+    arguments = parser.parse_args()
+    if arguments.reopen:
+        reopen_then_close_mid_fit(arguments.folder, arguments.reopen)
+        return
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        results = measure(arguments.folder, Path(scratch))
+    print(f"{'':44}{'ms':>8}{'own CPU':>9}")
+    for name, seconds in results.items():
+        print(f"{name:44}" + " ".join(f"{each * 1000:8,.0f}" for each in np.ravel(seconds)))
+
+
+if __name__ == "__main__":
+    main()

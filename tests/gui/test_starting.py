@@ -1,0 +1,98 @@
+import logging
+import sys
+from functools import partial
+
+import pytest
+from shiboken6 import isValid
+
+from annotool.errors import AnnotoolError
+from annotool.gui.actions import Command
+from annotool.gui.launch import launch
+from annotool.gui.tagging.rows import Section
+from annotool.gui.window.crashes import log_file, report_crashes
+from annotool.gui.window.report_dialog import ReportDialog
+from annotool.gui.window.welcome import Welcome
+from annotool.gui.window.windows import Windows
+from annotool.workspace.sample import make_sample
+from annotool.workspace.workspace import Workspace
+from tests.gui.driving import click, messages, rows
+
+
+@pytest.fixture
+def windows():
+    made = Windows()
+    yield made
+    for window in (made.window, made.welcome):
+        if window is not None and isValid(window):
+            window.close()
+
+
+def test_the_sample_opens_with_suggestions_and_is_recent_afterwards(
+    windows, folder, qtbot, settle, monkeypatch
+):
+    monkeypatch.setattr("annotool.gui.window.windows.make_sample", partial(make_sample, count=64))
+    monkeypatch.setattr("annotool.workspace.sample.sample_folder", lambda: folder)
+    monkeypatch.setattr("annotool.gui.window.folder_news.sample_folder", lambda: folder)
+    windows.start(None, [], None)
+    click(windows.welcome.sample)
+    qtbot.waitUntil(lambda: windows.window is not None, timeout=60_000)
+    settle(windows.window.collection)
+    assert rows(windows.window, Section.SUGGESTED)
+    assert ["synthetic" in message for message in messages(windows.window)] == [True]
+
+    windows.window.commands[Command.CLOSE].trigger()
+    assert [each.accessibleName() for each in windows.welcome.recent] == ["Open photos"]
+
+
+def test_a_missing_folder_is_named_on_the_welcome_screen(windows, tmp_path, qtbot):
+    windows.start(tmp_path / "gone", [], None)
+    qtbot.waitUntil(lambda: messages(windows.welcome) == [f"{tmp_path / 'gone'} does not exist."])
+    assert windows.welcome.open.isEnabled()
+
+
+def test_a_damaged_catalog_can_be_restored(windows, folder, qtbot):
+    with Workspace(folder) as workspace:
+        workspace.back_up()
+        tags = len(workspace.labels.vocabulary)
+    workspace.location.catalog.write_bytes(b"damaged" * 999)
+    windows.start(folder, [], None)
+    qtbot.waitUntil(lambda: bool(windows.welcome.banners.all))
+    (offer,) = windows.welcome.banners.all
+    assert "is damaged" in offer.message.text()
+    click(offer.controls[0])
+    qtbot.waitUntil(lambda: windows.window is not None, timeout=60_000)
+    assert len(windows.window.collection.labels.vocabulary) == tags
+
+
+def test_an_unexpected_error_gives_one_dialog_and_a_log(qtbot, monkeypatch):
+    monkeypatch.setattr(sys, "excepthook", sys.excepthook)
+    monkeypatch.setattr(logging.getLogger("annotool"), "handlers", [])
+    report_crashes()
+    qtbot.addWidget(welcome := Welcome())
+    welcome.show()
+    welcome.activateWindow()
+    qtbot.waitUntil(welcome.isActiveWindow)
+    welcome.sample_chosen.connect(lambda: 1 / 0)
+    for _ in range(3):
+        click(welcome.sample)
+    qtbot.waitUntil(lambda: welcome.findChild(ReportDialog) is not None)
+    (dialog,) = welcome.findChildren(ReportDialog)
+    assert str(log_file()) in dialog.summary.text()
+    logging.getLogger("annotool").handlers[0].close()
+    assert "ZeroDivisionError" in log_file().read_text(encoding="utf-8")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Other systems always have a display.")
+def test_a_missing_display_or_library_is_said_plainly(monkeypatch):
+    for name in ("QT_QPA_PLATFORM", "DISPLAY", "WAYLAND_DISPLAY"):
+        monkeypatch.delenv(name, raising=False)
+    with pytest.raises(AnnotoolError, match="needs a display"):
+        launch(None, [], None)
+
+    def lacking(name):
+        raise OSError(f"{name}: cannot open shared object file")
+
+    monkeypatch.setenv("DISPLAY", "unused")
+    monkeypatch.setattr("ctypes.CDLL", lacking)
+    with pytest.raises(AnnotoolError, match="apt install libxcb-cursor0"):
+        launch(None, [], None)
