@@ -1,0 +1,1 @@
+"""Tags and features in and out, through the window."""

@@ -1,0 +1,41 @@
+"""The choices that the dialogs share."""
+
+from PySide6.QtWidgets import QAbstractButton, QLayout
+
+from annotool.arrays import IntArray
+from annotool.gui.browsing import Browsing
+from annotool.gui.collection import Collection
+from annotool.gui.look.controls import STRETCH, column, row
+from annotool.gui.look.fields import Choice
+from annotool.gui.look.text import Label
+from annotool.workspace.wording import counted
+
+_INDENT = 23
+
+
+def explained(option: QAbstractButton, advice: str) -> QLayout:
+    """Put a sentence below a check box or radio button, in line with its text."""
+    option.setAccessibleDescription(advice)
+    label = Label(advice, "muted", wrap=True)
+    label.setIndent(_INDENT)
+    return column(option, label, gap=0)
+
+
+class Scope(Choice[bool]):
+    """The whole collection, or the photos that were selected when it was made."""
+
+    def __init__(self, collection: Collection, browsing: Browsing) -> None:
+        self._selected = browsing.targets
+        count = int(collection.workspace.in_folder(collection.photos).sum())
+        captions = {False: f"The whole collection ({counted(count, 'photo')})"}
+        if len(self._selected):
+            captions[True] = f"The selection ({counted(len(self._selected), 'photo')})"
+        super().__init__("Photos", captions)
+
+    @property
+    def photos(self) -> IntArray | None:
+        """None stands for all of them."""
+        return self._selected if self.value else None
+
+    def labelled(self) -> QLayout:
+        return row(Label("Photos"), self, STRETCH)

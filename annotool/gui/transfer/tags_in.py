@@ -1,0 +1,132 @@
+"""Importing tags from a file or from folder names, after a dry run."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TypeAlias
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLayout, QWidget
+
+from annotool.gui.browsing import Browsing
+from annotool.gui.collection import Collection
+from annotool.gui.look.controls import column
+from annotool.gui.look.fields import check_box
+from annotool.gui.look.text import Label, isolated
+from annotool.gui.look.theme import MARGIN
+from annotool.gui.transfer.choosers import FileChooser, Mode
+from annotool.gui.transfer.options import Scope, explained
+from annotool.gui.transfer.preview import Preview, PreviewDialog
+from annotool.progress import Report
+from annotool.workspace.importing import Imported, ImportOptions, import_file, import_folder_names
+from annotool.workspace.wording import counted
+
+Importer: TypeAlias = Callable[[ImportOptions, Report], Imported]
+Work: TypeAlias = Callable[[Report], Imported]
+
+_KINDS = {"Tables, keyword lists and backups": (".csv", ".tsv", ".txt", ".jsonl")}
+_COMPLETE = "Marks these photos done for these tags: where a tag is left out, it counts as a no."
+_OVERWRITE = "Otherwise your own yes or no stands wherever the two disagree."
+
+
+def import_tags(parent: QWidget, collection: Collection) -> None:
+    workspace = collection.workspace
+
+    def preview(paths: list[Path]) -> None:
+        source = Label(f"From {isolated(paths[0].name)}", "heading")
+        source.elide = Qt.TextElideMode.ElideMiddle
+        importer = partial(import_file, workspace, paths[0])
+        ImportDialog(parent, collection, "Import tags", column(source), lambda: importer).open()
+
+    FileChooser(parent, "Import tags", workspace.folder, Mode.ExistingFile, _KINDS, preview).open()
+
+
+def import_folders(parent: QWidget, collection: Collection, browsing: Browsing) -> None:
+    scope = Scope(collection, browsing)
+
+    def importer() -> Importer:
+        photos = scope.photos
+        return lambda options, _: import_folder_names(collection.workspace, options, photos)
+
+    example = Label("A photo in the subfolder Trips/Rome gets the tag Trips › Rome.", wrap=True)
+    source = column(example, scope.labelled())
+    dialog = ImportDialog(parent, collection, "Folder names as tags", source, importer)
+    scope.currentIndexChanged.connect(dialog.rehearse)
+    dialog.open()
+
+
+class ImportDialog(PreviewDialog[Work]):
+    """importer: returns what does the import, for the controls in `source` as they stand."""
+
+    def __init__(
+        self,
+        parent: QWidget,
+        collection: Collection,
+        title: str,
+        source: QLayout,
+        importer: Callable[[], Importer],
+    ) -> None:
+        self._importer = importer
+        self.complete = check_box("These tags are &complete", False)
+        self.overwrite = check_box("&Overwrite my own decisions", False)
+        options = column(
+            source,
+            explained(self.complete, _COMPLETE),
+            explained(self.overwrite, _OVERWRITE),
+            gap=MARGIN,
+        )
+        super().__init__(
+            parent,
+            collection,
+            title,
+            options,
+            accept="Import",
+            refusal="Nothing can be imported.",
+            then=partial(_carry_out, collection),
+        )
+        self.complete.toggled.connect(self.rehearse)
+        self.overwrite.toggled.connect(self.rehearse)
+        self.rehearse()
+
+    def rehearse(self) -> None:
+        importer = self._importer()
+        options = ImportOptions(self.complete.isChecked(), self.overwrite.isChecked())
+
+        def work(report: Report) -> Preview[Work]:
+            would = importer(replace(options, dry_run=True), report)
+            details = would.messages(None)[1:] or ["Nothing conflicts with your decisions."]
+            summary = _news("To import", would)
+            return Preview(summary, partial(importer, options), _doubts(would), details)
+
+        self.look("Trying the import", work)
+
+
+def _carry_out(collection: Collection, work: Work) -> None:
+    collection.run(
+        "Importing tags", work, lambda done: collection.noted.emit(_news("Imported", done))
+    )
+
+
+def _news(verb: str, imported: Imported) -> str:
+    """Return `Imported for 40 photos: 120 yes, 2 new tags.`, without the counts that are 0."""
+    counts = {
+        f"{imported.yeses:,} yes": imported.yeses,
+        f"{imported.noes:,} no": imported.noes,
+        counted(imported.new_tags, "new tag"): imported.new_tags,
+        counted(imported.done, "done mark"): imported.done,
+    }
+    news = ", ".join(text for text, count in counts.items() if count) or "no new tag or decision"
+    photos = f" for {counted(imported.photos, 'photo')}" if imported.photos else ""
+    return f"{verb}{photos}: {news}."
+
+
+def _doubts(imported: Imported) -> str:
+    """Return the counts of the lists in the details, which may be too long to see together."""
+    fate = "to be overwritten" if imported.options.overwrite else "which stand"
+    lists = (
+        (imported.unmatched, "name", "matched no photo"),
+        (imported.ambiguous, "name", "could mean more than one photo"),
+        (imported.conflicts, "conflict", f"with your decisions, {fate}"),
+    )
+    return " ".join(f"{counted(len(items), noun)} {what}." for items, noun, what in lists if items)

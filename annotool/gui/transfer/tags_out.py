@@ -1,0 +1,70 @@
+"""Exporting the tags of the collection, or of the selection, to one file."""
+
+from pathlib import Path
+
+from PySide6.QtWidgets import QRadioButton, QWidget
+
+from annotool.gui.browsing import Browsing
+from annotool.gui.collection import Collection
+from annotool.gui.look.controls import column
+from annotool.gui.look.dialog import Dialog
+from annotool.gui.look.text import Label, isolated
+from annotool.gui.look.theme import MARGIN
+from annotool.gui.transfer.choosers import FileChooser, Mode
+from annotool.gui.transfer.options import Scope, explained
+from annotool.workspace.exporting import Format, export_file
+
+_FORMATS = {
+    Format.CSV: ("Table of tags", "CSV for spreadsheets: a row for each photo, with its tags."),
+    Format.PAIRS: ("Table of decisions", "CSV with a row for each yes and each no."),
+    Format.KEYWORD_LIST: (
+        "Lightroom keyword list",
+        "The tree of tags with their synonyms, and no photos.",
+    ),
+    Format.JSON_LINES: (
+        "Full backup",
+        "JSON Lines with every tag, decision and done mark. Importing it restores them.",
+    ),
+}
+
+
+class ExportDialog(Dialog):
+    def __init__(self, parent: QWidget, collection: Collection, browsing: Browsing) -> None:
+        self._parent = parent
+        self._collection = collection
+        self.formats = {form: QRadioButton(caption) for form, (caption, _) in _FORMATS.items()}
+        self.formats[Format.CSV].setChecked(True)
+        self.scope = Scope(collection, browsing)
+        self.privacy = Label(wrap=True)
+        options = [explained(self.formats[form], advice) for form, (_, advice) in _FORMATS.items()]
+        content = column(*options, self.scope.labelled(), self.privacy, gap=MARGIN)
+        super().__init__(parent, "Export", content, accept="Export…")
+        self.setMinimumWidth(600)
+        self.formats[Format.JSON_LINES].toggled.connect(self._tell_privacy)
+        self.accepted.connect(self._ask_where)
+        self._tell_privacy(False)
+
+    def _tell_privacy(self, is_backup: bool) -> None:
+        self.privacy.setText(
+            "Private tags are included: a backup is not for sharing."
+            if is_backup
+            else "Private tags are left out."
+        )
+
+    def _ask_where(self) -> None:
+        collection, workspace = self._collection, self._collection.workspace
+        form = next(form for form, option in self.formats.items() if option.isChecked())
+        caption, photos = _FORMATS[form][0], self.scope.photos
+
+        def export(paths: list[Path]) -> None:
+            collection.run(
+                "Exporting tags",
+                lambda report: export_file(workspace, paths[0], form, photos, report),
+                lambda _: collection.noted.emit(f"Exported {isolated(paths[0].name)}."),
+            )
+
+        kinds = {caption: [form.suffix]}
+        chooser = FileChooser(self._parent, "Export", workspace.folder, Mode.AnyFile, kinds, export)
+        # A name for each format and scope, so that no export offers to replace a different one.
+        name = f"{workspace.folder.name}{' selection' * self.scope.value} - {caption}"
+        chooser.save_as(name, form.suffix)
