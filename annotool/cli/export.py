@@ -67,7 +67,7 @@ def _write_keywords(workspace: "Workspace", embed: bool, dry_run: bool, yes: boo
     say([plan.summary()])
     if plan.is_first and plan.changes and not embed:
         say([sidecars.LIGHTROOM_CAVEAT])
-    if dry_run:
+    if dry_run or not (plan.changes or plan.problems):
         say(plan.problems)
         return
     if embed and plan.changes and not yes:

@@ -54,23 +54,27 @@ class Memory:
 
     @classmethod
     def of(cls, row: FileRow) -> "Memory":
-        stamps, _, text = (row.memory or "//\n{}").partition("\n")
+        heading, _, text = (row.memory or "//\n{}").partition("\n")
         keywords = {
             Place(int(place)): {
                 tuple(tag): frozenset(Field[name] for name in names) for tag, names in tags
             }
             for place, tags in json.loads(text).items()
         }
-        return cls(keywords, stamps.split("/"))
+        return cls(keywords, heading.split("/")[: len(Place)])
 
     def stored_in(self, row: FileRow) -> FileRow:
         keywords = {
             place: [(tag, sorted(field.name for field in fields)) for tag, fields in tags.items()]
             for place, tags in self.keywords.items()
         }
-        # The stamps come first, so that an unchanged file's keywords need not be parsed.
         text = json.dumps(keywords, separators=(",", ":"))
-        return row._replace(memory="/".join(self.stamps) + "\n" + text)
+        return row._replace(memory=_heading(self.stamps, row) + text)
+
+
+def _heading(stamps: list[str], row: FileRow) -> str:
+    """The first line of a stored memory, by which an unchanged file is told without parsing."""
+    return "/".join([*stamps, ascii(_stem(row))]) + "\n"
 
 
 def keywords_in(fields: Fields, known: Collection[TagPath] = ()) -> Keywords:
@@ -103,7 +107,7 @@ class LocatedFile:
 
     @property
     def has_changed(self) -> bool:
-        return not (self.row.memory or "").startswith("/".join(self.stamps) + "\n")
+        return not (self.row.memory or "").startswith(_heading(self.stamps, self.row))
 
 
 @dataclass(frozen=True)
@@ -113,6 +117,8 @@ class Batch:
     root: Path
     rows: list[FileRow]
     run: str
+    left_behind: frozenset[str]
+    """The stamps of the sidecars of files that had these names before and were renamed."""
 
     def photos(self) -> list[list[LocatedFile]]:
         """Return each photo's files, without those that are not on disk."""
@@ -147,15 +153,24 @@ class Batch:
 
 def batches(root: Path, rows: Iterable[FileRow]) -> list[Batch]:
     """Split the files of a collection into batches, going through `rows` once."""
-    run = uuid4().hex
-    found: list[Batch] = []
-    ordered = list(map(itemgetter(1), sorted(((_stem(r), r) for r in rows), key=itemgetter(0))))
-    start = 0
-    while start < len(ordered):
+    keyed = []
+    left_behind: dict[str, list[str]] = {}
+    for row in rows:
+        keyed.append((stem := _stem(row), row))
+        if row.memory:
+            *stamps, old_stem = row.memory.partition("\n")[0].split("/", len(Place))
+            if old_stem != ascii(stem):
+                left_behind.setdefault(old_stem, []).extend(filter(None, stamps[1:]))
+    keyed.sort(key=itemgetter(0))
+
+    found, run, start = [], uuid4().hex, 0
+    while start < len(keyed):
         end = start + FILES_PER_BATCH
-        while end < len(ordered) and _stem(ordered[end]) == _stem(ordered[end - 1]):
+        while end < len(keyed) and keyed[end][0] == keyed[end - 1][0]:
             end += 1
-        found.append(Batch(root, ordered[start:end], run))
+        stems, members = zip(*keyed[start:end], strict=True)
+        strays = [left_behind.get(ascii(stem), ()) for stem in stems] if left_behind else []
+        found.append(Batch(root, list(members), run, frozenset().union(*strays)))
         start = end
     return found
 

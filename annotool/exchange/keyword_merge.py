@@ -41,6 +41,9 @@ def read_edits(batch: Batch) -> Edits:
             for file, memory in zip(changed, memories, strict=True):
                 is_hidden = has_sidecar and place is Place.EMBEDDED and file.row.memory is None
                 added, removed = _read_place(file, place, memory, edits.problems)
+                if file.stamps[place] in batch.left_behind:
+                    # Photos were renamed without their sidecars, and this is another's.
+                    continue
                 for tag in () if is_hidden else added:
                     edits.added.setdefault(tag, []).append(file.row.photo)
                 for tag in removed:

@@ -118,6 +118,12 @@ def test_a_sidecar_that_is_not_xmp_is_refused(tmp_path, data, cause):
         Sidecar(tmp_path / "a.xmp")
 
 
+def test_a_new_sidecar_is_read_by_exiv2_as_digikam_and_darktable_do(tmp_path):
+    fields = spell_fields(HARD_NAMES, {})
+    Sidecar(tmp_path / "a.xmp").write(fields)
+    assert read_embedded(tmp_path / "a.xmp").items() >= fields.items()
+
+
 def without_keywords(metadata):
     ours = {field.value for field in Field} | {"SourceFile", "IFD0:XPKeywords"}
     return {name: value for name, value in metadata.items() if name not in ours}

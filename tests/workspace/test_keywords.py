@@ -101,6 +101,22 @@ def test_tags_follow_a_file_that_was_moved_and_edited_at_once(tmp_path, annotool
     assert annotool("export", tmp_path).stdout == 'file,tags\nsub/b.jpg,"sea;sun;typed"\n'
 
 
+def test_photos_renamed_without_their_sidecars_keep_their_own_tags(here):
+    here.photo("1.jpg")
+    here.photo("2.jpg")
+    here.add("sea", photo=0)
+    here.add("sky", photo=1)
+    here.write()
+    with here.workspace.catalog.changing_files() as files:
+        for photo, name in ((1, "3.jpg"), (0, "2.jpg")):
+            (file,) = files.of_photo(photo)
+            (here.folder / file.path).rename(here.folder / name)
+            files.save(file._replace(path=name))
+    assert [here.tags(0), here.tags(1)] == [{"sea"}, {"sky"}]
+    here.write()
+    assert here.written().items() >= {"2.jpg.xmp": ["sea"], "3.jpg.xmp": ["sky"]}.items()
+
+
 def test_a_sidecar_with_keywords_comes_before_embedded_ones(here):
     here.photo("a.jpg", subject=["stale"])
     here.sidecar("a.jpg.XMP", subject=["sea"])
