@@ -1,12 +1,12 @@
 """The learned concept graph in the catalog's terms, laid out for drawing."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
-from annotool.arrays import BoolArray, FloatArray, IntArray
+from annotool.arrays import FloatArray, IntArray
 from annotool.catalog.labels import Labels
 from annotool.catalog.vocabulary import TagId, Vocabulary
 from annotool.delimited import create_text
@@ -15,6 +15,7 @@ from annotool.models.concepts import ConceptGraph
 from annotool.models.layout import NO_CLUSTER, arrange, find_clusters
 from annotool.progress import Report, silent
 from annotool.terms import Verdict
+from annotool.workspace.concept_layout import NO_LAYOUT, ConceptLayout
 from annotool.workspace.suggestions import Learned, Suggestions
 
 _SHAPING_EDGES_PER_TAG = 4
@@ -32,41 +33,28 @@ class Edges:
 
 
 @dataclass(frozen=True, eq=False)
-class ConceptMap:
-    """A node for each tag that some photo has. The arrays are by node."""
+class ConceptMap(ConceptLayout):
+    """A node for each tag that some photo has."""
 
-    tags: IntArray
     uses: IntArray
-    places: FloatArray
-    pinned: BoolArray
-    """Put in its place by hand."""
-    clusters: IntArray
     edges: Edges
     source: ConceptGraph
 
-    def node(self, tag: TagId | None) -> int | None:
-        found = np.flatnonzero(self.tags == tag)
-        return int(found[0]) if len(found) else None
-
-    def moved(self, places: Mapping[TagId, tuple[float, float]]) -> "ConceptMap":
-        """Return this map with some tags pinned to other places."""
-        moved = replace(self, places=self.places.copy(), pinned=self.pinned.copy())
-        for tag, place in places.items():
-            if (node := self.node(tag)) is not None:
-                moved.places[node], moved.pinned[node] = place, True
-        return moved
-
 
 def map_concepts(
-    learned: Learned, labels: Labels, earlier: ConceptMap | None = None, report: Report = silent
+    learned: Learned, labels: Labels, earlier: ConceptLayout = NO_LAYOUT, report: Report = silent
 ) -> ConceptMap:
-    """Lay out a model's concept graph, keeping the places and colours of an `earlier` map."""
+    """Lay out a model's concept graph, keeping the places and colours of an `earlier` layout."""
     graph = learned.model.concept_graph_
     fitted = np.array(learned.tags[: len(graph.weights)], np.int64)
     columns = np.flatnonzero(np.isin(fitted, np.flatnonzero(labels.yes_counts)))
     tags = fitted[columns]
     uses = labels.yes_counts[tags]
-    if earlier is not None and earlier.source is graph and np.array_equal(earlier.tags, tags):
+    if (
+        isinstance(earlier, ConceptMap)
+        and earlier.source is graph
+        and np.array_equal(earlier.tags, tags)
+    ):
         return replace(earlier, uses=uses)
 
     weights, together = (m[np.ix_(columns, columns)] for m in (graph.weights, graph.cooccurrence))
@@ -74,16 +62,15 @@ def map_concepts(
     edges = Edges(ends, weights[*ends.T], together[*ends.T])
     places, pinned = np.full((len(tags), 2), np.nan), np.zeros(len(tags), bool)
     clusters = np.full(len(tags), NO_CLUSTER)
-    if earlier is not None:
-        _, now, before = np.intersect1d(tags, earlier.tags, return_indices=True)
-        places[now], pinned[now] = earlier.places[before], earlier.pinned[before]
-        clusters[now] = earlier.clusters[before]
+    _, now, before = np.intersect1d(tags, earlier.tags, return_indices=True)
+    places[now], pinned[now] = earlier.places[before], earlier.pinned[before]
+    clusters[now] = earlier.clusters[before]
     shaping = _strongest(weights)
     found = find_clusters(shaping, clusters)
     # A tag that gets its first edge is free to go to its neighbours.
     places[(clusters == NO_CLUSTER) & (found != NO_CLUSTER) & ~pinned] = np.nan
     places = arrange(_gathered(shaping, found), places, pinned, report)
-    return ConceptMap(tags, uses, places, pinned, found, edges, graph)
+    return ConceptMap(tags, places, pinned, found, uses, edges, graph)
 
 
 def _strongest(weights: FloatArray) -> FloatArray:

@@ -11,12 +11,15 @@ from annotool.arrays import BoolArray, IntArray
 from annotool.catalog.vocabulary import TagId
 from annotool.gui.browsing import Browsing
 from annotool.gui.collection import Collection
+from annotool.gui.look.controls import icon_button
 from annotool.gui.look.text import Label, isolated
 from annotool.gui.panels.concept_edges import MOST_EDGES, Weighing, strongest_first
 from annotool.gui.panels.concept_view import ConceptView
 from annotool.gui.panels.panel import NOT_LEARNED_YET, Advice, Panel, Work
 from annotool.gui.panels.side_bar import SideBar
+from annotool.progress import Report
 from annotool.terms import name_key
+from annotool.workspace.concept_layout import NO_LAYOUT, load_layout, save_layout
 from annotool.workspace.concept_map import ConceptMap, map_concepts, photos_behind, write_graphml
 from annotool.workspace.wording import counted
 
@@ -39,14 +42,15 @@ class ConceptsPanel(Panel[ConceptMap]):
         self.threshold.setMaximum(_SLIDER_STEPS)
         self.threshold.setAccessibleName("Least weight of a link")
         self._threshold_text = Label(role="muted")
-        self.parts.addWidget(
-            SideBar(self.view, self.search, self.weighing, self._threshold_text, self.threshold)
-        )
+        self.arrange_button = icon_button("auto-fix", "Arrange afresh", self._arrange_afresh)
+        side = SideBar(self.view, self.search, self.weighing, self._threshold_text, self.threshold)
+        side.buttons.addWidget(self.arrange_button)
+        self.parts.addWidget(side)
         self.parts.addWidget(self.view, 1)
         self.exports.addAction(
             "Export as GraphML…", lambda: self.choose_file("graphml", self._export_graphml)
         )
-        self._is_threshold_chosen = False
+        self._is_threshold_chosen = self._starts_afresh = False
         self._dropped: dict[TagId, tuple[float, float]] = {}
 
         self.search.textChanged.connect(self._search)
@@ -65,7 +69,17 @@ class ConceptsPanel(Panel[ConceptMap]):
         learned = self.collection.suggestions.learned
         if learned is None:
             return NOT_LEARNED_YET
-        return partial(map_concepts, learned, self.collection.labels, self.view.concepts)
+        workspace, labels = self.collection.workspace, self.collection.labels
+        earlier = NO_LAYOUT if self._starts_afresh else self.view.concepts
+        self._starts_afresh = False
+
+        def lay_out(report: Report) -> ConceptMap:
+            concepts = map_concepts(learned, labels, earlier or load_layout(workspace), report)
+            if earlier is None or concepts.places is not earlier.places:
+                save_layout(workspace, concepts)
+            return concepts
+
+        return lay_out
 
     def present(self, answer: ConceptMap) -> Advice | None:
         if not len(answer.tags):
@@ -174,6 +188,12 @@ class ConceptsPanel(Panel[ConceptMap]):
         assert self.view.concepts is not None
         x, y = self.view.concepts.places[node].tolist()
         self._dropped[int(self.view.concepts.tags[node])] = x, y
+        save = partial(save_layout, self.collection.workspace, self.view.concepts)
+        self.collection.ask(save_layout, lambda _: save(), lambda _: None)
+
+    def _arrange_afresh(self) -> None:
+        self._starts_afresh, self._dropped = True, {}
+        self.refresh_soon()
 
     def _export_graphml(self, path: Path) -> None:
         concepts, vocabulary = self.view.concepts, self.collection.labels.vocabulary

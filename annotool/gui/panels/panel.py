@@ -64,6 +64,7 @@ class Panel(QWidget, Generic[Answer]):
         for kind in pictures.Kind:
             self.exports.addAction(f"Export as {kind.name}…", partial(self._export, kind))
         self.export_button = icon_button("export-variant", "Export", self._offer_exports)
+        self.idle_when_empty: list[QWidget] = [self.export_button]
         self.tools = row(self.export_button, gap=TIGHT)
         self.header = QWidget()
         self.header.setLayout(heading := row(self.caption, self.tools))
@@ -175,7 +176,8 @@ class Panel(QWidget, Generic[Answer]):
         self._advise(self.present(answer))
 
     def _advise(self, advice: Advice | None) -> None:
-        self.export_button.setEnabled(advice is None)
+        for tool in self.idle_when_empty:
+            tool.setEnabled(advice is None)
         self._pages.setCurrentWidget(self.body if advice is None else self.empty)
         if advice is not None:
             self.caption.setText(self.title)

@@ -44,6 +44,7 @@ class ProgressPanel(Panel[Answer]):
         )
         self.next_button = button("Review it", self._work_on_neediest)
         self.tools.insertWidget(0, self.next_button)
+        self.idle_when_empty.append(self.next_button)
         self.parts.addWidget(self.table)
         self._answer = Answer(Suggestions(), [])
         self.table.moved.connect(partial(self._with_chosen, browsing.set_tag))

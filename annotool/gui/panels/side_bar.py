@@ -11,13 +11,13 @@ from annotool.gui.panels.plane import Plane
 class SideBar(QWidget):
     def __init__(self, plane: Plane, *controls: QWidget) -> None:
         super().__init__()
-        zooming = row(
+        self.buttons = row(
             icon_button("magnify-plus-outline", "Zoom in (+)", lambda: plane.zoom_by(1.5)),
             icon_button("magnify-minus-outline", "Zoom out (−)", lambda: plane.zoom_by(1 / 1.5)),
             icon_button("fit-to-screen-outline", "Show all (Home)", plane.reset_zoom),
             STRETCH,
             gap=0,
         )
-        self.setLayout(column(*controls, zooming, STRETCH, gap=TIGHT))
+        self.setLayout(column(*controls, self.buttons, STRETCH, gap=TIGHT))
         self.setFixedWidth(self.fontMetrics().horizontalAdvance("Learned against plain") + 48)
         self.setProperty(CONTROL, True)

@@ -20,6 +20,7 @@ from annotool.terms import Verdict
 from annotool.workspace.reasons import DECIMALS, PHOTOS_EACH_WAY, Reasons, find_reasons
 from annotool.workspace.suggestions import Suggestions
 
+_LEADING = "Leading suggestion"
 _CHOICES = 8
 _MARKS = {Verdict.YES: "✓ ", Verdict.NO: "✗ ", Verdict.UNKNOWN: ""}
 
@@ -40,12 +41,14 @@ class WhyPanel(Panel[Answer | None]):
 
     def __init__(self, collection: Collection, browsing: Browsing) -> None:
         super().__init__(collection, browsing)
-        self.tags = QComboBox(minimumContentsLength=12)
+        self.tags = QComboBox(minimumContentsLength=14)
         self.tags.setSizeAdjustPolicy(
             QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
         )
         self.tags.setAccessibleName("The tag to explain")
         self.tools.insertWidget(0, self.tags)
+        self.tags.addItem(_LEADING)
+        self.idle_when_empty.append(self.tags)
         self.terms = BarChart("The parts of the score")
         self.views = BarChart("Tagged photos, by view")
         self.photos = PhotoRows(collection, browsing, "Contributing photos", PHOTOS_EACH_WAY, 7)
@@ -76,9 +79,11 @@ class WhyPanel(Panel[Answer | None]):
         self.caption.setText(self._summary(answer))
         if not self.tags.view().isVisible():
             self.tags.clear()
+            self.tags.addItem(_LEADING)
             for tag in answer.choices:
                 self.tags.addItem(self.tag_text(tag), tag)
-            self.tags.setCurrentIndex(answer.choices.index(answer.tag))
+            is_chosen = answer.tag == self.browsing.tag
+            self.tags.setCurrentIndex(answer.choices.index(answer.tag) + 1 if is_chosen else 0)
         self.terms.title = f"Score {_signed(reasons.score).lstrip('+')}, the sum of"
         self.terms.set_bars(
             [

@@ -104,6 +104,19 @@ def test_layout_and_a_dragged_tag_stay_through_a_refit(panel, rest, collection, 
     assert np.median(moves) < 0.1
 
 
+def test_a_dragged_tag_is_in_its_place_next_time_until_the_graph_is_arranged_afresh(
+    panel, show, rest, tag
+):
+    first, target = dot(panel, tag("city")), [panel.view.width() / 2, panel.view.height() / 2]
+    drag(panel.view, [first, [10, 10], target])
+    rest(panel)
+    node, reopened = panel.view.concepts.node(tag("city")), show(ConceptsPanel)
+    assert reopened.view.concepts.places[node] == pytest.approx(panel.view.concepts.places[node])
+    click(reopened.arrange_button)
+    rest(reopened)
+    assert dot(reopened, tag("city")) == pytest.approx(first)
+
+
 def test_wheel_zooms_about_the_pointer_and_home_shows_all(panel, tag):
     view, held, other = panel.view, dot(panel, tag("sea")), dot(panel, tag("city"))
     at, turn = QPointF(*held), QPoint(0, 360)

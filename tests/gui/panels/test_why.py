@@ -50,13 +50,13 @@ def test_leading_suggestion_is_explained_by_photos_that_have_the_tag(
     browsing.select(4)
     panel, table = show(WhyPanel), collection.suggestions.table(4, collection.labels)
     leading = table.tags[(table.confidences + table.proposed)[0].argmax()]
-    assert panel.tags.currentData() == leading
+    assert panel.tag_text(leading) in panel.caption.text()
     strongest = panel.photos.rows[0].photos[0]
     assert collection.labels.verdicts(strongest, leading) == Verdict.YES
     assert panel.photos.rows[0].captions[0].startswith("✓ +")
 
     panel.tags.setFocus()
-    press("Down")
+    press("Down", "Down")
     rest(panel)
     assert browsing.tag == panel.tags.currentData() != leading
     strongest = panel.photos.rows[0].photos[0]

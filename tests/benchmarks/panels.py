@@ -1,0 +1,110 @@
+"""The longest that each inspecting panel holds the event loop, while it is used.
+
+FOLDER is a collection from `tests.benchmarks.large`. Its decisions are undone afterwards.
+"Held" is by the clock and needs a quiet machine; "own" is the window's thread's processor time.
+
+    python -m tests.benchmarks.panels FOLDER
+"""
+
+import gc
+import time
+from functools import partial
+from pathlib import Path
+
+import click
+import numpy as np
+from PySide6.QtCore import QEventLoop, Qt, QTimer
+from PySide6.QtWidgets import QApplication, QMainWindow, QWidget
+
+from annotool.gui.browsing import Browsing
+from annotool.gui.collection import Collection
+from annotool.gui.look.theme import theme
+from annotool.gui.panels.docks import add_panels
+from annotool.gui.panels.plane import Plane
+from annotool.terms import Verdict
+from annotool.workspace import tagging
+from annotool.workspace.workspace import Workspace
+
+
+def longest_gaps(action, is_over):
+    """Return the longest gaps in ms, by clock and processor, from an action until it is over."""
+    loop, marks = QEventLoop(), []
+
+    def mark():
+        marks.append((time.perf_counter(), time.thread_time()))
+        if len(marks) == 1:
+            action()
+        elif len(marks) > 10 and is_over():
+            loop.quit()
+
+    timer = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
+    timer.timeout.connect(mark)
+    timer.start()
+    loop.exec()
+    timer.stop()
+    return 1000 * np.diff(marks, axis=0).max(axis=0)
+
+
+def uses(dock, collection, browsing):
+    """Yield what a curator does with a panel on show."""
+    tags = collection.labels.vocabulary.ids.tolist()
+    photo = len(collection.photos) - 1
+    yield "open", dock.raise_
+    yield "move", partial(browsing.select, photo)
+    yield "choose a tag", partial(browsing.set_tag, tags[len(tags) // 2])
+    yield "select all", partial(browsing.select, photo, browsing.shown)
+    browsing.select(photo)
+    workspace = collection.workspace
+    yield (
+        "decide",
+        partial(collection.change, tagging.decide, workspace, photo, tags[0], Verdict.YES),
+    )
+    yield "undo", partial(collection.change, workspace.catalog.undo)
+    for plane in dock.findChildren(Plane):
+        yield "point", partial(plane.hover, plane.focus_point() + 20)
+        yield "step", partial(plane.step, np.array([1.0, 0.0]))
+        yield "zoom", partial(plane.zoom_by, 1.5)
+        yield "zoom out", plane.reset_zoom
+    browsing.set_tag(None)
+
+
+@click.command(help=__doc__)
+@click.argument("folder", type=Path)
+@click.option("--size", nargs=2, type=int, default=(1200, 700), help="The panel's width and height.")
+def main(folder, size):
+    application = QApplication([])
+    theme()
+    gc.disable()
+    collection = Collection(Workspace(folder))
+    browsing, window, worker = Browsing(collection), QMainWindow(), collection.worker
+    longest_gaps(lambda: None, lambda: collection.settled)
+    worker._fit_if_due = lambda: False  # Updates only: the window's benchmark covers full fits.
+    window.setCentralWidget(QWidget(maximumHeight=1))
+    window.resize(*size)
+    docks = add_panels(window, collection, browsing)
+    window.show()
+    print(f"{len(collection.photos):,} photos, {len(collection.labels.vocabulary):,} tags")
+    print(
+        "| panel | held, ms | own, ms | slowest use | until first drawn, s |\n" + "|---" * 5 + "|"
+    )
+    for dock in docks:
+
+        def is_over(dock=dock):
+            is_updated = collection.suggestions.learned.labels is collection.workspace.labels
+            return is_updated and dock.panel and dock.panel.settled and not collection._deliveries
+
+        gaps, seconds = {}, {}
+        for name, use in uses(dock, collection, browsing):
+            began = time.perf_counter()
+            gaps[name], seconds[name] = longest_gaps(use, is_over), time.perf_counter() - began
+        held, own = np.max(list(gaps.values()), axis=0)
+        slowest = max(gaps, key=lambda name: gaps[name][1])
+        print(
+            f"| {dock.windowTitle()} | {held:.0f} | {own:.0f} | {slowest} | {seconds['open']:.1f} |"
+        )
+    collection.close()
+    application.quit()
+
+
+if __name__ == "__main__":
+    main()
