@@ -16,7 +16,10 @@ from annotool.terms import Verdict
 
 @dataclass(frozen=True)
 class Task:
-    """Photos with the labels to learn from and to measure against. See `TagModel.fit`."""
+    """Photos with the labels to learn from and to measure against. See `TagModel.fit`.
+
+    The arrays all have shape (photos, tags).
+    """
 
     geometry: Geometry
     labels: IntArray
@@ -54,13 +57,13 @@ class Measures:
 
 def fit_split(model: TagModel, task: Task, split: Split, report: Report = silent) -> TagModel:
     """Return a new model with the settings of `model`, fitted on the split's training labels."""
-    shown = np.zeros(len(task.labels), bool)
+    shown = np.zeros((len(task.labels), 1), bool)
     shown[split.train] = True
     return replace(model).fit(
         task.geometry,
         split.shown(task.labels),
         listed=None if task.listed is None else task.listed & shown,
-        reviewed=None if task.reviewed is None else task.reviewed & shown[:, None],
+        reviewed=None if task.reviewed is None else task.reviewed & shown,
         name_scores=task.name_scores,
         report=report,
     )
@@ -73,7 +76,7 @@ def predict_split(fitted: TagModel, task: Task, split: Split) -> Predictions:
     """
     truth = task.labels[split.test]
     if task.listed is not None:
-        truth[task.listed[split.test, None] & (truth == Verdict.UNKNOWN)] = Verdict.NO
+        truth[task.listed[split.test] & (truth == Verdict.UNKNOWN)] = Verdict.NO
     truth[:, ~split.taught(task.labels)] = Verdict.UNKNOWN
     confidences = np.column_stack([column[split.test] for column in fitted.confidences_])
     return Predictions(truth, confidences, confidences >= fitted.thresholds_)

@@ -7,6 +7,7 @@ from typing import Any, get_args, get_type_hints
 from annotool.errors import AnnotoolError
 from annotool.models.base import TagModel
 from annotool.models.context import SemanticContext
+from annotool.models.limits import EXACT
 from annotool.models.linear import FastTag, LinearRidge
 from annotool.models.ogl import OptimalGraph
 from annotool.models.reconstruction import l1_graph, lle_graph, low_rank_graph
@@ -23,6 +24,7 @@ PARTS: dict[str, dict[str, object]] = {
         "tagprop": TagProp(),
     },
     "graph_rule": {"distance": None, "lle": lle_graph, "l1": l1_graph, "low-rank": low_rank_graph},
+    "limits": {"auto": None, "exact": EXACT},
 }
 
 
@@ -37,8 +39,7 @@ def model_named(text: str) -> TagModel:
 
 
 def settings_of(model: TagModel) -> list[str]:
-    """Return the settings that can be given as text."""
-    return [field.name for field in fields(model) if field.name != "limits"]
+    return [field.name for field in fields(model)]
 
 
 def with_setting(model: TagModel, setting: str, value: str) -> TagModel:

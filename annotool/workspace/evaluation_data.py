@@ -89,6 +89,7 @@ def keep_tags(subject: Subject, path: Path) -> Subject:
     task = replace(
         task,
         labels=task.labels[:, kept],
+        listed=None if task.listed is None else task.listed[:, kept],
         reviewed=None if task.reviewed is None else task.reviewed[:, kept],
         name_scores=None if task.name_scores is None else task.name_scores[:, kept],
     )

@@ -38,16 +38,14 @@ def test_mat_file_gives_learning_curves_sweeps_tables_and_plots(tmp_path, annoto
     savemat(tmp_path / "set.mat", {"X": views, "y": CLASSES[:, None] + 1})
     out = tmp_path / "out"
     sizes = "--per-tag", 2, "--per-tag", 8, "--splits", 1
-    annotool(
-        "evaluate", tmp_path / "set.mat", *sizes, "--sweep", "graph_strength=0.1,10", "-o", out
-    )
+    annotool("evaluate", tmp_path / "set.mat", *sizes, "--sweep", "mu=0.1,10", "-o", out)
     summary = table(out, "summary")
     assert [row["model"] for row in summary] == ["ogl", "context"] * 2
     assert all(float(row["mAP"]) > 95 and row["N+"] == "3" for row in summary[2:])
     assert float(table(out, "weights")[-1]["α X1"]) > 75
-    assert [row["value"] for row in table(out, "sweeps")] == ["0.1", "10"] * 4
+    assert [row["value"] for row in table(out, "sweeps")] == ["0.1", "10"] * 2
     assert {row["tag"] for row in table(out, "tags")} == {"class 1", "class 2", "class 3"}
-    for name in ("precision-recall", "f-scores", "learning-curve", "sweep-graph_strength"):
+    for name in ("precision-recall", "f-scores", "learning-curve", "sweep-mu"):
         with Image.open(out / f"{name}.png") as plot:
             assert plot.convert("L").getextrema() == (0, 255)
 
@@ -90,7 +88,10 @@ def test_collection_is_cross_validated_on_its_own_labels(files, tmp_path, annoto
     annotool("index", "photos", "--features", "features.npz")
     assert "no photo has a tag" in annotool("evaluate", "photos", fails=True).output
     annotool("import", "photos", "labels.csv")
-    result = annotool("evaluate", "photos", "--model", "ogl", "--splits", 3)
+    (tmp_path / "some.txt").write_text("beach\ncity\n")
+    result = annotool(
+        "evaluate", "photos", "--model", "ogl", "--splits", 3, "--only-tags", "some.txt"
+    )
     assert "3 folds" in result.stdout and first_map(result) > 90
 
 
