@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from annotool.cli.console import opened, output, progress_bars, say
+from annotool.cli.console import catch_up, opened, output, progress_bars, say
 from annotool.cli.options import folder_argument, library_option, output_option
 
 
@@ -19,7 +19,6 @@ def check(folder: Path, output_file: Path | None, library: Path | None) -> None:
     own tags.
     """
     from annotool.workspace.checking import doubted_decisions, write_doubts
-    from annotool.workspace.indexing import index, needs_indexing
     from annotool.workspace.learning import fit
 
     with (
@@ -27,11 +26,7 @@ def check(folder: Path, output_file: Path | None, library: Path | None) -> None:
         output(output_file) as out,
         progress_bars() as report,
     ):
-        say(
-            index(workspace, report)
-            if needs_indexing(workspace)
-            else workspace.views.refresh(report)
-        )
+        catch_up(workspace, report)
         if not workspace.labels.vocabulary:
             say([f"There is nothing to check, because {folder} has no tags yet."])
         write_doubts(workspace, doubted_decisions(workspace, fit(workspace, report=report)), out)

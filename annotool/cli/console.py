@@ -39,6 +39,13 @@ def opened(folder: Path, library: Path | None, *, create: bool = False) -> Itera
                 say([str(error)])
 
 
+def catch_up(workspace: "Workspace", report: Report) -> None:
+    """Compute the features that the cache lacks, and take in feature files that have changed."""
+    from annotool.workspace.indexing import index, needs_indexing
+
+    say(index(workspace, report) if needs_indexing(workspace) else workspace.views.refresh(report))
+
+
 @contextmanager
 def progress_bars() -> Iterator[Report]:
     """Yield a `Report` that draws a bar for the current stage, if standard error is a terminal."""

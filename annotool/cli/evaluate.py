@@ -1,16 +1,11 @@
 """`annotool evaluate`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from annotool.cli.console import opened, output, progress_bars, say
+from annotool.cli.console import catch_up, opened, output, progress_bars, say
 from annotool.cli.options import PATH, library_option
-from annotool.progress import Report
-
-if TYPE_CHECKING:
-    from annotool.workspace.evaluation_data import Subject
 
 _COUNT = click.IntRange(min=1)
 
@@ -83,7 +78,9 @@ def evaluate(
         if folder is None:
             subject = evaluation_data.from_files(features, labels, tag_names, report)
         else:
-            subject = _collection(folder, library, report)
+            with opened(folder, library) as workspace:
+                catch_up(workspace, report)
+                subject = evaluation_data.from_collection(workspace, report)
         say(subject.notes)
         if only_tags is not None:
             subject = evaluation_data.keep_tags(subject, only_tags)
@@ -101,16 +98,3 @@ def evaluate(
         for name, table in tables.items():
             table.save(into / f"{name}.csv")
         save_plots(results, subject.tags, into)
-
-
-def _collection(folder: Path, library: Path | None, report: Report) -> "Subject":
-    from annotool.workspace.evaluation_data import from_collection
-    from annotool.workspace.indexing import index, needs_indexing
-
-    with opened(folder, library) as workspace:
-        say(
-            index(workspace, report)
-            if needs_indexing(workspace)
-            else workspace.views.refresh(report)
-        )
-        return from_collection(workspace, report)

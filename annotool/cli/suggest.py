@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from annotool.cli.console import opened, output, progress_bars, say
+from annotool.cli.console import catch_up, opened, output, progress_bars, say
 from annotool.cli.options import folder_argument, library_option, output_option
 
 
@@ -27,7 +27,6 @@ def suggest(
     library: Path | None,
 ) -> None:
     """Write the suggested tags as CSV: file,tag,confidence."""
-    from annotool.workspace.indexing import index, needs_indexing
     from annotool.workspace.learning import fit
     from annotool.workspace.model_settings import ModelKind, ModelSettings
     from annotool.workspace.suggesting import write_suggestions
@@ -39,11 +38,7 @@ def suggest(
     ):
         settings = ModelSettings.load(workspace.catalog.settings)
         settings = replace(settings, kind=ModelKind(model or settings.kind))
-        say(
-            index(workspace, report)
-            if needs_indexing(workspace)
-            else workspace.views.refresh(report)
-        )
+        catch_up(workspace, report)
         if not workspace.labels.vocabulary:
             say([f"There is nothing to suggest, because {folder} has no tags yet."])
         write_suggestions(workspace, fit(workspace, settings, report), out, everything, report)

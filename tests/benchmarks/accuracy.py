@@ -16,6 +16,7 @@ SECTIONS = {
     "views": robustness.views,
     "calibration": robustness.calibration,
     "check": robustness.planted_mistakes,
+    "tags": ranking.f_by_tag,
     "ablation": ranking.ablation,
     "sweeps": ranking.sweeps,
 }

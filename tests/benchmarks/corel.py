@@ -17,7 +17,6 @@ RIVALS = (
     "logistic regression",
     "ridge",
     "kernel ridge",
-    "SVM",
     "FastTag",
     "TagProp",
     "JEC",

@@ -1,14 +1,20 @@
 """mAP against the peers, with each term taken out, and over the OGL paper's sweeps."""
 
+from functools import partial
+
 import numpy as np
 
+from annotool.models.metrics import f_scores
+from annotool.models.splits import random_split
 from annotool.workspace.evaluation import PAPER_GRID
+from tests.benchmarks.datasets import photo_set
 from tests.benchmarks.peers import PEERS
 from tests.benchmarks.results import print_table
-from tests.benchmarks.trials import OURS, SCALED
+from tests.benchmarks.trials import OURS, SCALED, fitted
 
 SIZES = (20, 50, 200, 1000)
 CLASS_SETS = ("Handwritten", "MSRC-v5")
+PRINTED_CONTEXT = "context:graph_view=false,graph_strength=inf,reconstruction_ridge=0"
 ABLATIONS = {
     "ogl": "OGL",
     "ogl:graph_strength=0": "fitting model alone",
@@ -16,8 +22,7 @@ ABLATIONS = {
     "ogl:graph_strength=1e-4": "graph smooths the features only",
     "ogl:mu=1e4": "no label term in the S step",
     "ogl:rounds=1": "no alternation",
-    "ogl:beta=1e4": "equal α in the graph",
-    "ogl:beta=0.001": "printed α (Eq. 15) in the graph",
+    "ogl:beta=1": "printed α (Eq. 15) in the graph",
     "ogl:gamma=1e-4": "printed γ",
     "ogl:graph_rule=lle": "LLE graph (Eq. 22)",
     "ogl:graph_rule=l1": "L1 graph (Eq. 23)",
@@ -32,7 +37,8 @@ ABLATIONS = {
     "context:graph_strength=0": "classifier start alone",
     "context:visual_weight=0": "no visual context (θ₁ = 0)",
     "context:semantic_weight=0": "no semantic context (θ₂ = 0)",
-    "context:graph_strength=inf": "scores from exemplars alone (Eq. 3)",
+    "context:graph_view=false": "no smoothing of the features",
+    PRINTED_CONTEXT: "scores from exemplars alone (Eq. 3)",
     "context:fitting_model=svm": "SVM as the start",
     "context:fitting_model=tagprop": "TagProp as the start",
 }
@@ -78,4 +84,30 @@ def sweeps(trials):
             for setting in ("mu", "beta", "gamma")
             for case in (50, "MSRC-v5")
         ],
+    )
+
+
+def f_by_tag(trials):
+    """The context paper's comparison. Its rivals get the same α, calibration and thresholds."""
+    dataset = photo_set(trials.data, "mirflickr3k")
+    methods = {
+        "Semantic context": "context",
+        "as printed": PRINTED_CONTEXT + ",fitting_model=svm",
+        "SVM": "context:graph_strength=0,fitting_model=svm",
+        "TagProp": "context:graph_strength=0,fitting_model=tagprop",
+    }
+
+    def measure(method, seed):
+        split = random_split(dataset.labels, 200, seed)
+        suggested = fitted(method, dataset, split).predict()[split.test]
+        return f_scores(dataset.labels[split.test], suggested).tolist()
+
+    f = {
+        name: 100 * np.mean(trials.over_splits(method, "F", partial(measure, method)), axis=0)
+        for name, method in methods.items()
+    }
+    print_table(
+        "F score by tag on mirflickr3k at 200 tagged",
+        ["method", "mean F", "tags ahead of SVM", "tags ahead of TagProp"],
+        [[n, f[n].mean(), np.sum(f[n] > f["SVM"]), np.sum(f[n] > f["TagProp"])] for n in methods],
     )
