@@ -102,7 +102,7 @@ class TagModel(ABC):
         concepts = refined.concepts or learn_concept_graph(labels.yes.T, refined.scores.T)
         report(STAGE, 0, 0)
         known = (
-            learn_known_tags(labels, refined.held_out, concepts.weights)
+            learn_known_tags(labels, refined.held_out, concepts.weights, report)
             if self.known_tags
             else None
         )
@@ -131,7 +131,8 @@ class TagModel(ABC):
         """
         board, count = self._board, len(self._board.columns)
         added = [tag for tag in tags if not 0 <= tag < count]
-        if added != list(range(count, count + len(added))) or y.shape[1:] != (len({*tags}),):
+        is_matched = y.shape[1:] == (len(tags),) == (len({*tags}),)
+        if not is_matched or added != list(range(count, count + len(added))):
             raise AnnotoolError("An update needs one column for each tag, old or next in line.")
         if len(tags):
             labels = Labels.of(y, listed, reviewed, self.geometry_.groups, board.photos)

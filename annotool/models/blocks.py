@@ -27,6 +27,17 @@ def product(left: FloatArray, right: FloatArray, report: Report, stage: str) -> 
     return result
 
 
+def zeros(shape: tuple[int, int], report: Report, stage: str) -> FloatArray:
+    """Return an array that may be filled by columns.
+
+    The system provides memory when it is first written to, and one column would ask for it all.
+    """
+    result = np.empty(shape, np.float32)
+    for rows in blocks(shape[0], 200 * shape[1], report, stage):
+        result[rows] = 0
+    return result
+
+
 def sample(count: int, size: int) -> IntArray:
     """Return at most `size` of the numbers below `count`, ascending, the same ones every time."""
     if count <= size:

@@ -25,6 +25,8 @@ SPREADS = np.array([2.0, 0.55])
 CURVE = np.array([1.0, -0.15, 0.1])
 CURVE_SPREADS = np.array([0.1, 0.1, 0.2])
 
+OMISSION = 0.6
+"""Keyword lists are incomplete, so a tag that one leaves out counts as less than a no."""
 KNEE = -2.0
 CEILING = 6.0
 """Above these log-odds the confidence rises only slowly, so that it never rounds to 1."""
@@ -149,6 +151,7 @@ class _Data:
         yeses = np.count_nonzero(typed, axis=1)
         fairness = np.minimum((np.count_nonzero(given, axis=1) - yeses) / np.maximum(yeses, 1), 1)
         weights = labels.observed.astype(np.float32)
+        weights[~labels.decided] *= OMISSION
         np.copyto(weights, fairness[:, None], where=typed)
         traits = np.column_stack([np.ones(len(weights)), np.log(commonness(labels.yes, weights))])
         return cls(held_out - np.float32(PIVOT), labels.yes, weights, traits)

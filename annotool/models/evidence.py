@@ -17,8 +17,8 @@ from annotool.progress import Report
 STAGE = "Weighing features"
 MOST_PHOTOS = 360
 BUDGET = 2 * MOST_PHOTOS**3
-ROUNDS = 6
-"""Short of convergence on purpose: with few labels, the very best mixture overfits."""
+ROUNDS = (6, 20)
+"""With few photos it stops short on purpose, since the very best mixture would overfit."""
 PRIOR_NOISE = 0.25
 INTERCEPT = 10.0
 
@@ -41,7 +41,10 @@ def batches(labels: Labels, names: list[Name | None]) -> list[Batch]:
     """Return as much of the labels as is worth the time."""
     # For this purpose alone, a tag without noes takes the other tags' photos as its contrast.
     has_no = (labels.observed & ~labels.yes).any(axis=1, keepdims=True)
-    weights = np.where(has_no, labels.weights * labels.observed, np.float32(1))
+    weights = np.where(has_no, labels.weights * labels.observed, labels.yes.any(axis=0))
+    # Failing those, it takes the background.
+    alone = ~((weights > 0) & ~labels.yes).any(axis=1)
+    weights[alone] = labels.weights[alone] > 0
     shuffled = np.random.default_rng(0).permutation(len(labels.photos))
     priority = 2 * labels.observed.sum(axis=0) + labels.yes.any(axis=0)
     order = shuffled[np.argsort(-priority[shuffled], kind="stable")]
@@ -95,16 +98,17 @@ def best_mixture(
         return prior, PRIOR_NOISE
     stacks = []
     for batch in data:
-        report(STAGE, 0, ROUNDS)
+        report(STAGE, 0, 0)
         stacks.append(np.array([*kernels(batch.photos), np.diag(1 / batch.weights)], np.float64))
     scale = np.concatenate([batch.targets.ravel() for batch in data]).std() + 1e-9
     expected = np.append(prior, PRIOR_NOISE) / (1 + PRIOR_NOISE)
     theta = expected
-    for done in range(ROUNDS):
+    rounds = int(np.clip(len(data[0].photos) // 8, *ROUNDS))
+    for done in range(rounds):
         # The likelihood's gradient is `explained` less `spent`, so their ratio is a fixed point.
         explained, spent = np.zeros((2, len(theta)))
         for batch, stack in zip(data, stacks, strict=True):
-            report(STAGE, done, ROUNDS)
+            report(STAGE, done, rounds)
             inverse = np.linalg.inv(np.tensordot(theta, stack, 1) + INTERCEPT)
             dual = batch.targets @ inverse / scale
             explained += np.tensordot(stack, dual.T @ dual, 2)

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 from annotool.arrays import FloatArray
 from annotool.models.algebra import LinearMap
-from annotool.models.blocks import blocks, sample
+from annotool.models.blocks import blocks, sample, zeros
 from annotool.models.embedding import Embedding
 from annotool.models.evidence import Batch
 from annotool.models.fitting import (
@@ -61,7 +61,7 @@ class Lesson:
         problem, points = self.problem, self.problem.geometry.points
         quick = QuickModel.of(problem, None, self._kernel(points), None)
         learned = quick.learn(problem.labels, self.names, problem.report)
-        scores = np.empty((len(self.names), len(points)), np.float32)
+        scores = zeros((len(self.names), len(points)), problem.report, STAGE)
         for rows in blocks(len(points), 2 * learned.coefficients.size, problem.report, STAGE):
             scores[:, rows] = learned.coefficients @ quick.ridge.whitened[rows].T
         add_names(scores, learned.slopes, self.names, problem.report)

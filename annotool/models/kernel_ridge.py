@@ -10,7 +10,7 @@ import numpy as np
 
 from annotool.arrays import BoolArray, FloatArray, IntArray
 from annotool.models.algebra import cholesky
-from annotool.models.blocks import blocks, product
+from annotool.models.blocks import blocks, product, zeros
 from annotool.models.fitting import STAGE as SCORING
 from annotool.models.fitting import Fitted, Problem, Scorer, Terms
 from annotool.models.kernel import Kernel
@@ -40,8 +40,8 @@ class KernelScorer(Scorer):
     intercepts: FloatArray
 
     def __call__(self, points: Points, report: Report = silent) -> FloatArray:
-        scores = np.empty((len(self.dual), len(points)), np.float32)
-        for rows in blocks(len(points), _cost(self.landmarks), report, SCORING):
+        scores = zeros((len(self.dual), len(points)), report, SCORING)
+        for rows in blocks(len(points), _cost(self.landmarks) + self.dual.size, report, SCORING):
             block = self.kernel(points[rows], self.landmarks) @ self.dual.T + self.intercepts
             scores[:, rows] = block.T
         return scores

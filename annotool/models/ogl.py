@@ -9,12 +9,13 @@ import numpy as np
 from annotool.arrays import FloatArray, IntArray
 from annotool.models.algebra import unit_rows
 from annotool.models.base import TagModel
+from annotool.models.blocks import blocks
 from annotool.models.fitting import LearnStart, Problem
 from annotool.models.photo_graph import Candidates, gamma_for
 from annotool.models.propagation import Propagation, by_photo
 from annotool.models.results import Refined
 from annotool.models.simplex import project_to_simplex
-from annotool.models.smoothing import Laplacian, diffuse
+from annotool.models.smoothing import STAGE, Laplacian, diffuse
 
 GraphRule: TypeAlias = Callable[[FloatArray, IntArray], FloatArray]
 """Maps points (n, d) and their neighbours (n, k) to edge weights (n, k), rows on the simplex."""
@@ -82,7 +83,9 @@ class OptimalGraph(TagModel):
             alpha = np.full(len(alpha), 1 / len(alpha))
             distances = np.tensordot(alpha.astype(np.float32), by_view, 1)
 
-        scores = step.start.copy()
+        scores = np.empty_like(step.start)
+        for tags in blocks(len(scores), 200 * scores.shape[1], report, STAGE):
+            scores[tags] = step.start[tags]
         objective: list[float] = []
         for done in range(self.rounds or problem.limits.rounds):
             if done:

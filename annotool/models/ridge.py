@@ -25,7 +25,7 @@ class Solution:
     """The results for some sets of targets.
 
     coefficients: shape (sets, tags, m), to multiply whitened features with.
-    held_out: shape (sets, tags, rows): each row's score when its whole group is left out.
+    held_out: shape (sets, tags, rows): each weighted row's score when its group is left out.
     """
 
     coefficients: FloatArray

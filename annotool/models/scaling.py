@@ -19,6 +19,7 @@ WIDEST_SPREAD = 3.0
 """In a wider view the columns keep their spreads, up to this many times the median one."""
 FLAT = 4
 """A view this narrow would lose too much if its rows kept only their direction."""
+WAVES = 16
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,9 @@ class Scaler:
     def apply(self, view: FloatArray, report: Report) -> tuple[FloatArray, BoolArray]:
         """Return the scaled rows, and which photos the view has."""
         is_flat = view.shape[1] <= FLAT
-        points = np.empty((len(view), self.axes.shape[1] or view.shape[1] + is_flat), np.float32)
+        points = np.empty(
+            (len(view), self.axes.shape[1] or (2 * WAVES if is_flat else view.shape[1])), np.float32
+        )
         present = np.empty(len(view), bool)
         # Single precision is quicker, but only holds squares of moderate numbers.
         is_moderate = view.itemsize <= 4 and self.gains.max() < 1e30
@@ -69,11 +72,17 @@ class Scaler:
                 block *= gains
             block[~np.isfinite(block)] = 0
             if is_flat:
-                # Lifted onto a sphere, the direction of a row tells its length too.
-                block = np.column_stack([block, present[rows]])
+                block = _waves(block) * present[rows, None]
             block = unit_rows(block).astype(np.float32, copy=False)
             points[rows] = block @ self.axes if self.axes.size else block
         return points, present
+
+
+def _waves(rows: FloatArray) -> FloatArray:
+    """Return Fourier features, whose cosine falls with the distance between the rows."""
+    directions = unit_rows(np.random.default_rng(0).standard_normal((WAVES, rows.shape[1])))
+    phases = rows @ (directions.T * np.linspace(0.2, 4, WAVES))
+    return np.hstack([np.cos(phases), np.sin(phases)])
 
 
 def _row_blocks(view: FloatArray, report: Report) -> Iterator[slice]:

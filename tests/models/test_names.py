@@ -1,0 +1,77 @@
+import numpy as np
+import pytest
+
+from annotool.models import Geometry, OptimalGraph
+from annotool.models.linear import LinearRidge
+from tests.models.scenes import Scenes
+
+HARD = Scenes.draw(blur=4)
+GEOMETRY = Geometry.of(HARD.views)
+NONSENSE = 0.05 + 0.01 * np.random.default_rng(0).normal(size=(400, 4))
+NAMES = NONSENSE + 0.03 * HARD.truth
+
+
+def precision(count, names, **settings):
+    model = OptimalGraph(**settings).fit(GEOMETRY, HARD.labels(count), name_scores=names)
+    return HARD.precision(model, count)
+
+
+@pytest.mark.parametrize("tags", [1, 2, 4])
+def test_a_name_gives_suggestions_before_any_label(tags):
+    model = OptimalGraph().fit(GEOMETRY, HARD.labels(0)[:, :tags], name_scores=NAMES[:, :tags])
+
+    assert model.predict().any(axis=0).all()
+    assert HARD.truth[:, :tags][model.predict()].mean() > 0.9
+
+
+@pytest.mark.parametrize("fitting_model", [None, LinearRidge()])
+def test_good_names_help_and_nonsense_does_no_harm(fitting_model):
+    without = precision(100, None, fitting_model=fitting_model)
+
+    assert precision(100, NAMES, fitting_model=fitting_model) > without + 0.15
+    assert precision(100, NONSENSE, fitting_model=fitting_model) > without - 0.01
+
+
+def test_decisions_overrule_one_misleading_name_among_good_ones():
+    names = np.column_stack([NAMES[:, :3], NONSENSE[:, 3]])
+    model = OptimalGraph().fit(GEOMETRY, HARD.labels(0), name_scores=names)
+    best = names.argmax(axis=0)
+    assert model.explain(best[3], 3).name > model.explain(best[0], 0).name / 2
+
+    model.update(range(4), HARD.labels(300))
+
+    assert model.explain(best[3], 3).name < model.explain(best[0], 0).name / 4
+
+
+def test_names_that_mean_nothing_end_without_weight():
+    model = OptimalGraph().fit(GEOMETRY, HARD.labels(300), name_scores=NONSENSE)
+
+    for tag, best in enumerate(NONSENSE.argmax(axis=0)):
+        assert abs(model.explain(best, tag).name) < 0.05
+
+
+def test_a_new_tag_brings_its_name_and_a_renamed_one_changes_it():
+    model, blank = OptimalGraph().fit(GEOMETRY, HARD.labels(0)[:, :0]), HARD.labels(0)[:, :1]
+
+    for tag in (0, 1):
+        model.update([0], blank, name_scores=NAMES[:, [tag]])
+        assert HARD.truth[model.predict()[:, 0], tag].mean() > 0.9
+
+
+def test_photos_and_tags_may_lack_name_scores():
+    names = NAMES.copy()
+    names[:100], names[:, 0] = np.nan, np.nan
+
+    model = OptimalGraph().fit(GEOMETRY, HARD.labels(0), name_scores=names)
+
+    assert np.isfinite(model.predict_proba()).all()
+    assert list(model.predict().any(axis=0)) == [False, True, True, True]
+    assert not model.predict()[:100].any()
+
+
+def test_new_photos_are_scored_by_name_too():
+    model = OptimalGraph().fit(GEOMETRY, HARD.labels(0), name_scores=NAMES)
+
+    again = model.predict_proba(HARD.views, name_scores=NAMES)
+
+    assert np.abs(again - model.predict_proba()).mean() < 0.02

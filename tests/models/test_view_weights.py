@@ -1,0 +1,52 @@
+import numpy as np
+import pytest
+
+from annotool.models import OptimalGraph
+from tests.models.scenes import SCENES
+
+RANDOM = np.random.default_rng(1)
+UNRELATED = RANDOM.normal(size=(8, 40))[RANDOM.integers(8, size=400)] + RANDOM.normal(
+    size=(400, 40)
+)
+
+
+def alpha(views, y):
+    return OptimalGraph(graph_strength=0).fit(views, y).alpha_
+
+
+@pytest.mark.parametrize("only_yeses", [False, True])
+@pytest.mark.parametrize("useless", [UNRELATED, RANDOM.normal(size=(400, 40))])
+def test_weight_of_a_useless_view_falls_as_labels_come_in(useless, only_yeses):
+    labels = [SCENES.labels(count) for count in (0, 40, 360)]
+    if only_yeses:
+        labels = [np.where(y == 1, 1, -1) for y in labels]
+
+    none, few, many = (alpha([SCENES.views[0], useless], y)[1] for y in labels)
+
+    assert none > few > many
+    assert many < 0.03
+
+
+def test_five_views_of_noise_get_no_weight_and_cost_nothing():
+    noise = [RANDOM.normal(size=(400, width)) for width in (2, 10, 40, 100, 500)]
+
+    clean, noisy = (
+        OptimalGraph().fit(SCENES.views + extra, SCENES.labels(300)) for extra in ([], noise)
+    )
+
+    assert noisy.alpha_[2:].sum() < 0.05
+    assert noisy.alpha_.sum() == pytest.approx(1)
+    assert SCENES.precision(noisy, 300) > SCENES.precision(clean, 300) - 0.01
+
+
+def test_a_narrow_view_that_alone_knows_a_tag_is_found():
+    days = RANDOM.random(400)
+    times = np.column_stack(
+        [wave(k * np.pi * days) for wave in (np.sin, np.cos) for k in (1, 2, 4)]
+    )
+    event = np.abs(days - 0.4) < 0.1
+    y = np.column_stack([SCENES.labels(60), np.where(np.arange(400) < 60, event, -1)])
+
+    model = OptimalGraph().fit([*SCENES.views, times], y)
+
+    assert np.mean(model.predict()[60:, 4] == event[60:]) > 0.92
