@@ -112,6 +112,8 @@ OTHER_KEYS = (
     ("Give or take a pinned tag", "1 to 9, or Alt+1 to Alt+9"),
     ("In a review: cross out, keep, skip", "X, P, U; with Shift, all the rest"),
     ("In a review: save the page, or leave", "Enter, Esc"),
+    ("In the graph or map: move, pan, zoom", "Arrows, Shift+Arrows, +, -, Home"),
+    ("In the graph or map: next link, show photos", "Space, Enter"),
     ("In the tree: edit, merge, delete a tag", "F2, M, Del"),
 )
 """For the shortcut sheet: keys that belong to a widget, and are in no menu."""

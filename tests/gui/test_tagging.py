@@ -1,3 +1,4 @@
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -186,6 +187,20 @@ def test_pins_copy_and_paste_and_advancing_automatically(window):
     press("Right", "1", "Ctrl+V", "S", "D")
     assert [verdict(window, photo, "mine") for photo in (3, 4, 5, 6)] == [YES, YES, UNKNOWN, NO]
     assert window.browsing.current == 7
+
+
+def test_a_stack_has_a_badge_and_is_tagged_as_one(open_folder, folder, qtbot):
+    shutil.copy(folder / "sample-001.jpg", folder / "twin.jpg")
+    window = open_folder(folder)
+    grid = window.photos.grid
+    grid.grab()
+    qtbot.waitUntil(lambda: grid.thumbnails.settled)
+    plain = grid.viewport().grab(grid.cell_area(0)).toImage()
+    window.browsing.show(Query(stacked=True))
+    assert grid.viewport().grab(grid.cell_area(0)).toImage() != plain
+    assert window.tagging.title.text() == "2 photos"
+    type_tag("both")
+    assert verdict(window, 0, "both") is verdict(window, 64, "both") is YES
 
 
 def test_the_queue_goes_on_with_photos_that_were_not_skipped(window, settle):

@@ -2,11 +2,13 @@ import os
 import time
 from dataclasses import fields, replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from PIL import Image
 from PySide6.QtCore import QEvent, QObject, Qt
-from PySide6.QtGui import QColor
+from PySide6.QtGui import QColor, QDesktopServices
 from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QWidget
 
 from annotool.catalog.photos import Photos
@@ -60,7 +62,8 @@ def test_one_window_opens_fits_a_laptop_and_names_its_controls(open_folder, fold
         press("F6")
         visited.append(focused())
     assert {window.photos.grid, window.tagging.entry} < set(visited)
-    press("Esc")
+    assert any(widget.inherits("QTabBar") for widget in visited)
+    press("F6", "Esc")
     assert focused() is window.photos.grid
 
 
@@ -108,6 +111,7 @@ def test_bad_files_are_named_and_the_rest_carries_on(open_folder, tmp_path, sett
     np.save(tmp_path / "wrong.npy", np.ones((7, 3)))
     window = open_folder(folder, [tmp_path / "wrong.npy"])
     assert len(window.browsing.shown) == 4
+    assert focused() is window.photos.grid
     assert any("wrong.npy" in message for message in messages(window))
     type_tag("kept")
 
@@ -179,10 +183,22 @@ def test_the_loupe_preloads_the_next_photo_and_zooms(window, qtbot):
     assert view.pictures.get(view._key(1, 0), None) is not None
     fitted = view.grab().toImage()
     assert fitted != before
+    original = Image.open(window.collection.workspace.path(1))
+    middle = original.getpixel((original.width // 2, original.height // 8))
+    drawn = fitted.pixelColor(view.width() // 2, 12 + (view.height() - 24) // 8).getRgb()[:3]
+    assert drawn == pytest.approx(middle, abs=25)
     press("Z")
     qtbot.waitUntil(lambda: view.grab().toImage() != fitted)
     press("Esc")
     assert focused() is window.photos.grid
+
+
+def test_the_file_manager_is_asked_for_the_photos_folder(window, folder, monkeypatch):
+    asked = []
+    monkeypatch.setattr("annotool.gui.window.file_manager.sys", SimpleNamespace(platform="linux"))
+    monkeypatch.setattr(QDesktopServices, "openUrl", lambda url: asked.append(url) or True)
+    press("Ctrl+R")
+    assert [Path(url.toLocalFile()) for url in asked] == [folder]
 
 
 def test_advanced_settings_reach_the_model(window, settle):

@@ -16,6 +16,8 @@ class Lines(QPlainTextEdit):
     def __init__(self, name: str) -> None:
         super().__init__(readOnly=True, tabChangesFocus=True, undoRedoEnabled=False)
         self.setAccessibleName(name)
+        by_keys = Qt.TextInteractionFlag.TextSelectableByKeyboard
+        self.setTextInteractionFlags(self.textInteractionFlags() | by_keys)
         # Else a line that begins with a right-to-left name would run backwards as a whole.
         option = self.document().defaultTextOption()
         option.setTextDirection(Qt.LayoutDirection.LeftToRight)

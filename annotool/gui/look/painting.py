@@ -34,7 +34,9 @@ def paint_confidence(
     bar = QRectF(area.left(), area.center().y() - _BAR_HEIGHT // 2, area.width(), _BAR_HEIGHT)
     paint_rounded(painter, bar, colours.line, _BAR_HEIGHT / 2)
     bar.setWidth(max(_BAR_HEIGHT, bar.width() * confidence))
-    paint_rounded(painter, bar, colours.accent if proposed else colours.muted, _BAR_HEIGHT / 2)
+    filling = QColor(colours.accent if proposed else colours.muted)
+    filling.setAlphaF(1 if proposed else 0.55)
+    paint_rounded(painter, bar, filling, _BAR_HEIGHT / 2)
 
 
 def paint_badge(

@@ -4,7 +4,7 @@ import html
 from typing import Literal, TypeAlias
 
 from PySide6.QtCore import QEvent, QRect, QSize, Qt
-from PySide6.QtGui import QColor, QHelpEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QColor, QFont, QHelpEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QLabel, QToolTip, QWidget
 
 from annotool.terms import TagPath
@@ -34,6 +34,12 @@ def tip_text(text: str) -> str:
 def menu_text(text: str) -> str:
     """Return text for a menu, button or tab, where `&` would mark a shortcut."""
     return text.replace("&", "&&").replace("\t", " ")
+
+
+def bold(font: QFont) -> QFont:
+    heavier = QFont(font)
+    heavier.setWeight(QFont.Weight.DemiBold)
+    return heavier
 
 
 def paint_text(

@@ -94,8 +94,9 @@ class Theme(QObject):
 
     def choose(self, colours: Colours | None) -> None:
         """Use `LIGHT` or `DARK` whatever the system says, or follow it again with None."""
-        self._chosen = colours
-        self._follow_system()
+        if colours is not self._chosen:
+            self._chosen = colours
+            self._follow_system()
 
     def ink(self, name: Ink) -> QColor:
         """Return a colour that changes in place with the theme, so that icons follow it."""

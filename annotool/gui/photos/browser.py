@@ -103,11 +103,11 @@ class Browser(ThumbnailGrid):
             return
         width = painter.fontMetrics().horizontalAdvance(text) + _CAPTION_ICON + GAP
         left = area.left() + max(0, (area.width() - width) // 2)
-        place = QRect(left, area.top(), _CAPTION_ICON, area.height())
+        place = QRect(left, area.center().y() - _CAPTION_ICON // 2, _CAPTION_ICON, _CAPTION_ICON)
         is_tagged = symbol == "tag"
         icon(symbol, "muted" if is_tagged else "accent").paint(painter, place)
         area = area.adjusted(place.right() + TIGHT - area.left(), 0, 0, 0)
-        paint_text(painter, area, text, colours.text if is_tagged else colours.accent)
+        paint_text(painter, area, text, colours.text if is_tagged else colours.muted)
 
     def _write_captions(self, visible: list[PhotoId]) -> None:
         """Caption each photo with its tags, or else what is suggested, or else its file name."""

@@ -114,6 +114,5 @@ class ImageCache(QObject):
 
 def _as_qimage(picture: Image.Image) -> QImage:
     """Convert to the screen's own format here, so that the GUI thread need not."""
-    pixels = picture.convert("RGB").tobytes("raw", "RGBX")
-    borrowed = QImage(pixels, picture.width, picture.height, QImage.Format.Format_RGBX8888)
-    return borrowed.convertToFormat(QImage.Format.Format_RGB32)
+    pixels = picture.convert("RGBA").tobytes("raw", "BGRA")
+    return QImage(pixels, picture.width, picture.height, QImage.Format.Format_RGB32)

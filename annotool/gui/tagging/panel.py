@@ -44,7 +44,7 @@ class TaggingPanel(QWidget):
             "pin-outline", "Pin the marked tag to a number key (I)", self._toggle_pin
         )
         self.accept_all = button("Accept", tagger.accept_all, "check-all")
-        self.accept_all.setToolTip(tip_text("Accept all the suggestions with a blue bar (A)"))
+        self.accept_all.setToolTip(tip_text("Accept all the suggestions in bold (A)"))
         self.done = button("Done", tagger.toggle_done)
         self.done.setCheckable(True)
         self.done.setToolTip(tip_text(_DONE_ADVICE))

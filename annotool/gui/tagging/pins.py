@@ -3,12 +3,12 @@
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction, QKeySequence, QResizeEvent
+from PySide6.QtGui import QAction, QFontMetrics, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QPushButton, QSizePolicy, QWidget
 
 from annotool.catalog.vocabulary import TagId
 from annotool.gui.collection import Collection
-from annotool.gui.look.text import isolated, menu_text, path_text, tip_text
+from annotool.gui.look.text import bold, isolated, menu_text, path_text, tip_text
 from annotool.gui.look.theme import TIGHT
 from annotool.gui.tagging.rows import Section
 from annotool.gui.tagging.tagger import Tagger
@@ -74,6 +74,7 @@ class Pins(QWidget):
     def _describe(self) -> None:
         rows, slots = self._tagger.sheet.shown.rows, self._slots()
         had = {row.tag for row in rows if row.section is Section.TAGS and not row.share}
+        metrics = QFontMetrics(bold(self.font()))
         room = self.width() // _COLUMNS - 5 * TIGHT
         self.setVisible(any(tag is not None for tag in slots))
         for slot, (button, tag) in enumerate(zip(self.buttons, slots, strict=True), start=1):
@@ -81,7 +82,7 @@ class Pins(QWidget):
             if tag is not None:
                 path = self._collection.labels.vocabulary.path(tag)
                 text = f"{slot}  {isolated(path[-1])}"
-                fitted = self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, room)
+                fitted = metrics.elidedText(text, Qt.TextElideMode.ElideRight, room)
                 button.setText(menu_text(fitted))
                 button.setToolTip(tip_text(f"{path_text(path)} ({slot})"))
                 button.setChecked(tag in had)

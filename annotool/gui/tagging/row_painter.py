@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from PySide6.QtCore import QRect
-from PySide6.QtGui import QFont, QPainter
+from PySide6.QtGui import QPainter
 
 from annotool.gui.look.painting import paint_confidence, paint_rounded, percent
-from annotool.gui.look.text import RIGHT, isolated, paint_text, path_text
+from annotool.gui.look.text import RIGHT, bold, isolated, paint_text, path_text
 from annotool.gui.look.theme import GAP, MARGIN, TIGHT, Ink, icon, theme
 from annotool.gui.tagging.rows import Row, Section
 from annotool.terms import Verdict
@@ -57,9 +57,7 @@ def remark(row: Row) -> str:
 
 
 def paint_heading(painter: QPainter, area: QRect, section: Section) -> None:
-    font = painter.font()
-    font.setWeight(QFont.Weight.DemiBold)
-    painter.setFont(font)
+    painter.setFont(bold(painter.font()))
     paint_text(painter, area.adjusted(MARGIN, GAP, 0, 0), section.value, theme().colours.muted)
 
 
@@ -84,7 +82,7 @@ def paint_row(
         text.setBottom(bar.top())
     else:
         symbol = "tag-off-outline" if row.section is Section.REJECTED else "tag"
-        place = QRect(text.left(), text.top(), _ICON - 2, text.height())
+        place = QRect(text.left(), text.center().y() - _ICON // 2 + 1, _ICON, _ICON)
         icon("tag-outline" if row.unconfirmed else symbol, "muted").paint(painter, place)
         text.setLeft(place.right() + GAP)
     paint_text(
@@ -98,7 +96,10 @@ def paint_row(
 def _paint_name(painter: QPainter, area: QRect, row: Row, colour: str) -> None:
     """Draw the name, and after it as much of the parents as fits."""
     name = isolated(row.path[-1])
+    plain = painter.font()
+    painter.setFont(bold(plain) if row.proposed else plain)
     paint_text(painter, area, name, colour)
     rest = area.adjusted(painter.fontMetrics().horizontalAdvance(name) + GAP, 0, 0, 0)
+    painter.setFont(plain)
     if len(row.path) > 1 and rest.width() > _BUTTON:
         paint_text(painter, rest, f"in {path_text(row.path[:-1])}", theme().colours.muted)

@@ -7,12 +7,12 @@ import sys
 import threading
 from pathlib import Path
 
-from PySide6.QtCore import QMessageLogContext, QtMsgType, qInstallMessageHandler
+from PySide6.QtCore import QMessageLogContext, QTimer, QtMsgType, qInstallMessageHandler
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
 from annotool import __version__
-from annotool.gui.look.theme import theme
+from annotool.gui.window.appearance import apply_appearance
 from annotool.gui.window.crashes import report_crashes
 from annotool.gui.window.responsiveness import keep_responsive
 from annotool.gui.window.welcome import ICON
@@ -21,12 +21,12 @@ from annotool.gui.window.windows import Windows
 
 def run(folder: Path | None, features: list[Path], library: Path | None) -> None:
     application = _start_qt()
-    theme()
+    apply_appearance()
     report_crashes()
     keep_responsive(application)
-    # Python sees the signal at the next timer, so the window closes as it does by itself.
+    # A handler can interrupt a transaction, so the closing is left to the event loop.
     for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: application.closeAllWindows())
+        signal.signal(number, lambda *_: QTimer.singleShot(0, application.closeAllWindows))
     windows = Windows()
     windows.start(folder, features, library)
     application.exec()
@@ -52,7 +52,7 @@ def _exit_plainly(kind: QtMsgType, _context: QMessageLogContext, message: str) -
     if kind == QtMsgType.QtFatalMsg:
         display = os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY") or "in use"
         print(
-            f"Error: The window cannot be opened, because the display {display} does not answer "
+            f"The window cannot be opened, because the display {display} does not answer "
             "or Qt lacks a system library (QT_DEBUG_PLUGINS=1 shows which).",
             file=sys.stderr,
             flush=True,

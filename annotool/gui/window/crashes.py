@@ -41,6 +41,7 @@ def report_crashes() -> None:
         if (place := "".join(traceback.format_tb(trace))) not in reported:
             reported.add(place)
             _log.error("Unexpected error.", exc_info=error)
+            sys.__excepthook__(kind, error, trace)
             QTimer.singleShot(0, lambda: _tell(error))
 
     sys.excepthook = report

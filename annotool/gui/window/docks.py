@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from PySide6.QtCore import QByteArray, QObject, Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QApplication, QDockWidget, QMainWindow, QTabWidget, QWidget
+from PySide6.QtWidgets import QApplication, QDockWidget, QMainWindow, QTabBar, QTabWidget, QWidget
 
 from annotool.gui.window.preferences import recall, remember
 
@@ -56,14 +56,16 @@ class Docks(QObject):
 
     def focus_next(self, others: list[QWidget]) -> None:
         """Move the keyboard on through `others` and the panels in sight."""
-        panels = [*others, *self.sides[::-1], *self.lower]
+        direct = Qt.FindChildOption.FindDirectChildrenOnly
+        tabs = self._window.findChildren(QTabBar, options=direct)
+        panels = [*others, *self.sides, *tabs, *self.lower]
         panels = [panel for panel in panels if not panel.visibleRegion().isEmpty()]
         focused = QApplication.focusWidget()
         inside = [focused is not None and panel.isAncestorOf(focused) for panel in panels]
         start = inside.index(True) + 1 if any(inside) else 0
         for panel in panels[start:] + panels[:start]:
-            for widget in [panel.focusProxy(), *panel.findChildren(QWidget)]:
-                if widget and widget.isVisible() and _takes_keys(widget):
+            for widget in [_last_proxy(panel), *panel.findChildren(QWidget)]:
+                if widget.isVisible() and _takes_keys(widget):
                     panel.activateWindow()
                     widget.setFocus(Qt.FocusReason.TabFocusReason)
                     return
@@ -85,6 +87,11 @@ class Docks(QObject):
 
     def _tick_inspect(self) -> None:
         self._inspect.setChecked(not all(dock.isHidden() for dock in self.lower))
+
+
+def _last_proxy(widget: QWidget) -> QWidget:
+    proxy = widget.focusProxy()
+    return widget if proxy is None else _last_proxy(proxy)
 
 
 def _takes_keys(widget: QWidget) -> bool:

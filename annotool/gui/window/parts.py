@@ -6,6 +6,7 @@ from pathlib import Path
 from annotool.gui.actions import VIEW, Command
 from annotool.gui.panels.docks import add_panels
 from annotool.gui.transfer.commands import add_transfer
+from annotool.gui.window.appearance import AppearanceMenu
 from annotool.gui.window.bars import Toolbar, fill_menu_bar
 from annotool.gui.window.folder_news import FolderNews
 from annotool.gui.window.handlers import handle_photos, handle_tagging, handle_window
@@ -30,10 +31,13 @@ def open_window(workspace: Workspace, features: Sequence[Path] = ()) -> MainWind
     view_menu = fill_menu_bar(window.menuBar(), window.commands)[VIEW]
     panels = view_menu.addMenu("Panels")
     panels.addActions([dock.toggleViewAction() for dock in window.docks.sides + window.docks.lower])
+    view_menu.addMenu(AppearanceMenu(view_menu))
     resume_sitting(window)
     window.upkeep.back_up()
     if not workspace.read_only:
         window.upkeep.index(features)
+    elif features:
+        window.banners.warn(f"{features[0]} was not added, because the collection is read-only.")
     return window
 
 

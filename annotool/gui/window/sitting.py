@@ -39,9 +39,10 @@ def _remember(window: MainWindow) -> None:
 def _restore_position(window: MainWindow) -> None:
     collection, browsing, page = window.collection, window.browsing, window.photos
     stored = recall_folder(collection.workspace.folder)
-    if "query" not in stored:
+    try:
+        query = Query.from_json(stored["query"])
+    except (KeyError, TypeError, ValueError):  # Never opened, or by another version.
         return
-    query = Query.from_json(stored["query"])
     if stored["tag"] in collection.labels.vocabulary:
         browsing.set_tag(stored["tag"])
     if query != browsing.query:
