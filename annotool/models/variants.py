@@ -1,7 +1,9 @@
 """The models and their variants by name, as in `ogl:graph_rule=lle,fitting_model=svm`."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import fields, replace
+from math import inf, isfinite
 from typing import Any, get_args, get_type_hints
 
 from annotool.errors import AnnotoolError
@@ -56,6 +58,8 @@ def with_setting(model: TagModel, setting: str, value: str) -> TagModel:
         read = _chosen(setting, value, {"true": True, "false": False})
     elif kind == Sequence[float]:
         read = [_number(setting, part, float) for part in value.split("/")]
+    elif (type(model), setting, value) == (SemanticContext, "graph_strength", "inf"):
+        read = inf
     else:
         read = _number(setting, value, kind)
     return replace(model, **{setting: read})
@@ -68,10 +72,11 @@ def _chosen(what: str, name: str, choices: Mapping[str, Any]) -> Any:
 
 
 def _number(setting: str, text: str, kind: type[float]) -> float:
-    least, wanted = (1, "a whole number") if kind is int else (0, "a number")
-    try:
-        if kind(text) >= least:
-            return kind(text)
-    except ValueError:
-        pass
-    raise AnnotoolError(f"{setting} must be {wanted} from {least} up, not “{text}”.")
+    # Counts cannot be zero, and the S and α steps divide by γ and β.
+    is_positive = kind is int or setting in ("beta", "gamma")
+    with suppress(ValueError):
+        if isfinite(number := kind(text)) and (number > 0 if is_positive else number >= 0):
+            return number
+    wanted = "a whole number" if kind is int else "a number"
+    least = "above 0" if is_positive else "from 0 up"
+    raise AnnotoolError(f"{setting} must be {wanted} {least}, not “{text}”.")
