@@ -19,10 +19,12 @@ from annotool.gui.transfer.preview import PreviewDialog
 from annotool.gui.transfer.tags_in import ImportDialog
 from annotool.gui.transfer.tags_out import ExportDialog
 from annotool.gui.window.report_dialog import ReportDialog
+from annotool.progress import silent
 from annotool.terms import Verdict
 from annotool.workspace import organising, tagging
 from annotool.workspace.exporting import Format
 from annotool.workspace.indexing import index
+from annotool.workspace.keywords import keywords_turn
 from annotool.workspace.workspace import Workspace
 from tests.gui.driving import click, click_photo, messages, press, type_tag, verdict
 from tests.media.pictures import save_photo
@@ -260,6 +262,23 @@ def test_writing_follows_steps_still_being_saved_and_earlier_writes(curator, win
     curator.sees()
     assert ["late" in path.read_text("utf-8") for path in folder.rglob("*.xmp")] == [True] * 6
     assert not [message for message in messages(window) if "written" in message]
+
+
+def test_stopping_drops_the_waiting_writes_and_the_next_one_works(curator, window, folder):
+    press("Ctrl+S")
+    curator.sees(PreviewDialog)
+    press("Return")
+    curator.sees()
+    click_photo(window, 2)
+    type_tag("dune")
+    with keywords_turn(curator.workspace, silent):
+        press("Ctrl+S", "Ctrl+S", "Ctrl+.")
+        curator.sees()
+    assert messages(window)[-1].startswith("Writing was stopped")
+    assert not (folder / "2.jpg.xmp").exists()
+    press("Ctrl+S")
+    curator.sees()
+    assert "dune" in (folder / "2.jpg.xmp").read_text("utf-8")
 
 
 def test_files_that_cannot_be_written_are_named_and_the_rest_written(curator, window, folder):
