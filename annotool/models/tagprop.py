@@ -13,6 +13,7 @@ from annotool.models.neighbours import nearest, nearest_others
 
 DOUBT = 1e-5
 """The paper's ε: the chance that a neighbour passes on the wrong verdict."""
+SAME_PHOTO = 1e-4
 LOG_SHARPNESS = (-2.0, 5.0)
 
 
@@ -48,4 +49,12 @@ class TagProp:
         if len(x) > 1:
             found, distances = nearest_others(x, self.neighbours)
             best = float(fminbound(loss, *LOG_SHARPNESS, xtol=0.02))
-        return lambda rows: vote(*nearest(rows, x, self.neighbours), best).T
+
+        def predict(rows: FloatArray) -> FloatArray:
+            found, distances = nearest(rows, x, self.neighbours)
+            # A photo would outvote all others on itself, however weak its own label.
+            itself = distances[:, 0] < SAME_PHOTO
+            distances[itself, 0] = distances[itself, :2].max(axis=1)
+            return vote(found, distances, best).T
+
+        return predict

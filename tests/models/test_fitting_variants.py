@@ -78,3 +78,10 @@ def test_any_number_of_labels_gives_finite_confidences(model, tagged):
     y[:tagged, 3] = Verdict.YES
 
     assert np.isfinite(OptimalGraph(fitting_model=model).fit([X], y).predict_proba()).all()
+
+
+def test_a_photos_own_weak_no_does_not_outvote_its_neighbours_in_tagprop():
+    x, targets = np.array([[0.0], [0.1], [0.5], [9.0], [9.1]]), np.array([[1.0, 1, 0, 0, 0]])
+    weights = np.array([[1, 1, 0.025, 1, 1]])
+
+    assert TagProp()(x, targets, weights)(x)[0, 2] > 0.9
