@@ -6,7 +6,6 @@ FOLDER is a collection from `tests.benchmarks.large`. Its decisions are undone a
     python -m tests.benchmarks.panels FOLDER
 """
 
-import gc
 import time
 from functools import partial
 from pathlib import Path
@@ -21,6 +20,7 @@ from annotool.gui.collection import Collection
 from annotool.gui.look.theme import theme
 from annotool.gui.panels.docks import add_panels
 from annotool.gui.panels.plane import Plane
+from annotool.gui.window.responsiveness import keep_responsive
 from annotool.terms import Verdict
 from annotool.workspace import tagging
 from annotool.workspace.workspace import Workspace
@@ -70,11 +70,13 @@ def uses(dock, collection, browsing):
 
 @click.command(help=__doc__)
 @click.argument("folder", type=Path)
-@click.option("--size", nargs=2, type=int, default=(1200, 700), help="The panel's width and height.")
+@click.option(
+    "--size", nargs=2, type=int, default=(1200, 700), help="The panel's width and height."
+)
 def main(folder, size):
     application = QApplication([])
     theme()
-    gc.disable()
+    keep_responsive(application)
     collection = Collection(Workspace(folder))
     browsing, window, worker = Browsing(collection), QMainWindow(), collection.worker
     longest_gaps(lambda: None, lambda: collection.settled)

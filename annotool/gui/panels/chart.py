@@ -6,7 +6,16 @@ import numpy as np
 import pyqtgraph as pg
 from numpy.typing import ArrayLike
 from PySide6.QtCore import QMargins, QPointF, QRect, QRectF, QSize, Qt
-from PySide6.QtGui import QBrush, QColor, QFont, QPaintEngine, QPainter, QResizeEvent
+from PySide6.QtGui import (
+    QBrush,
+    QColor,
+    QFont,
+    QGuiApplication,
+    QPaintEngine,
+    QPainter,
+    QPen,
+    QResizeEvent,
+)
 from PySide6.QtWidgets import QGraphicsView
 
 from annotool.arrays import FloatArray
@@ -26,6 +35,12 @@ def translucent(colour: str, opacity: float) -> QColor:
     result = QColor(colour)
     result.setAlphaF(opacity)
     return result
+
+
+def line_pen(colour: str | QColor, width: float) -> QPen:
+    """Return a pen that keeps its width at any zoom. Such pens count in device pixels."""
+    pen: QPen = pg.mkPen(colour, width=width * QGuiApplication.primaryScreen().devicePixelRatio())
+    return pen
 
 
 @cache

@@ -5,12 +5,12 @@ from enum import Enum
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QRect, Qt
-from PySide6.QtGui import QColor, QPainter, QPen
+from PySide6.QtGui import QPainter, QPen
 
 from annotool.arrays import BoolArray, FloatArray, IntArray
 from annotool.gui.look.text import paint_text
 from annotool.gui.look.theme import MARGIN, TIGHT, theme
-from annotool.gui.panels.chart import translucent
+from annotool.gui.panels.chart import line_pen, translucent
 from annotool.workspace.concept_map import Edges
 
 MOST_EDGES = 800
@@ -40,9 +40,8 @@ class Weighing(Enum):
         plain, special = colours.muted, colours.accent
         if self is Weighing.CHANGE:
             plain, special = colours.accent, colours.warning
-        colour: QColor = translucent(special if dashed else plain, opacity)
-        style = Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine
-        pen: QPen = pg.mkPen(colour, width=width, style=style)
+        pen = line_pen(translucent(special if dashed else plain, opacity), width)
+        pen.setStyle(Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine)
         pen.setCapStyle(Qt.PenCapStyle.FlatCap)
         return pen
 

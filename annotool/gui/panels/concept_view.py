@@ -3,7 +3,6 @@
 from functools import cached_property
 
 import numpy as np
-import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRect, QSize, Qt, Signal
 from PySide6.QtGui import QPainter
 
@@ -12,7 +11,7 @@ from annotool.catalog.vocabulary import TagId
 from annotool.gui.look.painting import paint_rounded
 from annotool.gui.look.text import CENTRE, isolated, paint_text
 from annotool.gui.look.theme import TIGHT, theme
-from annotool.gui.panels.chart import Dots, series_style, shared_brush, translucent
+from annotool.gui.panels.chart import Dots, line_pen, series_style, shared_brush, translucent
 from annotool.gui.panels.concept_edges import EdgeLayer, Weighing, strongest_first
 from annotool.gui.panels.label_placing import place_labels
 from annotool.gui.panels.plane import Plane
@@ -131,7 +130,7 @@ class ConceptView(Plane):
         colours, centres = theme().colours, self.to_pixels(concepts.places)
         self.weighing.paint_legend(painter, self.footer)
         painter.setClipRect(self.area)
-        painter.setPen(pg.mkPen(colours.text, width=2))
+        painter.setPen(line_pen(colours.text, 2))
         painter.setBrush(Qt.BrushStyle.NoBrush)
         for edge in {self.edge, self.hovered[1]} - {None}:
             painter.drawLine(*(QPointF(*centres[end]) for end in concepts.edges.ends[edge]))

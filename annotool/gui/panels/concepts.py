@@ -15,7 +15,7 @@ from annotool.gui.look.controls import icon_button
 from annotool.gui.look.text import Label, isolated
 from annotool.gui.panels.concept_edges import MOST_EDGES, Weighing, strongest_first
 from annotool.gui.panels.concept_view import ConceptView
-from annotool.gui.panels.panel import NOT_LEARNED_YET, Advice, Panel, Work
+from annotool.gui.panels.panel import Advice, Panel, Work
 from annotool.gui.panels.side_bar import SideBar
 from annotool.progress import Report
 from annotool.terms import name_key
@@ -68,7 +68,7 @@ class ConceptsPanel(Panel[ConceptMap]):
     def question(self) -> Advice | Work[ConceptMap]:
         learned = self.collection.suggestions.learned
         if learned is None:
-            return NOT_LEARNED_YET
+            return self.not_learned_yet
         workspace, labels = self.collection.workspace, self.collection.labels
         earlier = NO_LAYOUT if self._starts_afresh else self.view.concepts
         self._starts_afresh = False

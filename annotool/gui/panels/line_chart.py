@@ -11,7 +11,7 @@ from PySide6.QtGui import QPainter
 from annotool.arrays import FloatArray
 from annotool.gui.look.text import CENTRE, LEFT, RIGHT, paint_text
 from annotool.gui.look.theme import GAP, TIGHT, theme
-from annotool.gui.panels.chart import Chart, Dots, series_style, shared_brush
+from annotool.gui.panels.chart import Chart, Dots, line_pen, series_style, shared_brush
 
 _MARKERS_PER_LINE = 8
 _PADDING = 6
@@ -61,7 +61,7 @@ class LineChart(Chart):
         for curve, (number, values) in zip(self._curves, series.items(), strict=False):
             colour, symbol = series_style(number)
             steps, brush = np.linspace(0, 1, len(values)), shared_brush(colour)
-            curve.setData(steps, values, pen=pg.mkPen(colour, width=1.6))
+            curve.setData(steps, values, pen=line_pen(colour, 1.6))
             marked = np.flatnonzero(np.isfinite(values))
             marked = marked[:: -max(1, len(marked) // _MARKERS_PER_LINE)]
             spots += [

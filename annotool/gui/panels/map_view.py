@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRect, Signal
 from PySide6.QtGui import QColor, QPainter, QPolygonF
 
@@ -11,7 +10,7 @@ from annotool.arrays import FloatArray, IntArray
 from annotool.catalog.photos import PhotoId
 from annotool.gui.look.text import paint_text
 from annotool.gui.look.theme import GAP, MARGIN, theme
-from annotool.gui.panels.chart import Dots, paint_symbol, translucent
+from annotool.gui.panels.chart import Dots, line_pen, paint_symbol, translucent
 from annotool.gui.panels.plane import Plane
 from annotool.gui.photos.thumbnails import ThumbnailCache
 from annotool.workspace.collection_map import CollectionMap, Kind, thinned
@@ -97,7 +96,7 @@ class MapView(Plane):
         colours = theme().colours
         self._paint_legend(painter)
         painter.setClipRect(self.area)
-        painter.setPen(pg.mkPen(colours.accent, width=1.5))
+        painter.setPen(line_pen(colours.accent, 1.5))
         painter.setBrush(translucent(colours.accent, 0.12))
         painter.drawPolygon(QPolygonF([QPointF(*point) for point in self._lasso]))
         if self._brush is not None and self.hasFocus():
@@ -156,7 +155,7 @@ class MapView(Plane):
     def _ring_selected(self) -> None:
         if self.map is not None:
             ringed = self._thinned(self.selected[self.selected < len(self.map.places)], _MOST_RINGS)
-            self._rings.setPen(pg.mkPen(theme().colours.text, width=1.2), update=False)
+            self._rings.setPen(line_pen(theme().colours.text, 1.2), update=False)
             self._rings.setData(*self.map.places[ringed].T)
 
     def _thinned(self, photos: IntArray, most: int) -> IntArray:

@@ -39,9 +39,6 @@ class Advice:
     text: str
 
 
-NOT_LEARNED_YET = Advice(
-    "Nothing has been learned yet", "Tag a few photos. This fills in as soon as the model has run."
-)
 NO_PHOTO = Advice("No photo is selected", "Select a photo in the grid.")
 UNSEEN_PHOTO = Advice("This photo is new to the model", "It is taken in at the next full fit.")
 
@@ -105,6 +102,12 @@ class Panel(QWidget, Generic[Answer]):
     def settled(self) -> bool:
         """Whether the newest changes have been asked about."""
         return not self._stale and not self._working
+
+    @property
+    def not_learned_yet(self) -> Advice:
+        if len(self.collection.labels.vocabulary):
+            return Advice("Waiting for the model", "This fills in once it has run. Go on tagging.")
+        return Advice("Nothing has been learned yet", "Select a photo, press T and type a tag.")
 
     def tag_text(self, tag: TagId) -> str:
         vocabulary = self.collection.labels.vocabulary

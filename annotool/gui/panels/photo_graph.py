@@ -4,7 +4,7 @@ from annotool.catalog.photos import PhotoId
 from annotool.gui.browsing import Browsing
 from annotool.gui.collection import Collection
 from annotool.gui.look.text import isolated
-from annotool.gui.panels.panel import NO_PHOTO, NOT_LEARNED_YET, UNSEEN_PHOTO, Advice, Panel, Work
+from annotool.gui.panels.panel import NO_PHOTO, UNSEEN_PHOTO, Advice, Panel, Work
 from annotool.gui.panels.photo_rows import PhotoRow, PhotoRows
 from annotool.progress import Report
 from annotool.workspace.neighbourhood import (
@@ -31,7 +31,7 @@ class PhotoGraphPanel(Panel[tuple[PhotoId, list[PhotoRow]]]):
     def question(self) -> Advice | Work[tuple[PhotoId, list[PhotoRow]]]:
         photo, learned = self.browsing.current, self.collection.suggestions.learned
         if learned is None:
-            return NOT_LEARNED_YET
+            return self.not_learned_yet
         if photo is None:
             return NO_PHOTO
         if photo >= learned.photo_count:

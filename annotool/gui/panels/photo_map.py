@@ -7,7 +7,7 @@ from annotool.gui.browsing import Browsing
 from annotool.gui.collection import Collection
 from annotool.gui.look.text import Label
 from annotool.gui.panels.map_view import MapView
-from annotool.gui.panels.panel import NOT_LEARNED_YET, Advice, Panel, Work
+from annotool.gui.panels.panel import Advice, Panel, Work
 from annotool.gui.panels.side_bar import SideBar
 from annotool.gui.photos.thumbnails import ThumbnailCache
 from annotool.gui.vocabulary.chooser import TagChooser
@@ -39,7 +39,7 @@ class MapPanel(Panel[CollectionMap]):
     def question(self) -> Advice | Work[CollectionMap]:
         collection, tag = self.collection, self.browsing.tag
         if collection.suggestions.learned is None:
-            return NOT_LEARNED_YET
+            return self.not_learned_yet
         within = collection.workspace.in_folder(collection.photos)
         return partial(
             map_collection, collection.suggestions, collection.labels, tag, within, self.view.map

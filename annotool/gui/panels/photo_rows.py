@@ -66,8 +66,9 @@ class PhotoRows(Table[PhotoRow]):
         """Share out the width among whole thumbnails."""
         room = self.viewport().width() - self.columnWidth(0)
         count = int(np.clip(room // _CELL_WIDTH, 1, len(self.columns) - 1))
+        width = np.clip(room / count, _CELL_WIDTH, 1.4 * _CELL_WIDTH)
         for column in range(1, len(self.columns)):
-            self.setColumnWidth(column, int(np.clip(room // count, _CELL_WIDTH, 1.4 * _CELL_WIDTH)))
+            self.setColumnWidth(column, int(column * width) - int((column - 1) * width))
         super().resizeEvent(event)
 
     def _describe(self, place: int, row: PhotoRow) -> str:

@@ -15,7 +15,7 @@ from annotool.gui.look.painting import paint_rounded
 from annotool.gui.look.text import RIGHT, paint_text
 from annotool.gui.look.theme import GAP, theme
 from annotool.gui.panels.chart import paint_symbol, translucent
-from annotool.gui.panels.panel import NOT_LEARNED_YET, Advice, Panel, Work
+from annotool.gui.panels.panel import Advice, Panel, Work
 from annotool.gui.panels.table import Column, Table
 from annotool.models.quality import Estimate
 from annotool.progress import Report
@@ -68,7 +68,7 @@ class ProgressPanel(Panel[Answer]):
             measured = tag_progress(workspace, replace(suggestions, by_tag=changed), report)
             return Answer(suggestions, sorted([*kept.values(), *measured], key=urgency))
 
-        return NOT_LEARNED_YET if suggestions.learned is None else measure
+        return self.not_learned_yet if suggestions.learned is None else measure
 
     def present(self, answer: Answer) -> Advice | None:
         self._answer = answer

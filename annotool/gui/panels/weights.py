@@ -7,7 +7,7 @@ from annotool.gui.collection import Collection
 from annotool.gui.look.text import isolated
 from annotool.gui.panels.bar_chart import Bar, BarChart
 from annotool.gui.panels.line_chart import LineChart, Lines
-from annotool.gui.panels.panel import NOT_LEARNED_YET, Advice, Panel, Work
+from annotool.gui.panels.panel import Advice, Panel, Work
 from annotool.workspace.suggestions import Suggestions, WeightRound
 
 _MOST_LINES = 8
@@ -22,7 +22,7 @@ class WeightsPanel(Panel[Suggestions]):
         self.weights = BarChart("Weight α of each view")
         self.course = LineChart("Course of α", "Tag more photos to see how the weights move.")
         self.convergence = LineChart(
-            "Convergence of the last fit", "The last fit had no graph step to repeat."
+            "Convergence of the last fit", "The last fit needed no rounds."
         )
         self.parts.addWidget(self.weights.scrolling(), 5)
         self.parts.addWidget(self.course, 4)
@@ -32,7 +32,7 @@ class WeightsPanel(Panel[Suggestions]):
 
     def question(self) -> Advice | Work[Suggestions]:
         suggestions = self.collection.suggestions
-        return (lambda _: suggestions) if suggestions.rounds else NOT_LEARNED_YET
+        return (lambda _: suggestions) if suggestions.rounds else self.not_learned_yet
 
     def present(self, answer: Suggestions) -> None:
         latest = answer.rounds[-1]
@@ -43,10 +43,8 @@ class WeightsPanel(Panel[Suggestions]):
         )
         self.caption.setText(
             f"The model relies most on {isolated(ranked[0][0])}"
-            if ranked[0][1] - ranked[-1][1] > 0.005
-            else "The views count equally until your tags tell them apart"
-            if len(ranked) > 1
-            else "The one view has all the weight"
+            if latest.decisions
+            else "A first guess. Tag a few photos, and the weights follow your tags."
         )
         self._show_course(answer.rounds, {view: numbers[view] for view, _ in ranked[:_MOST_LINES]})
         self._show_convergence(() if answer.learned is None else answer.learned.model.objective_)
@@ -71,7 +69,7 @@ class WeightsPanel(Panel[Suggestions]):
         )
 
     def _show_convergence(self, objective: tuple[float, ...]) -> None:
-        if len(objective) < 2:
+        if len(set(objective)) < 2:
             self.convergence.set_lines(Lines(), "")
             return
         # The objective has no unit and may be negative, so its fall is shown as a share.

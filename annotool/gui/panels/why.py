@@ -14,7 +14,7 @@ from annotool.gui.look.controls import column
 from annotool.gui.look.painting import percent
 from annotool.gui.look.text import Label, isolated
 from annotool.gui.panels.bar_chart import Bar, BarChart
-from annotool.gui.panels.panel import NO_PHOTO, NOT_LEARNED_YET, UNSEEN_PHOTO, Advice, Panel, Work
+from annotool.gui.panels.panel import NO_PHOTO, UNSEEN_PHOTO, Advice, Panel, Work
 from annotool.gui.panels.photo_rows import PhotoRow, PhotoRows
 from annotool.terms import Verdict
 from annotool.workspace.reasons import DECIMALS, PHOTOS_EACH_WAY, Reasons, find_reasons
@@ -65,7 +65,7 @@ class WhyPanel(Panel[Answer | None]):
         photo, tag = self.browsing.current, self.browsing.tag
         suggestions, labels = self.collection.suggestions, self.collection.labels
         if suggestions.learned is None:
-            return NOT_LEARNED_YET
+            return self.not_learned_yet
         if photo is None:
             return NO_PHOTO
         if photo >= suggestions.learned.photo_count:
@@ -74,7 +74,7 @@ class WhyPanel(Panel[Answer | None]):
 
     def present(self, answer: Answer | None) -> Advice | None:
         if answer is None:
-            return NOT_LEARNED_YET
+            return self.not_learned_yet
         reasons = answer.reasons
         self.caption.setText(self._summary(answer))
         if not self.tags.view().isVisible():
