@@ -105,7 +105,7 @@ class ConceptView(Plane):
 
         room = self.zoom * np.sqrt(self.area.width() * self.area.height() / len(concepts.tags))
         shares = np.sqrt(concepts.uses / concepts.uses.max())
-        sizes = np.clip(room * 0.22, 4, 11) + np.clip(room * 0.55, 7, 17) * shares
+        sizes = np.clip(room * 0.18, 4, 11) + np.clip(room * 0.38, 7, 17) * shares
         self._radii = np.rint(sizes / 2)
         faded = np.zeros(len(sizes), bool) if self.matches is None else ~self.matches
         looks, look = np.unique(concepts.clusters * 2 + faded, return_inverse=True)
