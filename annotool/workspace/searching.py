@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from annotool.arrays import IntArray
+from annotool.arrays import FloatArray, IntArray
 from annotool.errors import AnnotoolError
-from annotool.models.asking import leading
 from annotool.workspace.suggestions import Suggestions
 from annotool.workspace.workspace import Workspace
 
@@ -13,8 +12,7 @@ MOST_FOUND = 1000
 
 def matching_text(workspace: Workspace, text: str) -> IntArray:
     """Return the photos that fit a description, the best first."""
-    scores = workspace.views.search(text)
-    return leading(scores, np.isfinite(scores), MOST_FOUND)
+    return _best(workspace.views.search(text))
 
 
 def more_like(suggestions: Suggestions, photos: IntArray) -> IntArray:
@@ -22,5 +20,8 @@ def more_like(suggestions: Suggestions, photos: IntArray) -> IntArray:
     learned = suggestions.learned
     if learned is None or not (seen := photos[photos < learned.photo_count]).size:
         raise AnnotoolError("These photos have not been compared yet; try again in a moment.")
-    scores = learned.model.geometry_.similarities(seen, learned.model.alpha_)
-    return leading(scores, np.ones(len(scores), bool), MOST_FOUND)
+    return _best(learned.model.geometry_.similarities(seen, learned.model.alpha_))
+
+
+def _best(scores: FloatArray) -> IntArray:
+    return np.argsort(-scores, kind="stable")[: min(np.isfinite(scores).sum(), MOST_FOUND)]

@@ -55,6 +55,15 @@ def test_tags_combine_with_and_or_and_not(qtbot, bar, collection, browsing):
     assert len(browsing.shown) == 64
 
 
+def test_tag_picked_from_the_completions_is_the_only_one_added(qtbot, bar, collection, browsing):
+    qtbot.keyClicks(bar.form.tag, "nigh")
+    completions = bar.form.tag.completer().popup()
+    qtbot.keyClick(completions, Qt.Key.Key_Down)
+    qtbot.keyClick(completions, Qt.Key.Key_Return)
+    qtbot.waitUntil(lambda: not bar.form.tag.currentText())
+    assert browsing.query.all_of == (collection.labels.vocabulary.find(("night",)),)
+
+
 def test_state_source_and_name_filter(qtbot, bar, collection, browsing):
     collection.change(
         tagging.decide, collection.workspace, 5, add(collection, [4], "a"), Verdict.NO

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Any
 
-from PySide6.QtCore import QDate, QSignalBlocker
+from PySide6.QtCore import QDate, QSignalBlocker, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QCheckBox, QDateEdit, QGridLayout, QSpinBox, QWidget
 
@@ -35,7 +35,7 @@ class FilterForm(QWidget):
         self.tag = TagChooser(collection, "Add a tag")
         self.suggested = TagChooser(collection, "Suggested tag", nothing="(none)")
         self.confidence = QSpinBox(maximum=99, singleStep=5, prefix="from ", suffix="%")
-        self.confidence.setSpecialValueText("likely")
+        self.confidence.setSpecialValueText("as suggested")
         self.confidence.setAccessibleName("Lowest confidence")
         sources: dict[Source | None, str] = {None: "Any"}
         self.source = Choice("Source of the tags", sources | SOURCES)
@@ -102,7 +102,8 @@ class FilterForm(QWidget):
 
     def _add_tag(self, tag: TagId) -> None:
         field = self.logic.value
-        self.tag.set_tag(None)
+        # Not at once: Qt takes the completer's row a second time, from a list that must not change.
+        QTimer.singleShot(0, self, lambda: self.tag.set_tag(None))
         self._set(**{field: tuple(dict.fromkeys([*getattr(self._browsing.query, field), tag]))})
 
     def _set_suggested(self) -> None:

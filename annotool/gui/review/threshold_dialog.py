@@ -47,6 +47,8 @@ class ThresholdDialog(Dialog):
         super().__init__(parent, "Accept above a threshold", content, accept="Accept")
         self.slider.valueChanged.connect(self._look)
         self._preview = self._look()
+        while not len(self._preview.photos) and self.slider.value() > 50:
+            self.slider.setValue(self.slider.value() - 10)
 
     def accept(self) -> None:
         preview, workspace = self._preview, self._collection.workspace

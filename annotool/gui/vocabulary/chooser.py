@@ -3,7 +3,7 @@
 from collections.abc import Collection as Container
 
 from PySide6.QtCore import QStringListModel, Qt, Signal
-from PySide6.QtGui import QShowEvent
+from PySide6.QtGui import QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QComboBox, QCompleter
 
 from annotool.catalog.vocabulary import TagId, Vocabulary
@@ -54,6 +54,13 @@ class TagChooser(QComboBox):
     def showEvent(self, event: QShowEvent) -> None:
         self._list_if_visible()
         super().showEvent(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Up and Down open the list, where a plain box would choose each tag in passing."""
+        if event.key() in (Qt.Key.Key_Up, Qt.Key.Key_Down):
+            self.showPopup()
+        else:
+            super().keyPressEvent(event)
 
     def _list_if_visible(self) -> None:
         if not self.isVisible():

@@ -12,7 +12,7 @@ from annotool.gui.window.folder_news import FolderNews
 from annotool.gui.window.handlers import handle_photos, handle_tagging, handle_window
 from annotool.gui.window.main_window import MainWindow
 from annotool.gui.window.sitting import resume_sitting
-from annotool.gui.window.workbench import add_workbench
+from annotool.gui.window.workbench import Workbench
 from annotool.workspace.workspace import Workspace
 
 _MODES = (Command.GRID, Command.LOUPE, Command.QUEUE, Command.REVIEW_TAG)
@@ -44,7 +44,7 @@ def open_window(workspace: Workspace, features: Sequence[Path] = ()) -> MainWind
 def _add_parts(window: MainWindow) -> None:
     """Add the docks, bars and pages, and connect their commands."""
     collection, browsing = window.collection, window.browsing
-    add_workbench(window)
+    Workbench(window)
     add_transfer(window)
     panels = add_panels(window, collection, browsing)
     window.docks.add_lower(panels)

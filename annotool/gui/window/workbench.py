@@ -1,57 +1,80 @@
 """Connecting the tree of tags, the filter bar and the review pages to the window."""
 
-from PySide6.QtCore import Qt
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, Qt
 
 from annotool.catalog.vocabulary import TagId
 from annotool.gui.actions import Command
 from annotool.gui.browsing import Picked
 from annotool.gui.finding.bar import FilterBar
-from annotool.gui.review.by_tag import ReviewByTag
-from annotool.gui.review.check import CheckMyTags
 from annotool.gui.vocabulary.panel import VocabularyPanel
 from annotool.gui.window.main_window import MainWindow
 
+if TYPE_CHECKING:
+    from annotool.gui.review.by_tag import ReviewByTag
+    from annotool.gui.review.check import CheckMyTags
 
-def add_workbench(window: MainWindow) -> None:
-    on, collection, browsing = window.commands.on, window.collection, window.browsing
-    tags = VocabularyPanel(collection, browsing)
-    bar = FilterBar(collection, browsing)
-    by_tag = ReviewByTag(collection, browsing)
-    check = CheckMyTags(collection)
-    window.docks.add_side("Tags", tags, Qt.DockWidgetArea.LeftDockWidgetArea)
-    window.add_bar(bar)
-    for page, command in ((by_tag, Command.REVIEW_TAG), (check, Command.CHECK)):
-        window.add_page(page, command)
-        page.left.connect(window.show_photos)
 
-    def review(tag: TagId | None, picked: Picked | None = None) -> None:
-        window.show_page(by_tag)
-        by_tag.review(tag, picked)
+class Workbench(QObject):
+    """The review pages are imported when first shown, so opening does not wait for the models."""
 
-    def accept_above() -> None:
-        review(browsing.tag)
-        by_tag.accept_above_threshold()
+    def __init__(self, window: MainWindow) -> None:
+        super().__init__(window)
+        self._window = window
+        on, collection, browsing = window.commands.on, window.collection, window.browsing
+        self.tags = VocabularyPanel(collection, browsing)
+        self.bar = FilterBar(collection, browsing)
+        window.docks.add_side("Tags", self.tags, Qt.DockWidgetArea.LeftDockWidgetArea)
+        window.add_bar(self.bar)
+        self.tags.review_requested.connect(self.review)
+        self.bar.review_requested.connect(self.review)
+        self.bar.finished.connect(window.focus_page)
+        on(Command.REVIEW_TAG, lambda: self.review(browsing.tag))
+        on(Command.ACCEPT_ABOVE, self._accept_above)
+        on(Command.CHECK, self._start_check)
+        on(Command.FIND, self._find)
+        on(Command.FILTERS, self._open_filters)
+        on(Command.SHOW_ALL, self.bar.clear)
+        on(Command.MORE_LIKE, self.bar.more_like_this)
+        on(Command.NEW_TAG, self.tags.new_tag)
 
-    def start_check() -> None:
-        window.show_page(check)
-        check.start()
+    @cached_property
+    def by_tag(self) -> "ReviewByTag":
+        from annotool.gui.review.by_tag import ReviewByTag
 
-    def find() -> None:
-        window.show_photos()
-        bar.focus_search()
+        page = ReviewByTag(self._window.collection, self._window.browsing)
+        self._window.add_page(page, Command.REVIEW_TAG)
+        page.left.connect(self._window.show_photos)
+        return page
 
-    def open_filters() -> None:
-        window.show_photos()
-        bar.toggle_form()
+    @cached_property
+    def check(self) -> "CheckMyTags":
+        from annotool.gui.review.check import CheckMyTags
 
-    tags.review_requested.connect(review)
-    bar.review_requested.connect(review)
-    bar.finished.connect(window.focus_page)
-    on(Command.REVIEW_TAG, lambda: review(browsing.tag))
-    on(Command.ACCEPT_ABOVE, accept_above)
-    on(Command.CHECK, start_check)
-    on(Command.FIND, find)
-    on(Command.FILTERS, open_filters)
-    on(Command.SHOW_ALL, bar.clear)
-    on(Command.MORE_LIKE, bar.more_like_this)
-    on(Command.NEW_TAG, tags.new_tag)
+        page = CheckMyTags(self._window.collection)
+        self._window.add_page(page, Command.CHECK)
+        page.left.connect(self._window.show_photos)
+        return page
+
+    def review(self, tag: TagId | None, picked: Picked | None = None) -> None:
+        self._window.show_page(self.by_tag)
+        self.by_tag.review(tag, picked)
+
+    def _accept_above(self) -> None:
+        if not self.by_tag.isVisible():
+            self.review(self._window.browsing.tag)
+        self.by_tag.accept_above_threshold()
+
+    def _start_check(self) -> None:
+        self._window.show_page(self.check)
+        self.check.start()
+
+    def _find(self) -> None:
+        self._window.show_photos()
+        self.bar.focus_search()
+
+    def _open_filters(self) -> None:
+        self._window.show_photos()
+        self.bar.toggle_form()
