@@ -16,6 +16,7 @@ from annotool.progress import Report, silent
 STAGE = "Choosing exemplar photos"
 MOST_EXEMPLARS = 1_500
 CANDIDATES_PER_EXEMPLAR = 12
+TIE = 1e-5
 SPARSE_COST = 2_000
 """Taking one number through a photo's exemplars takes as long as this many dense products."""
 
@@ -29,7 +30,10 @@ def choose_exemplars(points: FloatArray, count: int, report: Report = silent) ->
     """Return the photos nearest the k-means centres of a sample. Centres may share one."""
     photos = sample(len(points), CANDIDATES_PER_EXEMPLAR * count)
     means = centres(points[photos], count, report)
-    return np.unique(photos[nearest(means, points[photos], 1, report)[0]])
+    found, distances = nearest(means, points[photos], 2, report)
+    # Both photos of a cluster of two are equally near its centre: rounding must not choose.
+    tied = distances[:, -1] - distances[:, 0] < TIE
+    return np.unique(photos[np.where(tied, found.min(axis=1), found[:, 0])])
 
 
 @dataclass(frozen=True)

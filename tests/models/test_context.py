@@ -112,3 +112,10 @@ def test_exemplars_count_for_less_as_labels_come_in():
     few, many = (SemanticContext().fit([VIEW], tagged(n)).graph_strength_ for n in (8, 200))
 
     assert few > 5 * many > 0
+
+
+def test_rescaling_a_view_keeps_the_exemplars_and_the_confidences():
+    plain, rescaled = (SemanticContext().fit([VIEW * scale], tagged(20)) for scale in (1, 1 / 777))
+
+    assert set(plain.graph_.indices) == set(rescaled.graph_.indices)
+    np.testing.assert_allclose(plain.predict_proba(), rescaled.predict_proba(), atol=1e-3)
