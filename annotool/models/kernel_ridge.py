@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from annotool.arrays import BoolArray, FloatArray, IntArray
-from annotool.models.algebra import cholesky
+from annotool.models.algebra import cholesky, times_upper
 from annotool.models.blocks import blocks, product, zeros
 from annotool.models.fitting import STAGE as SCORING
 from annotool.models.fitting import Fitted, Problem, Scorer, Terms
@@ -65,7 +65,7 @@ def kernel_ridge(
     labels, report = problem.labels, problem.report
     chosen = _landmarks(labels, problem.limits.landmarks)
     landmarks = points[labels.photos[chosen]]
-    features, to_features = _features(kernel, points[labels.photos], chosen, report)
+    features, to_features = _features(kernel, points, labels.photos, chosen, report)
     ridge = Ridge.of(features, shared_weights(labels.weights) / kernel.noise, report)
     learned = regress(ridge, kernel.noise, labels, fits_of(names, labels.photos), None, report)
     plain = product(learned.coefficients, ridge.whitener.T, report, STAGE)
@@ -81,19 +81,28 @@ def kernel_ridge(
 
 
 def _features(
-    kernel: Kernel, points: Points, chosen: IntArray, report: Report
+    kernel: Kernel, points: Points, photos: IntArray, chosen: IntArray, report: Report
 ) -> tuple[FloatArray, FloatArray]:
-    """Return the points' features, and the matrix that makes them from kernel rows."""
-    landmarks, others = points[chosen], np.setdiff1d(np.arange(len(points)), chosen)
+    """Return some photos' features, and the matrix that makes them from kernel rows.
+
+    chosen: the landmarks, as places in `photos`.
+    """
+    landmarks, others = points[photos[chosen]], np.setdiff1d(np.arange(len(photos)), chosen)
     among = np.empty((len(chosen), len(chosen)), np.float32)
     for rows in blocks(len(chosen), _cost(landmarks), report, STAGE):
         among[rows] = kernel(landmarks[rows], landmarks)
     among[np.diag_indices_from(among)] += JITTER
     factor, to_features = cholesky(among, report, STAGE)
-    features = np.full((len(points), len(chosen) + 1), INTERCEPT, np.float32)
+    features = zeros((len(photos), len(chosen) + 1), report, STAGE)
+    features[:, -1] = INTERCEPT
     features[chosen, :-1] = factor.T
-    for rows in blocks(len(others), _cost(landmarks) + among.size, report, STAGE):
-        features[others[rows], :-1] = kernel(points[others[rows]], landmarks) @ to_features
+    for part in blocks(len(others), 100 * len(chosen), report, STAGE):
+        places = others[part]
+        rows = np.empty((len(places), len(chosen)), np.float32)
+        for some in blocks(len(places), _cost(landmarks), report, STAGE):
+            rows[some] = kernel(points[photos[places[some]]], landmarks)
+        times_upper(rows, to_features, report, STAGE)
+        features[places, :-1] = rows
     return features, to_features
 
 

@@ -34,7 +34,7 @@ class Limits:
             return cls()
         if photos <= LARGE:
             return cls(landmarks=2_500)
-        return cls(view_width=256, embedding_width=192, search_width=64, landmarks=1_536, rounds=1)
+        return cls(landmarks=2_500, embedding_width=192, rounds=1)
 
 
 EXACT = Limits(_ALL, _ALL, _ALL, _ALL, _ALL, rounds=10)

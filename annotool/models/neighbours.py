@@ -12,7 +12,7 @@ from annotool.progress import Report, silent
 
 STAGE = "Finding similar photos"
 PHOTOS_PER_CELL = 128
-PROBES = 12
+PROBES = 10
 SAMPLE_PER_CENTRE = 24
 LLOYD_ROUNDS = 6
 
@@ -88,7 +88,10 @@ def _nearest_in_cells(
     means = centres(points, cells, report, rounds=min(probes + 1, LLOYD_ROUNDS))
     probed, to_means = nearest(points, means, probes, report)
     probed = probed.astype(np.int64)
-    index = faiss.IndexIVFFlat(faiss.IndexFlatL2(means.shape[1]), means.shape[1], len(means))
+    width, halves = means.shape[1], faiss.ScalarQuantizer.QT_fp16
+    index = faiss.IndexIVFScalarQuantizer(
+        faiss.IndexFlatL2(width), width, len(means), halves, faiss.METRIC_L2, False
+    )
     index.is_trained, index.nprobe = True, probed.shape[1]
     # Photos of one cell search much the same cells, which then stay in the processor's cache.
     order = np.argsort(probed[:, 0], kind="stable")
@@ -97,7 +100,7 @@ def _nearest_in_cells(
         tools.add_preassigned(index, points[photos], probed[photos, 0], photos)
     found = np.empty((len(points), count), np.int32)
     distances = np.empty((len(points), count), np.float32)
-    for rows in blocks(len(points), 12 * probes * points.size // len(means), report, STAGE):
+    for rows in blocks(len(points), 8 * probes * points.size // len(means), report, STAGE):
         photos = order[rows]
         distances[photos], found[photos] = index.search_preassigned(
             points[photos], count, probed[photos], to_means[photos]

@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 
 from annotool.arrays import FloatArray
-from annotool.models.blocks import blocks
+from annotool.models.blocks import blocks, sample
 from annotool.models.fitting import Problem
 from annotool.models.kernel import Kernel
 from annotool.models.labels import Labels
@@ -44,7 +44,9 @@ class QuickModel:
         belief: NameBelief | None,
     ) -> Self:
         linear = float(np.dot(LINEAR_SHARES, (kernel.broad, kernel.sharp)))
-        kept = float(np.mean(np.sum(problem.embedding[problem.labels.photos] ** 2, axis=1)))
+        kept = float(
+            np.mean(np.sum(problem.embedding[sample(len(problem.embedding), 2_000)] ** 2, axis=1))
+        )
         # What the linear kernel cannot express is noise to it.
         noise = kernel.noise + (kernel.broad + kernel.sharp - linear * min(kept, 1)) / 2
         shared = np.zeros(len(problem.embedding), np.float32)
