@@ -1,8 +1,6 @@
 """Large collections, made by mixing and perturbing Corel5k's photos and features.
 
 Each photo is mostly one original, whose tags it takes, blended with a second one.
-
-    python -m tests.benchmarks.large DATA_FOLDER NEW_FOLDER PHOTOS
 """
 
 import io
@@ -10,7 +8,6 @@ import tarfile
 from dataclasses import dataclass
 from pathlib import Path
 
-import click
 import numpy as np
 from PIL import Image
 
@@ -114,18 +111,3 @@ def retag(data, photos, tags, tagged):
             rows, columns = np.nonzero(labels)
             edit.decide(rows, ids[columns], Verdict.YES, Source.IMPORTED)
             edit.mark_done(np.arange(tagged))
-
-
-@click.command(help=__doc__)
-@click.argument("data", type=Path)
-@click.argument("folder", type=Path)
-@click.argument("photos", type=int)
-@click.option("--tags", default=81)
-@click.option("--tagged", default=2000)
-@click.option("--width", default=1152)
-def main(data, folder, photos, tags, tagged, width):
-    retag(data, build(data, folder, photos, width), tags, min(tagged, photos // 5 * 3))
-
-
-if __name__ == "__main__":
-    main()

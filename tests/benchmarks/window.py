@@ -111,8 +111,8 @@ def shown(folder, library):
     return window
 
 
-def seconds_to_new_ranking(window):
-    """Accept and reject in turn, and time each key until its tag's new ranking is painted."""
+def seconds_to_new_ranking(window, keys):
+    """Press the keys in turn, and time each until the commonest tag's new ranking is painted."""
     collection, browsing = window.collection, window.browsing
     tag = int(np.argmax(collection.labels.yes_counts))
     browsing.show(Query(suggested=tag, min_confidence=0, sort=Sort.CONFIDENCE))
@@ -120,7 +120,9 @@ def seconds_to_new_ranking(window):
     seconds = []
     for number in range(DECISIONS):
         began = time.perf_counter()
-        press("PX"[number % 2])
+        before = collection.labels
+        press(keys[number % len(keys)])
+        assert collection.labels is not before
         run_until(lambda: collection.suggestions.learned.labels is collection.labels)
         window.repaint()
         seconds.append(time.perf_counter() - began)
@@ -165,9 +167,10 @@ def measure(folder, scratch):
     during_fit = holds(window, lambda: worker.meter or worker.refit())
     results |= {f"hold during a fit: {name}": hold for name, hold in during_fit.items()}
     run_until(lambda: collection.settled)
-    seconds = seconds_to_new_ranking(window)
-    results["key to new ranking: median"] = np.median(seconds)
-    results["key to new ranking: 95th percentile"] = np.percentile(seconds, 95)
+    for name, keys in {"decision": "PX", "done": "D"}.items():
+        seconds = seconds_to_new_ranking(window, keys)
+        results[f"{name} to new ranking: median"] = np.median(seconds)
+        results[f"{name} to new ranking: 95th percentile"] = np.percentile(seconds, 95)
     window.browsing.show(Query())
     run_until(lambda: collection.settled)
     window.close()
