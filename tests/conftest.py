@@ -8,6 +8,7 @@ from hypothesis import settings
 
 from annotool.cli.main import commands
 from annotool.workspace.sample import make_sample
+from tests.folders import move_user_folders
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -16,10 +17,8 @@ settings.load_profile("seeded")
 
 @pytest.fixture(autouse=True)
 def user_folders(tmp_path_factory, monkeypatch):
-    """Keep backups, caches and window settings out of the real user's folders."""
     home = tmp_path_factory.mktemp("home")
-    for name in ("XDG_DATA_HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME"):
-        monkeypatch.setenv(name, str(home / name.lower()))
+    move_user_folders(monkeypatch, home)
     return home
 
 
@@ -48,7 +47,7 @@ def annotool():
 def drawn_sample(tmp_path_factory):
     home = tmp_path_factory.mktemp("drawn")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("XDG_DATA_HOME", str(home / "data"))
+        move_user_folders(patch, home)
         return make_sample(folder=home / "photos", count=64)
 
 

@@ -1,7 +1,22 @@
-"""Small collections for tests."""
+"""Small collections for tests, and the user's folders that they write to."""
 
 from annotool.catalog.files import FileRecord
 from annotool.workspace.workspace import Workspace
+
+# What platformdirs reads on Linux and macOS, and on Windows.
+_USER_FOLDERS = (
+    "XDG_DATA_HOME",
+    "XDG_CACHE_HOME",
+    "XDG_CONFIG_HOME",
+    "XDG_STATE_HOME",
+    "WIN_PD_OVERRIDE_LOCAL_APPDATA",
+)
+
+
+def move_user_folders(monkeypatch, home):
+    """Keep backups, caches and window settings out of the real user's folders."""
+    for name in _USER_FOLDERS:
+        monkeypatch.setenv(name, str(home / name.lower()))
 
 
 def listed_workspace(folder, count=6, library=None):

@@ -26,6 +26,7 @@ from annotool.workspace.exporting import Format
 from annotool.workspace.indexing import index
 from annotool.workspace.keywords import keywords_turn
 from annotool.workspace.workspace import Workspace
+from tests.folders import move_user_folders
 from tests.gui.driving import click, click_photo, messages, press, type_tag, verdict
 from tests.media.pictures import save_photo
 
@@ -84,7 +85,7 @@ def drawn_sample(tmp_path_factory):
     for seed, name in enumerate(["0", "1", "2", "3", "Trips/Rome/4", "Trips/Oslo/5"]):
         save_photo(home / "photos" / f"{name}.jpg", seed)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("XDG_DATA_HOME", str(home / "data"))
+        move_user_folders(patch, home)
         with Workspace(home / "photos") as workspace:
             index(workspace)
             first, second = workspace.photos.by_path[:2]
