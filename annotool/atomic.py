@@ -1,9 +1,9 @@
-"""Writing a file so that a crash leaves either the old one or the new one."""
+"""Writing files: whether a folder allows it, and so that a crash leaves the old or the new."""
 
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from uuid import uuid4
 
@@ -15,13 +15,31 @@ def replacing(path: Path) -> Iterator[Path]:
         yield path  # A device or a pipe, such as /dev/null, is written to and never replaced.
         return
     target = path.resolve()
-    draft = target.with_name(f".annotool-{uuid4().hex}{target.suffix}")
+    draft = target.with_name(_draft_name(target.suffix))
     try:
         yield draft
         with draft.open("rb+") as file:
             os.fsync(file.fileno())
-        if target.exists():
+        # The file may be new, and network shares and memory cards refuse to change modes.
+        with suppress(OSError):
             shutil.copymode(target, draft)
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def can_write_in(folder: Path) -> bool:
+    """Tell whether a folder takes new files. On Windows `os.access` says yes to every folder."""
+    trial = folder / _draft_name("")
+    try:
+        trial.touch(exist_ok=False)
+        trial.unlink()
+    except PermissionError:
+        return False
+    except OSError:
+        pass  # A full disk is reported when something is saved.
+    return os.access(folder, os.W_OK)
+
+
+def _draft_name(suffix: str) -> str:
+    return f".annotool-{uuid4().hex}{suffix}"

@@ -30,7 +30,7 @@ _HOUSEKEEPING = frozenset(
         "temporary items",
     }
 )
-_PREVIEW_BUNDLES = (".lrdata", ".lrcat-data")
+_BUNDLES = (".lrdata", ".lrcat-data", ".photoslibrary")
 _WINDOWS_HIDDEN = 0x2
 _SIGNATURES = (b"\xff\xd8\xff", b"\x89PNG")
 _REPORT_EVERY = 500
@@ -111,7 +111,7 @@ def _list_folder(
 def _is_skipped(folder: os.DirEntry[str]) -> bool:
     name = folder.name.lower()
     hidden = getattr(folder.stat(), "st_file_attributes", 0) & _WINDOWS_HIDDEN
-    return bool(hidden) or name in _HOUSEKEEPING or name.endswith(_PREVIEW_BUNDLES)
+    return bool(hidden) or name in _HOUSEKEEPING or name.endswith(_BUNDLES)
 
 
 def _is_unnamed_photo(file: os.DirEntry[str]) -> bool:

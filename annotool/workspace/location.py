@@ -3,14 +3,16 @@
 import hashlib
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from platformdirs import user_data_path
 
-from annotool.atomic import replacing
+from annotool.atomic import can_write_in, replacing
 from annotool.catalog.backups import Backups
 from annotool.errors import AnnotoolError
+from annotool.terms import name_key
 
 LIBRARY_NAME = ".annotool"
 _CATALOG_NAME = "catalog.sqlite"
@@ -60,9 +62,9 @@ def locate(folder: Path, library: Path | None = None) -> Location:
     if not folder.is_dir():
         cause = "is a file, not a folder" if folder.exists() else "does not exist"
         raise AnnotoolError(f"{folder} {cause}.")
-    folder = folder.resolve()
+    folder = _as_listed(folder.resolve())
     if library is not None:
-        library = library.resolve()
+        library = _as_listed(library.resolve())
         root = noted_root(library) or (library.parent if library.name == LIBRARY_NAME else folder)
         return Location(folder, root if folder.is_relative_to(root) else folder, library)
     for root in (folder, *folder.parents):
@@ -75,7 +77,19 @@ def locate(folder: Path, library: Path | None = None) -> Location:
             f"The subfolder {below.root} already has a catalog: open that folder, or move "
             f"{below.library} to {inside} to widen the collection."
         )
-    return Location(folder, folder, inside if os.access(folder, os.W_OK) else elsewhere)
+    return Location(folder, folder, inside if can_write_in(folder) else elsewhere)
+
+
+def _as_listed(path: Path) -> Path:
+    """Spell a path as the scan does: macOS finds it in any case, and with accents in any form."""
+    if path.parent == path:
+        return path
+    parent, name = _as_listed(path.parent), path.name
+    with suppress(OSError):
+        names = os.listdir(parent)  # noqa: PTH208
+        if name not in names and path.is_dir():
+            name = next((each for each in names if name_key(each) == name_key(name)), name)
+    return parent / name
 
 
 def _libraries_for(root: Path) -> tuple[Path, Path]:

@@ -15,6 +15,7 @@ def touch(root, *names, content=b""):
 def test_finds_photos_and_skips_hidden_and_housekeeping_files(tmp_path):
     photos = {"a.JPG", "b/c.Nef", "b/d/Cão 写真.heic", "e.MOV", "f.jpg/g.png"}
     touch(tmp_path, *photos, "a.JPG.xmp", "._a.JPG", "README", "jpg", "x Previews.lrdata/a.jpg")
+    touch(tmp_path, "Photos Library.photoslibrary/resources/derivatives/0/a.jpeg")
     touch(tmp_path, ".hidden/a.jpg", "b/@eaDir/a.jpg", "#recycle/a.jpg", "$RECYCLE.BIN/a.jpg")
     touch(tmp_path, "no extension", content=b"\xff\xd8\xff\xe0")
     assert set(scan(tmp_path).stamps) == photos | {"no extension"}

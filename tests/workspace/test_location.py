@@ -1,3 +1,4 @@
+import errno
 import json
 import os
 import shutil
@@ -30,9 +31,31 @@ def test_parent_of_a_collection_gets_no_second_catalog(folder):
     assert not (folder / ".annotool").exists()
 
 
-def test_read_only_folder_keeps_its_catalog_in_the_users_data(folder, monkeypatch, user_folders):
+def test_subfolder_is_found_as_it_is_listed_however_it_was_spelled(folder, monkeypatch):
+    Workspace(folder).close()
+    (folder / "Ca\N{COMBINING TILDE}o").mkdir()
+    # As on macOS, where the folder exists under this spelling too.
+    monkeypatch.setattr(Path, "is_dir", lambda path: True)
+    with Workspace(folder / "cão") as workspace:
+        assert workspace.prefix == "Ca\N{COMBINING TILDE}o/"
+
+
+@pytest.mark.parametrize("is_foretold", [True, False], ids=["posix", "windows"])
+def test_read_only_folder_keeps_its_catalog_in_the_users_data(
+    folder, monkeypatch, user_folders, is_foretold
+):
+    os_open = os.open
+
+    def open_unless_in_folder(path, *arguments, **options):
+        if Path(path).parent == folder:
+            raise PermissionError(errno.EACCES, "Permission denied")
+        return os_open(path, *arguments, **options)
+
     with monkeypatch.context() as patch:
-        patch.setattr(os, "access", lambda path, mode: Path(path) != folder)
+        if is_foretold:
+            patch.setattr(os, "access", lambda path, mode: Path(path) != folder)
+        else:
+            patch.setattr(os, "open", open_unless_in_folder)
         listed_workspace(folder).close()
     with Workspace(folder / "trip") as workspace:
         assert workspace.location.library.is_relative_to(user_folders)
