@@ -66,7 +66,9 @@ class Catalog:
             if version != self._version:
                 self.settings.reload()
                 photos = self.files.photos()
-                self._publish(photos, log.read_labels(connection, len(photos)))
+                labels = log.read_labels(connection, len(photos))
+                self.undoable, self.redoable = _next_steps(connection)
+                self._publish(photos, labels)
                 self._version = version
 
     @contextmanager
@@ -136,11 +138,15 @@ class Catalog:
         with self.database.writing() as connection:
             self.catch_up()
             yield connection
+            # Read now: nothing may fail between saving a change and showing it.
+            steps = _next_steps(connection)
+        self.undoable, self.redoable = steps
 
     def _publish(self, photos: Photos, labels: Labels) -> None:
-        with self.database.reading() as connection:
-            self.undoable = history.next_to_undo(connection)
-            self.redoable = history.next_to_redo(connection)
         self.snapshot = photos, labels
         for listener in list(self.listeners):
             listener()
+
+
+def _next_steps(connection: Connection) -> tuple[Action | None, Action | None]:
+    return history.next_to_undo(connection), history.next_to_redo(connection)

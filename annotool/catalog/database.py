@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from annotool.atomic import replacing
+from annotool.atomic import can_write_in, replacing
 from annotool.catalog import schema
 from annotool.catalog.backups import Backups
 from annotool.errors import AnnotoolError
@@ -49,7 +49,7 @@ class Database:
     def __init__(self, path: Path, backups: Backups) -> None:
         self.path = path
         self.backups = backups
-        self.read_only = not (os.access(path, os.W_OK) and os.access(path.parent, os.W_OK))
+        self.read_only = not (os.access(path, os.W_OK) and can_write_in(path.parent))
         self.lock = threading.RLock()
         with self._plain_errors():
             self._connection = sqlite3.connect(
@@ -87,7 +87,7 @@ class Database:
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
         """Yield the connection, which sees one state of the catalog throughout."""
-        with self._transaction("BEGIN") as connection:
+        with self._plain_errors(), self._transaction("BEGIN") as connection:
             yield connection
 
     @contextmanager
@@ -95,7 +95,7 @@ class Database:
         """Yield the connection. When the block ends, all of it is on disk or none."""
         if self.read_only:
             raise AnnotoolError(f"Nothing was saved, because the catalog {self.path} is read-only.")
-        with self._transaction("BEGIN IMMEDIATE") as connection:
+        with self._plain_errors(saving=True), self._transaction("BEGIN IMMEDIATE") as connection:
             yield connection
 
     def value(self, query: str, parameters: Sequence[object] = ()) -> Any:
@@ -106,7 +106,7 @@ class Database:
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[sqlite3.Connection]:
-        with self.lock, self._plain_errors():
+        with self.lock:
             if self._connection.in_transaction:
                 yield self._connection
                 return
@@ -115,7 +115,7 @@ class Database:
                 yield self._connection
 
     @contextmanager
-    def _plain_errors(self) -> Iterator[None]:
+    def _plain_errors(self, *, saving: bool = False) -> Iterator[None]:
         try:
             yield
         except sqlite3.DatabaseError as error:
@@ -125,6 +125,14 @@ class Database:
             if not isinstance(error, sqlite3.OperationalError):
                 raise
             cause = "another program is writing to it" if code == sqlite3.SQLITE_BUSY else error
-            raise AnnotoolError(
-                f"Nothing was saved, because the catalog {self.path} cannot be used: {cause}."
-            ) from error
+            start = "Nothing was saved, because the" if saving else "The"
+            raise AnnotoolError(f"{start} catalog {self.path} cannot be used: {cause}.") from error
+
+
+def insert(
+    connection: sqlite3.Connection, statement: str, parameters: Sequence[object] = ()
+) -> int:
+    """Add one row and return its id. `RETURNING` is newer than some systems' SQLite."""
+    row = connection.execute(statement, parameters).lastrowid
+    assert row is not None
+    return row

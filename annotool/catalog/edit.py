@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from annotool.catalog import log
+from annotool.catalog.database import insert
 from annotool.catalog.draft import VocabularyDraft
 from annotool.catalog.labels import Labels, as_ids
 from annotool.catalog.ledger import CLEARED, Ledger, pair_keys
@@ -106,7 +107,6 @@ class Edit:
         return Ledger.of(photos, 0, self._done_scopes[photos], 0, action)
 
     def _new_tag_id(self) -> TagId:
-        (tag,) = self._connection.execute(
-            "INSERT INTO tags SELECT coalesce(max(id) + 1, 0) FROM tags RETURNING id"
-        ).fetchone()
-        return int(tag)
+        return insert(
+            self._connection, "INSERT INTO tags SELECT coalesce(max(id) + 1, 0) FROM tags"
+        )

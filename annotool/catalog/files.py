@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from annotool.catalog.database import Database
+from annotool.catalog.database import Database, insert
 from annotool.catalog.photos import PhotoId, Photos
 
 
@@ -74,11 +74,10 @@ class Files:
 
     def new_photo(self) -> PhotoId:
         """Return the id of a new photo, which must get a file in the same transaction."""
-        with self._database.writing():
-            photo: PhotoId = self._database.value(
-                "INSERT INTO photos SELECT coalesce(max(id) + 1, 0) FROM photos RETURNING id"
+        with self._database.writing() as connection:
+            return insert(
+                connection, "INSERT INTO photos SELECT coalesce(max(id) + 1, 0) FROM photos"
             )
-        return photo
 
     def save(self, file: FileRecord) -> FileRecord:
         """Add the file, or replace the one with its id. Every photo must keep a file."""

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from annotool.arrays import IntArray
 from annotool.catalog import log
+from annotool.catalog.database import insert
 from annotool.catalog.edit import Edit
 from annotool.catalog.labels import Labels
 from annotool.catalog.ledger import CLEARED, Ledger
@@ -51,8 +52,7 @@ def _first(connection: Connection, selection: str) -> Action | None:
 
 
 def begin_sitting(connection: Connection) -> int:
-    row = connection.execute("INSERT INTO sittings VALUES (NULL, ?) RETURNING id", (time.time(),))
-    return int(row.fetchone()[0])
+    return insert(connection, "INSERT INTO sittings VALUES (NULL, ?)", [time.time()])
 
 
 def record(
@@ -66,11 +66,13 @@ def record(
     """Append the edit as a new action, and return the labels after it."""
     if undoable:
         connection.execute("UPDATE actions SET state = 'abandoned' WHERE state = 'undone'")
-    (action,) = connection.execute(
+    title = title.encode(errors="replace").decode()
+    action = insert(
+        connection,
         """INSERT INTO actions (sitting, time, title, review_order, undoable, state)
-           VALUES (?, ?, ?, ?, ?, 'applied') RETURNING id""",
-        (sitting, time.time(), title.encode(errors="replace").decode(), review_order, undoable),
-    ).fetchone()
+           VALUES (?, ?, ?, ?, ?, 'applied')""",
+        (sitting, time.time(), title, review_order, undoable),
+    )
     connection.execute("UPDATE actions SET size = ? WHERE id = ?", (edit.save(action), action))
     labels = edit.result(action)
     if not undoable:

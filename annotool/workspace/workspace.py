@@ -85,7 +85,9 @@ class Workspace:
     def back_up(self) -> None:
         """Copy the catalog to the user's data directory, if it holds work that has no copy."""
         backups = self.location.backups
-        if len(self.labels.vocabulary) and backups.due():
+        # Keywords alone must not displace the backup of a catalog that was lost.
+        is_first = len(self.labels.vocabulary) and not backups.newest()
+        if (is_first or self.catalog.undoable) and backups.due():
             backups.take()
 
     @property

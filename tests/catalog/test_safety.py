@@ -1,4 +1,5 @@
 import os
+import shutil
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -8,6 +9,7 @@ import pytest
 from annotool.catalog import schema
 from annotool.catalog.database import CatalogDamaged
 from annotool.errors import AnnotoolError
+from annotool.terms import Source, Verdict
 from annotool.workspace import tagging
 from annotool.workspace.workspace import Workspace
 from tests.folders import listed_workspace
@@ -119,3 +121,34 @@ def test_undone_decisions_stay_in_the_log(tmp_path, catalog):
         """SELECT photo, verdict, confidence, review_order, state
            FROM decisions JOIN actions ON action = id WHERE photo > 0""",
     ) == [(1, 1, 0.75, "likely", "abandoned"), (2, 0, 0.5, "likely", "abandoned")]
+
+
+def test_catalog_begun_in_place_of_a_lost_one_leaves_its_backup_the_newest(
+    tmp_path, catalog, annotool
+):
+    shutil.rmtree(catalog.parent)
+    with listed_workspace(tmp_path) as workspace:
+        assert "annotool restore" in workspace.notes[0]
+        with workspace.catalog.action("Read keywords", undoable=False) as edit:
+            edit.decide(5, edit.tag(("lake",)), Verdict.YES, Source.IMPORTED)
+        workspace.back_up()
+    annotool("restore", tmp_path)
+    assert yeses(tmp_path) == [0]
+
+
+def test_saved_decision_shows_although_another_writer_follows_at_once(tmp_path, catalog):
+    with Workspace(tmp_path) as workspace, closing(sqlite3.connect(catalog)) as other:
+        statements = []
+
+        def lock_after_a_commit(statement):
+            if statements[-1:] == ["COMMIT"]:
+                other.execute("BEGIN EXCLUSIVE")
+            statements.append(statement)
+
+        with workspace.catalog.database.reading() as connection:
+            connection.execute("PRAGMA busy_timeout = 0")
+        connection.set_trace_callback(lock_after_a_commit)
+        tagging.add_tags(workspace, [1], [("sea",)])
+        assert workspace.labels.yeses()[0].tolist() == [0, 1]
+        with pytest.raises(AnnotoolError, match=r"^The catalog .* another program is writing"):
+            workspace.catalog.catch_up()
