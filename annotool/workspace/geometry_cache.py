@@ -12,7 +12,7 @@ import numpy as np
 import xxhash
 
 from annotool import __version__
-from annotool.arrays import FloatArray
+from annotool.arrays import LOADING_ERRORS, FloatArray
 from annotool.atomic import replacing
 from annotool.errors import AnnotoolError
 from annotool.models.geometry import Geometry
@@ -61,10 +61,14 @@ def prepared_views(workspace: Workspace, report: Report) -> PreparedViews:
         geometry, founded_on = Geometry.of(views.arrays, report), count
     checksum = _checksum(views.arrays, count, report)
     prepared = PreparedViews(names, views.signature, geometry, founded_on, checksum)
+    # Each geometry gets a new folder, as Windows cannot replace the files that are still mapped.
+    own = folder / uuid4().hex
     try:
-        _save(folder, prepared)
-    except OSError:
-        _log.warning("The geometry was not cached.", exc_info=True)
+        _save(own, prepared)
+    except OSError as error:
+        # On a full disk, decisions need the room.
+        shutil.rmtree(own, ignore_errors=True)
+        _log.warning("The geometry was not cached in %s: %s.", folder, error.strerror or error)
     return prepared
 
 
@@ -77,9 +81,8 @@ def _checksum(views: Sequence[FloatArray], count: int, report: Report) -> str:
     return digest.hexdigest()
 
 
-def _save(folder: Path, prepared: PreparedViews) -> None:
-    # Each geometry gets a new folder, as Windows cannot replace the files that are still mapped.
-    own = folder / uuid4().hex
+def _save(own: Path, prepared: PreparedViews) -> None:
+    folder = own.parent
     own.mkdir(parents=True)
     arrays = prepared.geometry.to_arrays()
     for name, array in arrays.items():
@@ -105,5 +108,5 @@ def _load(folder: Path) -> PreparedViews | None:
         }
         facts = note["facts"] | {"names": tuple(note["facts"]["names"])}
         return PreparedViews(geometry=Geometry.from_arrays(arrays), **facts)
-    except (OSError, ValueError, KeyError, TypeError, EOFError):
+    except LOADING_ERRORS:
         return None

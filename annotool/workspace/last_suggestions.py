@@ -9,6 +9,7 @@ from zipfile import BadZipFile
 import numpy as np
 import xxhash
 
+from annotool.arrays import LOADING_ERRORS
 from annotool.atomic import replacing
 from annotool.workspace.suggestions import Suggestions, TagSuggestions, WeightRound
 from annotool.workspace.workspace import Workspace
@@ -50,8 +51,8 @@ def save_suggestions(workspace: Workspace, suggestions: Suggestions) -> None:
                 photos=np.concatenate(photos),
                 confidences=np.concatenate(confidences),
             )
-    except OSError:
-        _log.warning("The suggestions were not cached.", exc_info=True)
+    except OSError as error:
+        _log.warning("The suggestions were not cached: %s.", error.strerror or error)
 
 
 def load_suggestions(workspace: Workspace) -> Suggestions:
@@ -60,7 +61,7 @@ def load_suggestions(workspace: Workspace) -> Suggestions:
         with _path(workspace).open("rb") as file, np.load(file) as stored:
             note = json.loads(str(stored["note"]))
             photos, confidences = stored["photos"], stored["confidences"]
-    except (OSError, ValueError, KeyError, EOFError, BadZipFile):
+    except (*LOADING_ERRORS, BadZipFile, RuntimeError):  # The last for a strange zip flag.
         return Suggestions()
     if note["identity"] != _identity(workspace, note["count"]):
         return Suggestions()

@@ -1,3 +1,4 @@
+import errno
 import shutil
 import threading
 import time
@@ -7,7 +8,7 @@ import pytest
 
 from annotool.terms import Verdict
 from annotool.workspace import learning, tagging
-from annotool.workspace.last_suggestions import load_suggestions
+from annotool.workspace.last_suggestions import load_suggestions, save_suggestions
 from annotool.workspace.model_settings import ModelKind, ModelSettings
 from annotool.workspace.worker import Worker
 from annotool.workspace.workspace import Workspace
@@ -122,3 +123,33 @@ def test_damaged_cache_is_rebuilt(workspace):
         assert not load_suggestions(reopened).by_tag
         again = learning.fit(reopened)
     assert np.allclose(again.by_tag[0].confidences, first.by_tag[0].confidences, atol=1e-4)
+
+
+def test_any_byte_of_a_cached_header_may_be_damaged(workspace):
+    save_suggestions(workspace, learning.fit(workspace))
+    saved = workspace.cache / "suggestions.npz"
+    content = saved.read_bytes()
+    for place in range(len(content) - 200, len(content)):
+        saved.write_bytes(content[:place] + b"U" + content[place + 1 :])
+        load_suggestions(workspace)
+    for path in (workspace.cache / "geometry").rglob("*.npy"):
+        with path.open("rb+") as file:
+            file.seek(10)
+            file.write(b"((")
+    assert learning.fit(workspace).by_tag
+
+
+def test_geometry_that_does_not_fit_on_the_disk_leaves_the_room_to_decisions(
+    workspace, monkeypatch
+):
+    save, saved = np.save, []
+
+    def save_only_one(path, *arguments, **options):
+        if saved:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        saved.append(save(path, *arguments, **options))
+
+    monkeypatch.setattr(np, "save", save_only_one)
+    assert learning.fit(workspace).by_tag
+    assert saved
+    assert not list((workspace.cache / "geometry").iterdir())
