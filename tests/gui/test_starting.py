@@ -1,5 +1,7 @@
+import gc
 import logging
 import sys
+import weakref
 from functools import partial
 
 import pytest
@@ -42,6 +44,16 @@ def test_the_sample_opens_with_suggestions_and_is_recent_afterwards(
 
     windows.window.commands[Command.CLOSE].trigger()
     assert [each.accessibleName() for each in windows.welcome.recent] == ["Open photos"]
+
+
+def test_a_closed_collection_gives_its_memory_back(windows, folder, qtbot, settle, eager_worker):
+    windows.start(folder, [], None)
+    qtbot.waitUntil(lambda: windows.window is not None, timeout=60_000)
+    settle(windows.window.collection)
+    workspace = weakref.ref(windows.window.collection.workspace)
+    gc.freeze()  # As the program does after each import.
+    windows.window.commands[Command.CLOSE].trigger()
+    qtbot.waitUntil(lambda: workspace() is None)
 
 
 def test_a_missing_folder_is_named_on_the_welcome_screen(windows, tmp_path, qtbot):

@@ -31,3 +31,10 @@ def keep_responsive(parent: QObject) -> None:
     timer = QTimer(parent, interval=_MILLISECONDS_BETWEEN_COLLECTIONS)
     timer.timeout.connect(collect)
     timer.start()
+
+
+def collect_everything() -> None:
+    """Free a closed collection, which may have been frozen along with the imports."""
+    gc.unfreeze()
+    gc.collect()
+    gc.freeze()

@@ -16,6 +16,7 @@ from annotool.gui.window.banners import Banner
 from annotool.gui.window.main_window import MainWindow
 from annotool.gui.window.parts import open_window
 from annotool.gui.window.preferences import remember_folder
+from annotool.gui.window.responsiveness import collect_everything
 from annotool.gui.window.welcome import Welcome, ask_for_folder
 from annotool.progress import Report
 from annotool.workspace.jobs import Job
@@ -117,4 +118,5 @@ class Windows(QObject):
     def _close_window(self) -> None:
         window, self.window = self.window, None
         if window is not None:
+            window.destroyed.connect(lambda: QTimer.singleShot(0, collect_everything))
             window.close()
