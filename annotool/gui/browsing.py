@@ -1,6 +1,7 @@
 """The photos on show and the selection among them, which every panel follows."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -63,6 +64,11 @@ class Browsing(QObject):
         self._stacks = None
         self._order = self._ranked()
         self._filter(afresh=True)
+
+    def refine(self, **changes: Any) -> None:
+        """Change some fields of the query, among the same `picked` photos."""
+        if (query := replace(self.query, **changes)) != self.query:
+            self.show(query, self.picked)
 
     def show_photos(self, title: str, photos: ArrayLike) -> None:
         """Show just these photos, in this order."""

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from PIL import Image
@@ -25,6 +25,12 @@ class Capture:
     time: float | None = None
     latitude: float | None = None
     longitude: float | None = None
+
+
+def camera_time(seconds: float) -> datetime:
+    """Return what the camera's clock showed at a `Capture.time`."""
+    # Not `fromtimestamp`, which refuses dates before 1970 on Windows.
+    return datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=seconds)
 
 
 def exif_capture(exif: Image.Exif, xmp: bytes) -> Capture:

@@ -13,12 +13,12 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QWidget
 
 from annotool.catalog.photos import Photos
 from annotool.gui.actions import OTHER_KEYS, Command, key_names
+from annotool.gui.look.progress import progress_text
 from annotool.gui.look.text import Label, tip_text
 from annotool.gui.look.theme import DARK, LIGHT, theme
 from annotool.gui.window.advanced import AdvancedDialog
 from annotool.gui.window.encoders import EncoderDialog, EncoderOffer
 from annotool.gui.window.report_dialog import ReportDialog
-from annotool.gui.window.status_bar import progress_text
 from annotool.terms import Verdict
 from annotool.workspace.finding import Query, State
 from annotool.workspace.jobs import Progress

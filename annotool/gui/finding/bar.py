@@ -1,8 +1,5 @@
 """The bar above the photos: search, filters and order."""
 
-from dataclasses import replace
-from typing import Any
-
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QFrame, QLineEdit, QToolButton, QWidget
 
@@ -70,7 +67,7 @@ class FilterBar(QFrame):
         self._typing.timeout.connect(self._filter_by_name)
         self.search.textChanged.connect(lambda: self._typing.start())
         self.search.returnPressed.connect(self._search)
-        self.state.activated.connect(lambda: self._set(state=self.state.value))
+        self.state.activated.connect(lambda: self._browsing.refine(state=self.state.value))
         self.sort.activated.connect(self._resort)
         browsing.query_changed.connect(self._follow)
         browsing.shown_changed.connect(self._count)
@@ -120,23 +117,18 @@ class FilterBar(QFrame):
         dialog.accepted.connect(review)
         dialog.open()
 
-    def _set(self, **changes: Any) -> None:
-        query = replace(self._browsing.query, **changes)
-        if query != self._browsing.query:
-            self._browsing.show(query, self._browsing.picked)
-
     def _show_form(self) -> None:
         self.form.setVisible(self.more.isChecked())
 
     def _restack(self) -> None:
-        self._set(stacked=self.stack.isChecked())
+        self._browsing.refine(stacked=self.stack.isChecked())
 
     def _resort(self) -> None:
         sort, query = self.sort.value, self._browsing.query
         if sort is not Sort.CONFIDENCE or query.suggested is not None:
-            self._set(sort=sort)
+            self._browsing.refine(sort=sort)
         elif self._browsing.tag is not None:
-            self._set(sort=sort, suggested=self._browsing.tag)
+            self._browsing.refine(sort=sort, suggested=self._browsing.tag)
         else:
             self._collection.noted.emit("Choose a tag first, to sort by its confidence.")
             self._follow()
@@ -147,7 +139,7 @@ class FilterBar(QFrame):
         self._filter_by_name()
 
     def _filter_by_name(self) -> None:
-        self._set(name="" if self.by_content.isChecked() else self.search.text())
+        self._browsing.refine(name="" if self.by_content.isChecked() else self.search.text())
 
     def _search(self) -> None:
         self._filter_by_name()

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
 
 from annotool.catalog.vocabulary import TagId, Vocabulary
 from annotool.gui.look.text import isolated
+from annotool.media.capture import camera_time
 from annotool.terms import Source
 from annotool.workspace.finding import Query, Sort, State
 
@@ -63,4 +63,4 @@ def conditions(query: Query, vocabulary: Vocabulary) -> Iterator[tuple[str, Quer
 
 
 def _day(seconds: float) -> str:
-    return (datetime.fromtimestamp(0, UTC) + timedelta(seconds=seconds)).date().isoformat()
+    return camera_time(seconds).date().isoformat()

@@ -1,8 +1,6 @@
 """The controls for the less common filters."""
 
-from dataclasses import replace
 from pathlib import PurePosixPath
-from typing import Any
 
 from PySide6.QtCore import QDate, QSignalBlocker, QTimer
 from PySide6.QtGui import QShowEvent
@@ -65,8 +63,8 @@ class FilterForm(QWidget):
         self.tag.chosen.connect(self._add_tag)
         self.suggested.chosen.connect(self._set_suggested)
         self.confidence.valueChanged.connect(self._set_suggested)
-        self.source.activated.connect(lambda: self._set(source=self.source.value))
-        self.folder.activated.connect(lambda: self._set(subfolder=self.folder.value))
+        self.source.activated.connect(lambda: self._browsing.refine(source=self.source.value))
+        self.folder.activated.connect(lambda: self._browsing.refine(subfolder=self.folder.value))
         for signal in (self.dated.clicked, self.first_day.dateChanged, self.last_day.dateChanged):
             signal.connect(self._set_days)
         browsing.query_changed.connect(self._follow)
@@ -97,26 +95,27 @@ class FilterForm(QWidget):
                 with QSignalBlocker(entry):
                     entry.setDate(_EPOCH.addDays(int(seconds // DAY) + offset))
 
-    def _set(self, **changes: Any) -> None:
-        self._browsing.show(replace(self._browsing.query, **changes), self._browsing.picked)
-
     def _add_tag(self, tag: TagId) -> None:
         field = self.logic.value
         # Not at once: Qt takes the completer's row a second time, from a list that must not change.
         QTimer.singleShot(0, self, lambda: self.tag.set_tag(None))
-        self._set(**{field: tuple(dict.fromkeys([*getattr(self._browsing.query, field), tag]))})
+        self._browsing.refine(
+            **{field: tuple(dict.fromkeys([*getattr(self._browsing.query, field), tag]))}
+        )
 
     def _set_suggested(self) -> None:
         tag = self.suggested.tag
         sort = self._browsing.query.cleared().sort if tag is None else Sort.CONFIDENCE
-        self._set(suggested=tag, min_confidence=self.confidence.value() / 100 or None, sort=sort)
+        self._browsing.refine(
+            suggested=tag, min_confidence=self.confidence.value() / 100 or None, sort=sort
+        )
 
     def _set_days(self) -> None:
         if self.dated.isChecked():
             first, last = (_EPOCH.daysTo(entry.date()) for entry in (self.first_day, self.last_day))
-            self._set(taken_from=first * DAY, taken_before=(last + 1) * DAY)
+            self._browsing.refine(taken_from=first * DAY, taken_before=(last + 1) * DAY)
         else:
-            self._set(taken_from=None, taken_before=None)
+            self._browsing.refine(taken_from=None, taken_before=None)
 
 
 def _day_entry(name: str, day: QDate) -> QDateEdit:

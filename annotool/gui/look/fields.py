@@ -3,10 +3,15 @@
 from collections.abc import Mapping
 from typing import Generic, TypeVar
 
-from PySide6.QtWidgets import QCheckBox, QComboBox, QWidget
+from PySide6.QtWidgets import QAbstractButton, QCheckBox, QComboBox, QLayout, QWidget
+
+from annotool.gui.look.controls import column
+from annotool.gui.look.text import Label
 
 Widget = TypeVar("Widget", bound=QWidget)
 Value = TypeVar("Value")
+
+_INDENT = 23
 
 
 def named(widget: Widget, name: str) -> Widget:
@@ -41,3 +46,11 @@ class Choice(QComboBox, Generic[Value]):
     def set_value(self, value: Value) -> None:
         """Show this value, or the first one if it is not on offer."""
         self.setCurrentIndex(self._values.index(value) if value in self._values else 0)
+
+
+def explained(option: QAbstractButton, advice: str) -> QLayout:
+    """Put a sentence below a check box or radio button, in line with its text."""
+    option.setAccessibleDescription(advice)
+    label = Label(advice, "muted", wrap=True)
+    label.setIndent(_INDENT)
+    return column(option, label, gap=0)

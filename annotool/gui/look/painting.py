@@ -17,6 +17,12 @@ def percent(confidence: float, calibrated: bool = True) -> str:
     return f"{'' if calibrated else '~'}{min(max(round(confidence * 100), 1), 99)}%"
 
 
+def translucent(colour: str, opacity: float) -> QColor:
+    result = QColor(colour)
+    result.setAlphaF(opacity)
+    return result
+
+
 def paint_rounded(
     painter: QPainter, area: QRect | QRectF, colour: str | QColor, radius: float = RADIUS
 ) -> None:
@@ -34,8 +40,7 @@ def paint_confidence(
     bar = QRectF(area.left(), area.center().y() - _BAR_HEIGHT // 2, area.width(), _BAR_HEIGHT)
     paint_rounded(painter, bar, colours.line, _BAR_HEIGHT / 2)
     bar.setWidth(max(_BAR_HEIGHT, bar.width() * confidence))
-    filling = QColor(colours.accent if proposed else colours.muted)
-    filling.setAlphaF(1 if proposed else 0.55)
+    filling = colours.accent if proposed else translucent(colours.muted, 0.55)
     paint_rounded(painter, bar, filling, _BAR_HEIGHT / 2)
 
 

@@ -5,7 +5,7 @@ from typing import Literal, TypeAlias
 
 from PySide6.QtCore import QEvent, QRect, QSize, Qt
 from PySide6.QtGui import QColor, QFont, QHelpEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QLabel, QToolTip, QWidget
+from PySide6.QtWidgets import QLabel, QToolTip
 
 from annotool.terms import TagPath
 
@@ -42,6 +42,12 @@ def bold(font: QFont) -> QFont:
     return heavier
 
 
+def smaller(font: QFont) -> QFont:
+    reduced = QFont(font)
+    reduced.setPointSizeF(font.pointSizeF() * 0.92)
+    return reduced
+
+
 def paint_text(
     painter: QPainter,
     area: QRect,
@@ -59,10 +65,8 @@ def paint_text(
 class Label(QLabel):
     """Plain text that wraps, or else is one line that shortens to fit and has a tooltip then."""
 
-    def __init__(
-        self, text: str = "", role: Role = "", *, wrap: bool = False, parent: QWidget | None = None
-    ) -> None:
-        super().__init__(parent, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    def __init__(self, text: str = "", role: Role = "", *, wrap: bool = False) -> None:
+        super().__init__(textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
         self.elide = Qt.TextElideMode.ElideRight
         self.setProperty("role", role)
         self.setAlignment(LEFT)

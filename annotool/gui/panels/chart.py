@@ -9,7 +9,6 @@ from PySide6.QtCore import QMargins, QPointF, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import (
     QBrush,
     QColor,
-    QFont,
     QGuiApplication,
     QPaintEngine,
     QPainter,
@@ -19,7 +18,8 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QGraphicsView
 
 from annotool.arrays import FloatArray
-from annotool.gui.look.text import paint_text
+from annotool.gui.look.painting import translucent
+from annotool.gui.look.text import bold, paint_text, smaller
 from annotool.gui.look.theme import theme
 
 _SYMBOLS = ("o", "s", "t1", "d", "p", "t", "star")
@@ -29,12 +29,6 @@ def series_style(number: int) -> tuple[str, str]:
     """Return a colour and a pyqtgraph symbol. Together they tell 56 series apart."""
     series = theme().colours.series
     return series[number % len(series)], _SYMBOLS[number % len(_SYMBOLS)]
-
-
-def translucent(colour: str, opacity: float) -> QColor:
-    result = QColor(colour)
-    result.setAlphaF(opacity)
-    return result
 
 
 def line_pen(colour: str | QColor, width: float) -> QPen:
@@ -84,9 +78,7 @@ class Chart(pg.GraphicsView):  # type: ignore[misc]
         self.setViewportUpdateMode(QGraphicsView.ViewportUpdateMode.FullViewportUpdate)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setBackground(theme().colours.panel)
-        font = self.font()
-        font.setPointSizeF(font.pointSizeF() * 0.92)
-        self.setFont(font)
+        self.setFont(smaller(self.font()))
         self.line_height: int = self.fontMetrics().height()
         self.box = pg.ViewBox(enableMenu=False, enableMouse=False, defaultPadding=0)
         self.box.disableAutoRange()
@@ -127,9 +119,7 @@ class Chart(pg.GraphicsView):  # type: ignore[misc]
 
     def paint_title(self, painter: QPainter, title: str) -> None:
         painter.save()
-        font = painter.font()
-        font.setWeight(QFont.Weight.DemiBold)
-        painter.setFont(font)
+        painter.setFont(bold(painter.font()))
         colours = theme().colours
         colour = colours.accent if self.hasFocus() else colours.text
         paint_text(painter, QRect(0, 0, self.width(), self.line_height), title, colour)

@@ -11,11 +11,11 @@ from annotool.errors import AnnotoolError
 from annotool.gui.browsing import Browsing
 from annotool.gui.collection import Collection
 from annotool.gui.look.controls import button, column
+from annotool.gui.look.table import Column, Table
 from annotool.gui.look.theme import TIGHT
 from annotool.gui.panels.bar_chart import Bar, BarChart
 from annotool.gui.panels.line_chart import LineChart, Lines
 from annotool.gui.panels.panel import Advice, Panel, Work
-from annotool.gui.panels.table import Column, Table
 from annotool.models.metrics import RECALL_LEVELS, defined_mean
 from annotool.progress import Report
 from annotool.terms import name_key

@@ -8,9 +8,10 @@ from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QPainter, QPen
 
 from annotool.arrays import BoolArray, FloatArray, IntArray
+from annotool.gui.look.painting import translucent
 from annotool.gui.look.text import paint_text
 from annotool.gui.look.theme import MARGIN, TIGHT, theme
-from annotool.gui.panels.chart import line_pen, translucent
+from annotool.gui.panels.chart import line_pen
 from annotool.workspace.concept_map import Edges
 
 MOST_EDGES = 800

@@ -8,10 +8,10 @@ from PySide6.QtGui import QPainter
 
 from annotool.arrays import BoolArray, FloatArray, IntArray
 from annotool.catalog.vocabulary import TagId
-from annotool.gui.look.painting import paint_rounded
+from annotool.gui.look.painting import paint_rounded, translucent
 from annotool.gui.look.text import CENTRE, isolated, paint_text
 from annotool.gui.look.theme import TIGHT, theme
-from annotool.gui.panels.chart import Dots, line_pen, series_style, shared_brush, translucent
+from annotool.gui.panels.chart import Dots, line_pen, series_style, shared_brush
 from annotool.gui.panels.concept_edges import EdgeLayer, Weighing, strongest_first
 from annotool.gui.panels.label_placing import place_labels
 from annotool.gui.panels.plane import Plane

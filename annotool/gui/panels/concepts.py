@@ -5,13 +5,14 @@ from pathlib import Path
 
 import numpy as np
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import QComboBox, QLineEdit, QSlider
+from PySide6.QtWidgets import QLineEdit, QSlider
 
 from annotool.arrays import BoolArray, IntArray
 from annotool.catalog.vocabulary import TagId
 from annotool.gui.browsing import Browsing
 from annotool.gui.collection import Collection
 from annotool.gui.look.controls import icon_button
+from annotool.gui.look.fields import Choice
 from annotool.gui.look.text import Label, isolated
 from annotool.gui.panels.concept_edges import MOST_EDGES, Weighing, strongest_first
 from annotool.gui.panels.concept_view import ConceptView
@@ -35,9 +36,7 @@ class ConceptsPanel(Panel[ConceptMap]):
         self.view = ConceptView()
         self.search = QLineEdit(placeholderText="Find a tag", clearButtonEnabled=True)
         self.search.setAccessibleName("Find a tag in the graph")
-        self.weighing = QComboBox()
-        self.weighing.setAccessibleName("What the links show")
-        self.weighing.addItems([weighing.value[0] for weighing in Weighing])
+        self.weighing = Choice("What the links show", {each: each.value[0] for each in Weighing})
         self.threshold = QSlider(Qt.Orientation.Horizontal)
         self.threshold.setMaximum(_SLIDER_STEPS)
         self.threshold.setAccessibleName("Least weight of a link")
@@ -120,7 +119,7 @@ class ConceptsPanel(Panel[ConceptMap]):
         return np.array([wanted in name_key(name) for name in names]) if wanted else None
 
     def _weigh(self) -> None:
-        self.view.weighing = list(Weighing)[self.weighing.currentIndex()]
+        self.view.weighing = self.weighing.value
         if self.view.concepts is not None:
             self._draw(self.view.concepts)
 

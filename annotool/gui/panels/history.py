@@ -10,10 +10,10 @@ from annotool.catalog.sittings import Sitting
 from annotool.gui.browsing import Browsing
 from annotool.gui.collection import Collection
 from annotool.gui.look.controls import STRETCH, button, column
+from annotool.gui.look.table import Column, Table
 from annotool.gui.look.theme import TIGHT
 from annotool.gui.panels.panel import Advice, Panel, Work
 from annotool.gui.panels.pictures import CONTROL
-from annotool.gui.panels.table import Column, Table
 from annotool.progress import Report
 from annotool.workspace import tagging
 from annotool.workspace.past import Past, look_back, touched_photos

@@ -8,9 +8,10 @@ from PySide6.QtGui import QColor, QPainter, QPolygonF
 
 from annotool.arrays import FloatArray, IntArray
 from annotool.catalog.photos import PhotoId
+from annotool.gui.look.painting import translucent
 from annotool.gui.look.text import paint_text
 from annotool.gui.look.theme import GAP, MARGIN, theme
-from annotool.gui.panels.chart import Dots, line_pen, paint_symbol, translucent
+from annotool.gui.panels.chart import Dots, line_pen, paint_symbol
 from annotool.gui.panels.plane import Plane
 from annotool.gui.photos.thumbnails import ThumbnailCache
 from annotool.workspace.collection_map import CollectionMap, Kind, thinned

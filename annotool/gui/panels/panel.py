@@ -8,7 +8,7 @@ from typing import ClassVar, Generic, TypeAlias, TypeVar
 
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QHideEvent, QResizeEvent, QShowEvent
-from PySide6.QtWidgets import QBoxLayout, QFileDialog, QMenu, QStackedWidget, QWidget
+from PySide6.QtWidgets import QBoxLayout, QMenu, QStackedWidget, QWidget
 
 from annotool.catalog.vocabulary import TagId
 from annotool.errors import Cancelled
@@ -19,6 +19,7 @@ from annotool.gui.look.empty_state import EmptyState
 from annotool.gui.look.text import Label, path_text
 from annotool.gui.look.theme import GAP, MARGIN, TIGHT
 from annotool.gui.panels import pictures
+from annotool.gui.transfer.choosers import FileChooser, Mode
 from annotool.progress import Report
 
 Answer = TypeVar("Answer")
@@ -115,14 +116,10 @@ class Panel(QWidget, Generic[Answer]):
 
     def choose_file(self, suffix: str, then: Callable[[Path], object]) -> None:
         """Ask where to export, without holding up the event loop."""
-        dialog = QFileDialog(self, f"Export {self.title.lower()}", str(Path.home()))
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.setNameFilter(f"{suffix.upper()} (*.{suffix})")
-        dialog.setDefaultSuffix(suffix)
-        dialog.selectFile(f"{self.title}.{suffix}")
-        dialog.fileSelected.connect(lambda name: then(Path(name)))
-        dialog.finished.connect(dialog.deleteLater)
-        dialog.open()
+        title, folder = f"Export {self.title.lower()}", self.collection.workspace.folder
+        kinds = {suffix.upper(): [f".{suffix}"]}
+        chooser = FileChooser(self, title, folder, Mode.AnyFile, kinds, lambda paths: then(*paths))
+        chooser.save_as(self.title, f".{suffix}")
 
     def export(self, path: Path, write: Callable[[Path], object]) -> None:
         self.collection.run(

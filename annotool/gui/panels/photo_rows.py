@@ -10,9 +10,9 @@ from PySide6.QtGui import QPainter, QResizeEvent
 from annotool.arrays import IntArray
 from annotool.gui.browsing import Browsing
 from annotool.gui.collection import Collection
+from annotool.gui.look.table import Column, Table
 from annotool.gui.look.text import CENTRE, paint_text
 from annotool.gui.look.theme import TIGHT, theme
-from annotool.gui.panels.table import Column, Table
 from annotool.gui.photos.thumbnails import ThumbnailCache
 
 _CELL_WIDTH = 62

@@ -7,20 +7,15 @@ from PySide6.QtCore import QEvent, QMargins, QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPen, QWheelEvent
 
 from annotool.arrays import FloatArray
+from annotool.gui.look.keys import ARROWS, ENTER
 from annotool.gui.look.painting import paint_rounded
 from annotool.gui.look.theme import MARGIN, RADIUS, TIGHT, theme
 from annotool.gui.panels.chart import Chart
 
 Key = Qt.Key
 
-_DIRECTIONS: dict[int, tuple[int, int]] = {
-    Key.Key_Left: (-1, 0),
-    Key.Key_Right: (1, 0),
-    Key.Key_Up: (0, -1),
-    Key.Key_Down: (0, 1),
-}
 _ZOOMS: dict[int, float] = {Key.Key_Plus: 1.5, Key.Key_Equal: 1.5, Key.Key_Minus: 1 / 1.5}
-_OTHER_KEYS = (Key.Key_Home, Key.Key_Return, Key.Key_Enter, Key.Key_Space)
+_OTHER_KEYS = (Key.Key_Home, *ENTER, Key.Key_Space)
 _MOST_ZOOM = 60
 _PAN_STEP = 40
 _CLICK_SLACK = 4
@@ -129,8 +124,8 @@ class Plane(Chart):
         key = event.key()
         if not _is_own(event):
             event.ignore()
-        elif key in _DIRECTIONS:
-            direction = np.array(_DIRECTIONS[key], float)
+        elif key in ARROWS:
+            direction = np.array(ARROWS[key], float)
             if event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
                 self._pan(-direction * _PAN_STEP)
             else:
@@ -187,9 +182,7 @@ class Plane(Chart):
 
 def _is_own(event: QKeyEvent) -> bool:
     commanding = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier
-    return (
-        event.key() in (*_DIRECTIONS, *_ZOOMS, *_OTHER_KEYS) and not event.modifiers() & commanding
-    )
+    return event.key() in (*ARROWS, *_ZOOMS, *_OTHER_KEYS) and not event.modifiers() & commanding
 
 
 def _pixels(point: QPointF) -> FloatArray:

@@ -11,12 +11,12 @@ from annotool.catalog.vocabulary import TagId
 from annotool.gui.browsing import Browsing
 from annotool.gui.collection import Collection
 from annotool.gui.look.controls import button
-from annotool.gui.look.painting import paint_rounded
+from annotool.gui.look.painting import paint_rounded, translucent
+from annotool.gui.look.table import Column, Table
 from annotool.gui.look.text import RIGHT, paint_text
 from annotool.gui.look.theme import GAP, theme
-from annotool.gui.panels.chart import paint_symbol, translucent
+from annotool.gui.panels.chart import paint_symbol
 from annotool.gui.panels.panel import Advice, Panel, Work
-from annotool.gui.panels.table import Column, Table
 from annotool.models.quality import Estimate
 from annotool.progress import Report
 from annotool.terms import name_key

@@ -11,7 +11,7 @@ from annotool.catalog.photos import PhotoId
 from annotool.gui.browsing import Browsing
 from annotool.gui.collection import Collection
 from annotool.gui.look.painting import paint_badge, paint_confidence, percent
-from annotool.gui.look.text import CENTRE, RIGHT, isolated, paint_text
+from annotool.gui.look.text import CENTRE, RIGHT, isolated, paint_text, smaller
 from annotool.gui.look.theme import GAP, TIGHT, icon, theme
 from annotool.gui.photos.grid import Cell, ThumbnailGrid
 from annotool.media.formats import Medium
@@ -55,9 +55,7 @@ class Browser(ThumbnailGrid):
 
     def paint_cells(self, painter: QPainter, cells: list[Cell]) -> None:
         self._note_what_is_seen()
-        font = self.font()
-        font.setPointSizeF(font.pointSizeF() * 0.92)
-        painter.setFont(font)
+        painter.setFont(smaller(self.font()))
         collection, tag = self.collection, self._browsing.query.suggested
         done = collection.labels.done_scopes
         for cell in cells:

@@ -19,6 +19,7 @@ from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QToolTip
 from annotool.arrays import BoolArray, IntArray
 from annotool.catalog.photos import PhotoId
 from annotool.gui.collection import Collection
+from annotool.gui.look.keys import ENTER
 from annotool.gui.look.painting import paint_rounded
 from annotool.gui.look.text import tip_text
 from annotool.gui.look.theme import GAP, RADIUS, TIGHT, theme
@@ -164,7 +165,7 @@ class ThumbnailGrid(QAbstractScrollArea):
         if count and event.key() in steps:
             target = 0 if at is None else min(max(at + steps[event.key()], 0), count - 1)
             self.stepped.emit(target, event.modifiers())
-        elif at is not None and event.key() in (key.Key_Return, key.Key_Enter):
+        elif at is not None and event.key() in ENTER:
             self.activated.emit(at)
         else:
             event.ignore()

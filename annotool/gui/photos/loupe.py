@@ -1,7 +1,6 @@
 """The current photo, with its path and date."""
 
 import math
-from datetime import UTC, datetime, timedelta
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSizePolicy, QWidget
@@ -12,9 +11,8 @@ from annotool.gui.look.controls import STRETCH, column, icon_button, row
 from annotool.gui.look.text import Label
 from annotool.gui.look.theme import MARGIN, TIGHT
 from annotool.gui.photos.picture_view import PictureView
+from annotool.media.capture import camera_time
 from annotool.media.formats import VIDEO_FRAMES, Medium
-
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 class Loupe(QWidget):
@@ -73,6 +71,5 @@ class Loupe(QWidget):
 def _date_text(taken: float) -> str:
     if math.isnan(taken):
         return ""
-    # Not `fromtimestamp`, which refuses dates before 1970 on Windows.
-    moment = _EPOCH + timedelta(seconds=taken)
+    moment = camera_time(taken)
     return f"{moment.day} {moment:%b %Y, %H:%M}"

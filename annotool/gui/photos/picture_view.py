@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QWidget
 from annotool.catalog.photos import PhotoId
 from annotool.gui.browsing import Browsing
 from annotool.gui.collection import Collection
+from annotool.gui.look.keys import ARROWS, ENTER
 from annotool.gui.look.painting import paint_badge
 from annotool.gui.look.theme import MARGIN, theme
 from annotool.gui.photos.image_cache import ImageCache
@@ -62,22 +63,16 @@ class PictureView(QWidget):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key = Qt.Key
-        arrows: dict[int, tuple[int, int]] = {
-            key.Key_Left: (-1, 0),
-            key.Key_Right: (1, 0),
-            key.Key_Up: (0, -1),
-            key.Key_Down: (0, 1),
-        }
         ends: dict[int, int] = {key.Key_Home: -1, key.Key_End: 1}
-        if event.key() in arrows:
+        if event.key() in ARROWS:
             if self.zoomed and event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
-                self._looked_at = self._looked_at + QPointF(*arrows[event.key()]) * _PAN_STEP
+                self._looked_at = self._looked_at + QPointF(*ARROWS[event.key()]) * _PAN_STEP
                 self.update()
             else:
-                self._browsing.step(sum(arrows[event.key()]))
+                self._browsing.step(sum(ARROWS[event.key()]))
         elif event.key() in ends:
             self._browsing.step(ends[event.key()] * len(self._browsing.shown))
-        elif event.key() in (key.Key_Escape, key.Key_Return, key.Key_Enter):
+        elif event.key() in (key.Key_Escape, *ENTER):
             self.left.emit()
         else:
             event.ignore()

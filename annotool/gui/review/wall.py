@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 from PySide6.QtCore import QPoint, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter
 
 from annotool.arrays import BoolArray, IntArray
 from annotool.gui.collection import Collection
-from annotool.gui.look.painting import paint_badge
+from annotool.gui.look.keys import ENTER
+from annotool.gui.look.painting import paint_badge, translucent
 from annotool.gui.look.text import CENTRE, paint_text
 from annotool.gui.look.theme import TIGHT, icon, theme
 from annotool.gui.photos.grid import Cell, ThumbnailGrid
@@ -45,8 +46,7 @@ class Wall(ThumbnailGrid):
 
     def paint_cells(self, painter: QPainter, cells: list[Cell]) -> None:
         colours = theme().colours
-        veil = QColor(colours.canvas)
-        veil.setAlpha(175)
+        veil = translucent(colours.canvas, 0.69)
         for cell in cells:
             paint_text(painter, cell.caption, self._captions[cell.position], colours.muted, CENTRE)
             corner = cell.picture.topLeft() + QPoint(TIGHT, TIGHT)
@@ -80,7 +80,7 @@ class Wall(ThumbnailGrid):
             self.skipped[positions] = event.key() == key.Key_U
             self.set_cursor(at if is_shifted else min(at + 1, len(self.photos) - 1))
             self.marks_changed.emit()
-        elif not (event.isAutoRepeat() and event.key() in (key.Key_Return, key.Key_Enter)):
+        elif not (event.isAutoRepeat() and event.key() in ENTER):
             super().keyPressEvent(event)
 
     def _toggle(self, position: int) -> None:

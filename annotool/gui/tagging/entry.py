@@ -5,6 +5,7 @@ from PySide6.QtGui import QFocusEvent, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QWidget
 
 from annotool.gui.collection import Collection
+from annotool.gui.look.keys import ENTER
 from annotool.gui.look.text import isolated, path_text, tip_text
 from annotool.gui.look.theme import TIGHT, icon
 from annotool.gui.tagging.completion import Completion, Offer, as_typed, split_typed
@@ -63,7 +64,7 @@ class TagEntry(QLineEdit):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key, pressed = Qt.Key, event.key()
-        is_enter = pressed in (key.Key_Return, key.Key_Enter)
+        is_enter = pressed in ENTER
         if pressed == key.Key_Escape or (is_enter and not self.text().strip()):
             self.clear()
             self.left.emit()

@@ -15,8 +15,8 @@ from annotool.gui.collection import Collection
 from annotool.gui.look.controls import STRETCH, button, column, row
 from annotool.gui.look.dialog import Dialog
 from annotool.gui.look.empty_state import EmptyState
+from annotool.gui.look.table import Column, Table
 from annotool.gui.look.text import Label, isolated
-from annotool.gui.panels.table import Column, Table
 from annotool.gui.transfer.choosers import FileChooser, Mode
 from annotool.gui.transfer.preview import Preview, PreviewDialog
 from annotool.progress import Report

@@ -10,8 +10,8 @@ from annotool.arrays import IntArray
 from annotool.errors import Cancelled
 from annotool.gui.look.controls import column
 from annotool.gui.look.text import Label
-from annotool.gui.transfer.options import Scope
 from annotool.gui.transfer.preview import Preview, PreviewDialog
+from annotool.gui.transfer.scope import Scope
 from annotool.gui.window.main_window import MainWindow
 from annotool.pacing import paced
 from annotool.progress import Report

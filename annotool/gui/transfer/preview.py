@@ -5,17 +5,16 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QLayout, QProgressBar, QWidget
+from PySide6.QtWidgets import QLayout, QWidget
 
 from annotool.errors import Cancelled
 from annotool.gui.collection import Collection
 from annotool.gui.look.controls import column, row
 from annotool.gui.look.dialog import Dialog
-from annotool.gui.look.fields import named
 from annotool.gui.look.lines import Lines
+from annotool.gui.look.progress import ProgressBar, progress_text
 from annotool.gui.look.text import Label
 from annotool.gui.look.theme import MARGIN
-from annotool.gui.window.status_bar import progress_text, show_progress
 from annotool.progress import Report
 from annotool.workspace.jobs import Job, explain_failure
 
@@ -59,8 +58,7 @@ class PreviewDialog(Dialog, Generic[Value]):
         self.summary = Label(role="heading", wrap=True)
         self.warning = Label(role="warning", wrap=True)
         self.lines = Lines("Details")
-        self._bar = named(QProgressBar(textVisible=False), "Progress")
-        self._bar.setFixedWidth(110)
+        self._bar = ProgressBar()
         heading = row(self.summary, self._bar)
         heading.setStretch(0, 1)
         self.results = column(heading, self.warning, self.lines)
@@ -118,4 +116,4 @@ class PreviewDialog(Dialog, Generic[Value]):
     def _show_progress(self) -> None:
         if self._job is not None:
             self.summary.setText(f"{progress_text(self._job.meter.progress)}…")
-            show_progress(self._bar, self._job.meter.progress)
+            self._bar.show_progress(self._job.meter.progress)

@@ -12,12 +12,12 @@ from PySide6.QtWidgets import QLayout, QWidget
 from annotool.gui.browsing import Browsing
 from annotool.gui.collection import Collection
 from annotool.gui.look.controls import column
-from annotool.gui.look.fields import check_box
+from annotool.gui.look.fields import check_box, explained
 from annotool.gui.look.text import Label, isolated
 from annotool.gui.look.theme import MARGIN
 from annotool.gui.transfer.choosers import FileChooser, Mode
-from annotool.gui.transfer.options import Scope, explained
 from annotool.gui.transfer.preview import Preview, PreviewDialog
+from annotool.gui.transfer.scope import Scope
 from annotool.progress import Report
 from annotool.workspace.importing import Imported, ImportOptions, import_file, import_folder_names
 from annotool.workspace.wording import counted

@@ -8,10 +8,11 @@ from annotool.gui.browsing import Browsing
 from annotool.gui.collection import Collection
 from annotool.gui.look.controls import column
 from annotool.gui.look.dialog import Dialog
+from annotool.gui.look.fields import explained
 from annotool.gui.look.text import Label, isolated
 from annotool.gui.look.theme import MARGIN
 from annotool.gui.transfer.choosers import FileChooser, Mode
-from annotool.gui.transfer.options import Scope, explained
+from annotool.gui.transfer.scope import Scope
 from annotool.workspace.exporting import Format, export_file
 
 _FORMATS = {

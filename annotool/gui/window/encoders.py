@@ -10,7 +10,7 @@ from annotool.gui.collection import Collection
 from annotool.gui.look.controls import STRETCH, button, column, row
 from annotool.gui.look.dialog import Dialog
 from annotool.gui.look.empty_state import Symbol
-from annotool.gui.look.fields import Choice
+from annotool.gui.look.fields import Choice, explained
 from annotool.gui.look.text import Label
 from annotool.gui.look.theme import TIGHT
 from annotool.gui.window.banners import Banner
@@ -21,7 +21,6 @@ _ADVICE = {
     "none": "Colour, texture and your own feature files. Nothing is downloaded.",
 }
 _PRIVACY = "The models come from huggingface.co and run on this computer. No photo leaves it."
-_INDENT = 23
 
 
 def _caption(encoder: str) -> str:
@@ -81,9 +80,7 @@ class EncoderDialog(Dialog):
         self._browse = button("Use a folder of weights…", self._ask_for_folder, "folder-outline")
         content = column(Label(_PRIVACY, wrap=True), gap=3 * TIGHT)
         for name, option in self.options.items():
-            advice = Label(_ADVICE[name], "muted", wrap=True)
-            advice.setIndent(_INDENT)
-            content.addLayout(column(option, advice, gap=0))
+            content.addLayout(explained(option, _ADVICE[name]))
         content.addLayout(row(self._browse, self._source, STRETCH))
         super().__init__(parent, "Image models", content, accept="Use")
         self._group = QButtonGroup(self)

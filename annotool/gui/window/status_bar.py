@@ -2,40 +2,20 @@
 
 import numpy as np
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QProgressBar, QStatusBar, QWidget
+from PySide6.QtWidgets import QStatusBar, QWidget
 
 from annotool.gui.browsing import Browsing
 from annotool.gui.collection import Collection
 from annotool.gui.look.controls import icon_button, row
-from annotool.gui.look.fields import named
+from annotool.gui.look.progress import ProgressBar, progress_text
 from annotool.gui.look.text import RIGHT, Label
 from annotool.gui.look.theme import GAP, MARGIN
 from annotool.progress import Report
 from annotool.terms import Verdict
-from annotool.workspace.jobs import Progress
 from annotool.workspace.wording import counted
 
 _MILLISECONDS_BETWEEN_LOOKS = 200
 _MILLISECONDS_FOR_A_NOTE = 6000
-_BAR_STEPS = 1000
-
-
-def progress_text(progress: Progress) -> str:
-    """Return `Reading photos: 1,200 of 5,000 · 85 a second · 45 s left`."""
-    parts = [progress.stage]
-    if progress.done:
-        parts[0] += f": {progress.done:,}" + f" of {progress.total:,}" * bool(progress.total)
-        if progress.rate:
-            parts.append(f"{progress.rate:,.{int(progress.rate < 10)}f} a second")
-    if (seconds := progress.seconds_left) is not None and seconds >= 2:
-        amount = f"{seconds:.0f} s" if seconds < 90 else f"{seconds / 60:.0f} min"
-        parts.append(f"{amount if seconds < 7200 else f'{seconds / 3600:.1f} h'} left")
-    return " · ".join(parts)
-
-
-def show_progress(bar: QProgressBar, progress: Progress) -> None:
-    bar.setMaximum(_BAR_STEPS if progress.total else 0)
-    bar.setValue(_BAR_STEPS * progress.done // max(progress.total, 1))
 
 
 class StatusBar(QStatusBar):
@@ -47,8 +27,7 @@ class StatusBar(QStatusBar):
         self.counts, self.selection = Label(role="muted"), Label(role="muted")
         self.note, self.activity = Label(), Label(role="muted")
         self.activity.setAlignment(RIGHT)
-        self.bar = named(QProgressBar(textVisible=False), "Progress")
-        self.bar.setFixedWidth(110)
+        self.bar = ProgressBar()
         self.cancel = icon_button("stop-circle-outline", "Stop (Ctrl+.)", collection.cancel)
         self.cancel.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         read_only = Label("Read-only" * collection.workspace.read_only, "warning")
@@ -88,7 +67,7 @@ class StatusBar(QStatusBar):
             # A fit counts its blocks, which mean nothing to the curator.
             is_fit = not self._collection.jobs
             self.activity.setText(running[0].stage if is_fit else progress_text(running[0]))
-            show_progress(self.bar, running[0])
+            self.bar.show_progress(running[0])
         self.bar.setVisible(bool(running))
         self.cancel.setVisible(bool(running))
         if self._counted is not self._collection.labels:

@@ -5,15 +5,14 @@ from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QIcon, QKeySequence, QShortcut
-from PySide6.QtWidgets import QFileDialog, QFrame, QLabel, QProgressBar, QWidget
+from PySide6.QtWidgets import QFileDialog, QFrame, QLabel, QWidget
 
 from annotool.gui.look.controls import STRETCH, button, column, row
-from annotool.gui.look.fields import named
+from annotool.gui.look.progress import ProgressBar, progress_text
 from annotool.gui.look.text import CENTRE, Label, tip_text
 from annotool.gui.look.theme import MARGIN, TIGHT
 from annotool.gui.window.banners import Banners
 from annotool.gui.window.preferences import recent_folders
-from annotool.gui.window.status_bar import progress_text, show_progress
 from annotool.workspace.jobs import Progress
 
 ICON = Path(__file__).parents[1] / "look" / "marks" / "annotool.svg"
@@ -51,7 +50,7 @@ class Welcome(QFrame):
         self.recent = [self._recent(*each) for each in recent_folders()[:_MOST_RECENT]]
         self.banners = Banners()
         self.activity = Label(role="muted")
-        self._bar = named(QProgressBar(textVisible=False), "Progress")
+        self._bar = ProgressBar(_WIDTH // 2)
         title, tagline = Label("annotool", "title"), Label(TAGLINE, "muted")
         about_sample = Label(
             "The sample is synthetic: it is drawn here, with no download.", "muted"
@@ -71,7 +70,6 @@ class Welcome(QFrame):
         self._choices = QWidget()
         self._choices.setLayout(content)
         self._choices.setFixedWidth(_WIDTH)
-        self._bar.setFixedWidth(_WIDTH // 2)
         middle = [row(STRETCH, each, STRETCH) for each in (self._choices, self._bar)]
         self.setLayout(column(STRETCH, *middle, self.activity, STRETCH, self.banners))
         self.resize(760, 600)
@@ -86,7 +84,7 @@ class Welcome(QFrame):
         if progress is None:
             self.open.setFocus()
         else:
-            show_progress(self._bar, progress)
+            self._bar.show_progress(progress)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()[:1]))

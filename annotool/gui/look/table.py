@@ -25,6 +25,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from annotool.gui.look.keys import ENTER
 from annotool.gui.look.text import LEFT, RIGHT, paint_text, tip_text
 from annotool.gui.look.theme import GAP, theme
 
@@ -187,7 +188,7 @@ class Table(QTableView, Generic[Row]):
             self.moved.emit()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        if event.key() in ENTER:
             self.opened.emit()
         else:
             super().keyPressEvent(event)

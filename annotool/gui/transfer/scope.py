@@ -1,24 +1,14 @@
-"""The choices that the dialogs share."""
+"""Choosing between the whole collection and the selection."""
 
-from PySide6.QtWidgets import QAbstractButton, QLayout
+from PySide6.QtWidgets import QLayout
 
 from annotool.arrays import IntArray
 from annotool.gui.browsing import Browsing
 from annotool.gui.collection import Collection
-from annotool.gui.look.controls import STRETCH, column, row
+from annotool.gui.look.controls import STRETCH, row
 from annotool.gui.look.fields import Choice
 from annotool.gui.look.text import Label
 from annotool.workspace.wording import counted
-
-_INDENT = 23
-
-
-def explained(option: QAbstractButton, advice: str) -> QLayout:
-    """Put a sentence below a check box or radio button, in line with its text."""
-    option.setAccessibleDescription(advice)
-    label = Label(advice, "muted", wrap=True)
-    label.setIndent(_INDENT)
-    return column(option, label, gap=0)
 
 
 class Scope(Choice[bool]):
