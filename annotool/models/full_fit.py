@@ -28,7 +28,8 @@ from annotool.models.quick import QuickModel
 from annotool.models.results import Refined
 from annotool.progress import Report, silent
 
-CORRECTION_SAMPLE = 5_000
+SAMPLE = 5_000
+LINEAR_SHARE = 0.6
 
 
 @dataclass(frozen=True)
@@ -84,6 +85,8 @@ class Lesson:
         starts = []
 
         def learn_start(graph_view: FloatArray | None) -> Start:
+            if graph_view is not None:
+                graph_view = _steadied(graph_view, problem)
             points = problem.geometry.points.with_graph_view(graph_view)
             kernel = self._kernel(points)
             if model is None:
@@ -98,7 +101,7 @@ class Lesson:
 
         refined = refine(problem, learn_start)
         points, kernel, fitted, start = starts.pop()
-        photos = sample(len(points), CORRECTION_SAMPLE)
+        photos = sample(len(points), SAMPLE)
         added = refined.scores[:, photos] - start.scores[:, photos]
         del start
         correction = LinearMap.learn(problem.embedding[photos], added, report, STAGE)
@@ -113,6 +116,19 @@ class Lesson:
         return Kernel.learn(
             points, problem.alpha, self.batches, problem.labels.per_tag, problem.report
         )
+
+
+def _steadied(graph_view: FloatArray, problem: Problem) -> FloatArray:
+    """Mix the graph view with its best linear prediction from the views (OGL Eq. 16 and 17).
+
+    That keeps what the graph says of which directions matter, and little of any one wrong edge.
+    """
+    x, photos = problem.embedding, sample(len(graph_view), SAMPLE)
+    linear = LinearMap.learn(x[photos], graph_view[photos].T, problem.report, STAGE)
+    mixed = np.empty(graph_view.shape, np.float32)
+    for rows in blocks(len(x), 4 * linear.weights.size, problem.report, STAGE):
+        mixed[rows] = LINEAR_SHARE * linear(x[rows]).T + (1 - LINEAR_SHARE) * graph_view[rows]
+    return mixed
 
 
 @dataclass(frozen=True)

@@ -60,11 +60,9 @@ class Kernel:
         prior = np.array(PRIOR) * [1, 1, points.graph_view is not None]
         weights, noise = best_mixture(parts, data, prior / prior.sum(), TRUST, report)
         # Some of what is noise in the sample is detail that all the labels can resolve.
-        noise *= max(min(MOST_PHOTOS / max(labelled, 1), 1) ** 0.5, 0.25)
+        noise = (noise + LEAST_NOISE) * np.clip(MOST_PHOTOS / max(labelled, 1), 0.05, 1) ** 0.6
         broad, sharp, graph = weights.tolist()
-        return cls(
-            alpha, broad, sharp, graph, noise + LEAST_NOISE + NAMED_NOISE * named_share(data)
-        )
+        return cls(alpha, broad, sharp, graph, float(noise) + NAMED_NOISE * named_share(data))
 
     def __call__(self, these: Points, those: Points) -> FloatArray:
         """Return shape (these, those)."""

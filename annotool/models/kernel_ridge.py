@@ -89,8 +89,8 @@ def _features(
     """
     landmarks, others = points[photos[chosen]], np.setdiff1d(np.arange(len(photos)), chosen)
     among = np.empty((len(chosen), len(chosen)), np.float32)
-    for rows in blocks(len(chosen), _cost(landmarks), report, STAGE):
-        among[rows] = kernel(landmarks[rows], landmarks)
+    for some in blocks(len(chosen), _cost(landmarks), report, STAGE):
+        among[some] = kernel(landmarks[some], landmarks)
     among[np.diag_indices_from(among)] += JITTER
     factor, to_features = cholesky(among, report, STAGE)
     features = zeros((len(photos), len(chosen) + 1), report, STAGE)

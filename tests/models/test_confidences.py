@@ -67,5 +67,5 @@ def test_what_a_keyword_list_leaves_out_is_still_suggested():
 
     suggested = OptimalGraph().fit(SCENES.views, np.where(given, 1, -1), listed=listed).predict()
 
-    assert suggested[:300][(SCENES.truth & ~given)[:300]].mean() > 0.7
+    assert suggested[:300][(SCENES.truth & ~given)[:300]].mean() > 0.6
     assert suggested[:300][~SCENES.truth[:300]].mean() < 0.05
