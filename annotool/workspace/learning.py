@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from annotool.arrays import BoolArray, FloatArray, IntArray
-from annotool.catalog.labels import NO_SOURCE, Labels
+from annotool.catalog.labels import Labels
 from annotool.catalog.vocabulary import TagId, Vocabulary
 from annotool.models.base import TagModel
 from annotool.models.context import SemanticContext
@@ -116,7 +116,8 @@ def lesson(
     listed = np.zeros(sources.shape, bool, order="F")
     if with_list.any():
         np.logical_and(with_list[:count, None], in_lists[list(tags)], out=listed)
-        listed &= (sources == NO_SOURCE) | (sources == np.int8(Source.IMPORTED))
+        # An accept by threshold leaves the weak no in place, or it would teach after all.
+        listed &= (sources != np.int8(Source.TYPED)) & (sources != np.int8(Source.REVIEWED))
     return labels.confirmed(tags=tags)[:count], listed, sources == np.int8(Source.REVIEWED)
 
 
