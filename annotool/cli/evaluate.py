@@ -64,6 +64,7 @@ def evaluate(
     --features, --labels or --sweep for several.
     """
     from annotool.workspace import evaluation, evaluation_data
+    from annotool.workspace.evaluation_files import from_files
     from annotool.workspace.evaluation_tables import tabulate
 
     if folder is not None and folder.is_file():
@@ -76,7 +77,7 @@ def evaluate(
         into.mkdir(parents=True, exist_ok=True)
     with progress_bars() as report:
         if folder is None:
-            subject = evaluation_data.from_files(features, labels, tag_names, report)
+            subject = from_files(features, labels, tag_names, report)
         else:
             with opened(folder, library) as workspace:
                 catch_up(workspace, report)

@@ -5,7 +5,7 @@ verdict is unknown are left out. A measure that is undefined, such as the precis
 no photo has, is NaN, and means pass over it. All measures are fractions, not percentages.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -15,6 +15,7 @@ from annotool.arrays import BoolArray, FloatArray, IntArray
 from annotool.terms import Verdict
 
 RECALL_LEVELS = np.linspace(0.05, 1.0, 20)
+BAND_EDGES = (0.5, 0.7, 0.9, 1.0)
 
 
 @dataclass(frozen=True)
@@ -86,15 +87,11 @@ def top_scores(truth: IntArray | BoolArray, scores: FloatArray, count: int = 5) 
     return TopScores(precision, recall, f1, int(np.count_nonzero(right)))
 
 
-def calibration_bands(
-    truth: IntArray | BoolArray,
-    confidences: FloatArray,
-    edges: Sequence[float] = (0.5, 0.7, 0.9, 1.0),
-) -> list[Band]:
-    """Return, for each band between `edges`, the mean confidence and the share that is right."""
+def calibration_bands(truth: IntArray | BoolArray, confidences: FloatArray) -> list[Band]:
+    """Return, for each band, the mean confidence and the share that is right."""
     bands = []
-    for low, high in pairwise(edges):
-        below = confidences <= high if high == edges[-1] else confidences < high
+    for low, high in pairwise(BAND_EDGES):
+        below = confidences <= high if high == 1 else confidences < high
         inside = (truth != Verdict.UNKNOWN) & (confidences >= low) & below
         right = (truth[inside] == Verdict.YES).astype(float)
         bands.append(

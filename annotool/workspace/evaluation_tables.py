@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from annotool.arrays import FloatArray
-from annotool.atomic import replacing
+from annotool.delimited import create_text
 from annotool.exchange.spelling import guard
 from annotool.models.metrics import RECALL_LEVELS, defined_mean
 from annotool.workspace.evaluation import Result
@@ -33,7 +33,7 @@ class Table:
         return "\n".join("  ".join(line).rstrip() for line in zip(*columns, strict=True))
 
     def save(self, path: Path) -> None:
-        with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+        with create_text(path) as file:
             writer = csv.writer(file, lineterminator="\n")
             writer.writerow(self.header)
             writer.writerows([guard(_text(cell, 3)) for cell in row] for row in self.rows)
