@@ -8,6 +8,9 @@ from typing import TypeAlias
 TagPath: TypeAlias = tuple[str, ...]
 """A tag's parts from the root down, such as ("Places", "Austria", "Vienna")."""
 
+MAX_TAG_DEPTH = 64
+MAX_NAME_LENGTH = 1000
+
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff\ufffe\uffff]+")
 
 

@@ -6,10 +6,7 @@ from functools import cached_property
 
 from annotool.catalog.vocabulary import NameIndex, Tag, TagId, Vocabulary
 from annotool.errors import AnnotoolError
-from annotool.terms import TagPath, clean_name, name_key
-
-MAX_TAG_DEPTH = 64
-MAX_NAME_LENGTH = 1000
+from annotool.terms import MAX_NAME_LENGTH, MAX_TAG_DEPTH, TagPath, clean_name, name_key
 
 
 class VocabularyDraft:

@@ -24,7 +24,7 @@ def read_sittings(database: Database, among: IntArray | None = None) -> list[Sit
     """Return the sittings with actions in force, newest first. `among` limits the actions."""
     query = f"SELECT sitting, min(time), count(*) {_IN_FORCE} GROUP BY sitting ORDER BY 1 DESC"
     with database.reading() as connection:
-        return [Sitting(*row) for row in connection.execute(query, {"among": _listed(among)})]
+        return [Sitting(*row) for row in connection.execute(query, {"among": _as_json(among)})]
 
 
 def read_steps(database: Database, sitting: int, among: IntArray | None = None) -> list[Action]:
@@ -32,9 +32,9 @@ def read_steps(database: Database, sitting: int, among: IntArray | None = None) 
     query = f"""SELECT id, sitting, time, title, size {_IN_FORCE}
                 AND sitting = :sitting ORDER BY id DESC"""
     with database.reading() as connection:
-        rows = connection.execute(query, {"among": _listed(among), "sitting": sitting}).fetchall()
+        rows = connection.execute(query, {"among": _as_json(among), "sitting": sitting}).fetchall()
     return [Action(*row) for row in rows]
 
 
-def _listed(ids: IntArray | None) -> str | None:
+def _as_json(ids: IntArray | None) -> str | None:
     return None if ids is None else json.dumps(ids.tolist())

@@ -29,6 +29,10 @@ class Tag:
     category: bool = False
     """True for a heading that is not itself a keyword, as in Lightroom's keyword lists."""
 
+    @property
+    def may_be_suggested(self) -> bool:
+        return self.suggested and not self.category
+
 
 class NameIndex:
     """Finds a tag by its name or a synonym, however it is spelled."""

@@ -6,15 +6,11 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from annotool.catalog.files import FileRecord
-from annotool.catalog.photos import PhotoId
-from annotool.media.formats import Medium
 from annotool.pacing import paced
 
 Match: TypeAlias = tuple[FileRecord | None, FileRecord | None]
 """A file as the catalog knows it and as it was found. A new or a lost file has only one."""
 
-_CAMERA_EXTENSIONS = (".jpg", ".jpeg", ".heic", ".heif", ".hif")
-_PAIR_SECONDS = 2
 
 # From the strongest to the weakest. More than the fingerprint is needed only among copies.
 _CLUES: tuple[Callable[[FileRecord], Hashable], ...] = (
@@ -68,7 +64,7 @@ class Matcher:
     def __init__(self, doubtful: Iterable[FileRecord], paths_found: Container[str]) -> None:
         self._known = sorted(doubtful, key=lambda file: (file.missing, file.path))
         self._copies = Counter(file.fingerprint for file in paced(self._known))
-        self._stems = {_stem(_name(file)) for file in paced(self._known)}
+        self._stems = {stem_of(_name(file)) for file in paced(self._known)}
         self._sure: dict[Hashable, FileRecord] = {}
         for file in paced(self._known):
             if file.path in paths_found:
@@ -83,7 +79,7 @@ class Matcher:
         if known := self._sure.pop(_in_place(file), self._sure.pop(_only_moved(file), None)):
             self._settled.add(known.id)
             return known, file
-        if file.fingerprint in self._copies or _stem(_name(file)) in self._stems:
+        if file.fingerprint in self._copies or stem_of(_name(file)) in self._stems:
             self._held.append(file)
             return None
         return None, file
@@ -148,44 +144,10 @@ def _is_same_shot(known: FileRecord, found: FileRecord) -> bool:
     return not known.missing
 
 
-class RawPairs:
-    """Finds the other half of a RAW and the JPEG or HEIC that the camera saved with it."""
-
-    def __init__(self, new_paths: Iterable[str] = ()) -> None:
-        self._wanted = {_path_stem(path) for path in paced(new_paths)}
-        self._halves: dict[tuple[str, bool], FileRecord] = {}
-
-    def add(self, file: FileRecord) -> None:
-        if file.photo is not None and (half := _half(file)) and half[0] in self._wanted:
-            self._halves[half] = file
-
-    def photo_of(self, file: FileRecord) -> PhotoId | None:
-        """Return the photo that a new file belongs to, if it has a partner."""
-        half = _half(file)
-        partner = self._halves.get((half[0], not half[1])) if half else None
-        if partner is None:
-            return None
-        both_timed = partner.taken is not None and file.taken is not None
-        if both_timed and abs((partner.taken or 0) - (file.taken or 0)) > _PAIR_SECONDS:
-            return None
-        return partner.photo
-
-
-def _half(file: FileRecord) -> tuple[str, bool] | None:
-    raw = file.kind == Medium.RAW.value
-    if raw or file.path.lower().endswith(_CAMERA_EXTENSIONS):
-        return _path_stem(file.path), raw
-    return None
-
-
-def _path_stem(path: str) -> str:
-    folder, _, name = path.rpartition("/")
-    return f"{folder}/{_stem(name)}"
-
-
 def _name(file: FileRecord) -> str:
     return file.path.rpartition("/")[2]
 
 
-def _stem(name: str) -> str:
+def stem_of(name: str) -> str:
+    """Return what the versions of one shot have in common in their names."""
     return name.rsplit(".", 1)[0].casefold()

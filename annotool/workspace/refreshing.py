@@ -19,7 +19,8 @@ from annotool.media.scan import scan
 from annotool.media.thumbnails import Thumbnails
 from annotool.pacing import paced
 from annotool.progress import Report
-from annotool.workspace.matching import Matcher, RawPairs, compare
+from annotool.workspace.matching import Matcher, compare
+from annotool.workspace.raw_pairs import RawPairs
 from annotool.workspace.workspace import Workspace
 
 READING = "Reading photos"

@@ -60,10 +60,10 @@ class Canvas:
                 line += np.sin(_ACROSS * bends * wave * 2 + self._random.uniform(0, 7)) / wave**2
         return np.asarray(level - height * (line - line.min()) / np.ptp(line))
 
-    def land(self, line: FloatArray, stops: Sequence[Colour], bottom: float = 1) -> None:
+    def land(self, line: FloatArray, stops: Sequence[Colour]) -> None:
         """Fill what lies under a skyline with a gradient."""
         top = int(line.min() * _HEIGHT)
-        height = max(1, int(bottom * _HEIGHT) + 1 - top)
+        height = max(1, _HEIGHT + 1 - top)
         mask = Image.new("L", (_WIDTH, height))
         edge = zip((_ACROSS * _WIDTH).tolist(), (line * _HEIGHT - top).tolist(), strict=True)
         ImageDraw.Draw(mask).polygon([*edge, (_WIDTH, _HEIGHT), (0, _HEIGHT)], 255)

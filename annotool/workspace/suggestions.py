@@ -82,13 +82,13 @@ class Suggestions:
         return [
             tag.id
             for tag in labels.vocabulary.values()
-            if tag.suggested and not tag.category and tag.id in self.by_tag
+            if tag.may_be_suggested and tag.id in self.by_tag
         ]
 
     def proposed(self, tag: TagId, labels: Labels) -> BoolArray:
         """Mark the photos for which the tag is unknown and reaches its threshold."""
         own = labels.vocabulary.get(tag)
-        if own is None or not own.suggested or own.category or tag not in self.by_tag:
+        if own is None or not own.may_be_suggested or tag not in self.by_tag:
             return np.zeros(labels.photo_count, dtype=bool)
         proposed = self.column(tag, labels) >= self.by_tag[tag].threshold
         proposed &= labels.column(tag) == Verdict.UNKNOWN

@@ -17,7 +17,7 @@ _VERBS = {Verdict.YES: "Accept", Verdict.NO: "Reject", Verdict.UNKNOWN: "Clear"}
 
 
 def _title(verb: str, names: Sequence[str], photos: IntArray) -> str:
-    what = f"“{names[0]}”" if len(names) == 1 else f"{len(names)} tags"
+    what = f"“{names[0]}”" if len(names) == 1 else counted(len(names), "tag")
     return f"{verb} {what} on {counted(len(photos), 'photo')}"
 
 
@@ -41,15 +41,11 @@ def decide(
     tags: ArrayLike,
     verdict: Verdict,
     source: Source = Source.REVIEWED,
-    confidences: ArrayLike = np.nan,
 ) -> None:
-    """Give each photo one verdict on each tag: accept, reject or remove (no), or clear (unknown).
-
-    confidences: what was shown, broadcast to shape (photos, tags).
-    """
+    """Give each photo one verdict on each tag. Removing a tag is a no; clearing is unknown."""
     photos, tags = as_ids(photos), as_ids(tags)
     with workspace.catalog.action(_title(_VERBS[verdict], _names(workspace, tags), photos)) as edit:
-        edit.decide(photos[:, None], tags, verdict, source, confidences)
+        edit.decide(photos[:, None], tags, verdict, source)
 
 
 def decide_unknown(
@@ -98,11 +94,11 @@ def accept_by_threshold(
         edit.decide(photos[unknown], tag, Verdict.YES, Source.THRESHOLD, shown[unknown])
 
 
-def withdraw_guesses(workspace: Workspace, tag: TagId | None = None) -> None:
-    """Clear the unconfirmed accepts by threshold, for one tag or for all."""
+def withdraw_guesses(workspace: Workspace) -> None:
+    """Clear the unconfirmed accepts by threshold."""
     with workspace.catalog.action("Withdraw accepts by threshold") as edit:
         guesses = edit.before.guesses()
-        guesses = guesses[np.isin(guesses.tags, edit.before.vocabulary.ids if tag is None else tag)]
+        guesses = guesses[np.isin(guesses.tags, edit.before.vocabulary.ids)]
         edit.decide(guesses.photos, guesses.tags, Verdict.UNKNOWN, Source.TYPED)
 
 
@@ -116,7 +112,7 @@ def set_done(workspace: Workspace, photos: ArrayLike, done: bool) -> None:
 
 def revert(workspace: Workspace, actions: Sequence[history.Action]) -> None:
     """Take back the decisions of earlier actions, as a new step, keeping all that came since."""
-    what = f"“{actions[0].title}”" if len(actions) == 1 else f"{len(actions):,} steps"
+    what = f"“{actions[0].title}”" if len(actions) == 1 else counted(len(actions), "step")
     with workspace.catalog.action(f"Revert {what}") as edit:
         history.revert(edit, [action.id for action in actions])
 
