@@ -59,21 +59,16 @@ def _xmp_fields(data: exiv2.XmpData) -> dict[Field, list[str]]:
 
 def _older_fields(image: exiv2.Image) -> dict[Field, list[str]]:
     fields = {}
-    datasets = [item for item in image.iptcData() if item.key() == "Iptc.Application2.Keywords"]
-    if datasets:
-        fields[Field.IPTC] = [_iptc_text(dataset.toString()) for dataset in datasets]
+    iptc = image.iptcData()
+    if words := [item.toString() for item in iptc if item.key() == "Iptc.Application2.Keywords"]:
+        # exiv2 names the charset only if it is UTF-8 or ASCII.
+        charset = iptc.detectCharset() or "cp1252"
+        fields[Field.IPTC] = [
+            word.encode(errors="surrogateescape").decode(charset, "replace") for word in words
+        ]
     if "Exif.Image.XPKeywords" in image.exifData():
         value = image.exifData()["Exif.Image.XPKeywords"].value()
         if isinstance(value, exiv2.DataValue):
             text = bytes(value.data()).decode("utf-16-le", "ignore")
             fields[Field.WINDOWS] = [text.partition("\0")[0]]
     return fields
-
-
-def _iptc_text(text: str) -> str:
-    """IPTC's charset marker is often absent or wrong, and accented Latin is never valid UTF-8."""
-    data = text.encode(errors="surrogateescape")
-    try:
-        return data.decode()
-    except UnicodeDecodeError:
-        return data.decode("cp1252", "replace")

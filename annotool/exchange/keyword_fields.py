@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 from enum import Enum
 from typing import TypeAlias
 
-from annotool.exchange.safe_xml import parse_categories, spell_categories
+from annotool.exchange.acdsee import parse_categories, spell_categories
 from annotool.exchange.spelling import clean_path
 from annotool.terms import TagPath, name_key, path_key
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from annotool.errors import AnnotoolError
-from annotool.terms import TagPath
+from annotool.terms import MAX_NAME_LENGTH, MAX_TAG_DEPTH, TagPath
 
 MAX_TABLE_BYTES = 1 << 30
 MAX_KEYWORD_LIST_BYTES = 64 << 20
@@ -11,8 +11,6 @@ MAX_SIDECAR_BYTES = 32 << 20
 MAX_LINE_LENGTH = 32 << 20
 MAX_DECISIONS = 30_000_000
 MAX_TAGS = 200_000
-MAX_TAG_DEPTH = 64
-MAX_NAME_LENGTH = 1000
 
 
 def check_size(tags: int, decisions: int, place: Path | str) -> None:

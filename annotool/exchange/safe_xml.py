@@ -1,11 +1,6 @@
-"""Parsing XML without entities, and the small XML dialect of ACDSee's categories."""
-
-from collections.abc import Iterable
+"""Parsing XML without entities."""
 
 from lxml import etree
-
-from annotool.exchange.spelling import clean_path
-from annotool.terms import TagPath
 
 
 def parse_xml(data: bytes) -> etree._Element:
@@ -21,30 +16,3 @@ def parse_xml(data: bytes) -> etree._Element:
     if root.getroottree().docinfo.doctype:
         raise ValueError("it has a DOCTYPE, which XMP forbids")
     return root
-
-
-def parse_categories(text: str) -> list[TagPath]:
-    """Return the assigned categories. Garbled text has none, and the other fields still count."""
-    try:
-        root = parse_xml(text.encode())
-    except ValueError:
-        return []
-    lineages = (
-        [category, *category.iterancestors("Category")][::-1]
-        for category in root.iter("Category")
-        if category.get("Assigned") == "1"
-    )
-    return [path for line in lineages if (path := clean_path(part.text or "" for part in line))]
-
-
-def spell_categories(paths: Iterable[TagPath]) -> str:
-    """Undo `parse_categories`."""
-    elements: dict[TagPath, etree._Element] = {(): etree.Element("Categories")}
-    for path in paths:
-        for depth, name in enumerate(path):
-            if path[: depth + 1] not in elements:
-                element = etree.SubElement(elements[path[:depth]], "Category", Assigned="0")
-                element.text = name
-                elements[path[: depth + 1]] = element
-        elements[path].set("Assigned", "1")
-    return etree.tostring(elements[()], encoding="unicode")
