@@ -49,9 +49,6 @@ class Files:
         self._database = database
         self._touched: set[PhotoId] = set()
 
-    def all(self) -> list[FileRecord]:
-        return list(self.each())
-
     def each(self) -> Iterator[FileRecord]:
         """Yield all files, a page at a time, so that no decision waits long for the catalog."""
         last: int | None = -1

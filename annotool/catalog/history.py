@@ -149,6 +149,6 @@ def _replaced_by(ledger: Ledger, actions: ArrayLike) -> tuple[Ledger, IntArray, 
     places = others.find(own.keys)
     return (
         own,
-        np.append(others.values, CLEARED)[places],
-        np.append(others.sources, Source.TYPED)[places],
+        np.append(others.values, [CLEARED])[places],
+        np.append(others.sources, [Source.TYPED])[places],
     )
