@@ -53,7 +53,7 @@ def index(
             workspace.views.switch(name, on=True)
         with progress_bars() as report:
             outcome = indexing.index_in_stages(workspace, report, features)
-        say(outcome.notes)
+        say(outcome.news)
         # Only now, as the view may have come with this run.
         for name in view_off:
             workspace.views.switch(name, on=False)

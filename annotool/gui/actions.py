@@ -111,6 +111,7 @@ OTHER_KEYS = (
     ("Complete a tag, and leave the entry", "Tab, Esc"),
     ("Give or take a pinned tag", "1 to 9, or Alt+1 to Alt+9"),
     ("In a review: cross out, keep, skip", "X, P, U; with Shift, all the rest"),
+    ("In a review: look closely, next tag", "E, N"),
     ("In a review: save the page, or leave", "Enter, Esc"),
     ("In the graph or map: move, pan, zoom", "Arrows, Shift+Arrows, +, -, Home"),
     ("In the graph or map: next link, show photos", "Space, Enter"),

@@ -26,26 +26,34 @@ class AlreadyIndexing(AnnotoolError):
 class Outcome:
     """What to tell the user. Each problem cost a view or the keywords; the other stages ran."""
 
-    notes: list[str]
+    unreadable: list[str] = field(default_factory=list)
+    summary: str = ""
+    """How many photos there are, and what has changed."""
+    notes: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
+
+    @property
+    def news(self) -> list[str]:
+        """Everything but the problems."""
+        return list(filter(None, [*self.unreadable, self.summary, *self.notes]))
 
 
 def index(workspace: Workspace, report: Report = silent) -> list[str]:
     """Run `index_in_stages`, and return all that it has to tell."""
     outcome = index_in_stages(workspace, report)
-    return outcome.notes + outcome.problems
+    return outcome.news + outcome.problems
 
 
 def index_in_stages(
     workspace: Workspace,
     report: Report = silent,
     features: Sequence[Path] = (),
-    stage_done: Callable[[], None] = lambda: None,
+    scanned: Callable[[Outcome], None] = lambda _: None,
 ) -> Outcome:
     """Take in what has changed in the folder, and compute what is missing.
 
-    `features` are precomputed files to add. `stage_done` is called whenever the models may have
-    more to learn from. Everything is saved as it goes, so a run that is cut off resumes.
+    `features` are precomputed files to add. `scanned` gets the outcome so far as soon as all the
+    photos are known. Everything is saved as it goes, so a run that is cut off resumes.
     """
 
     @contextmanager
@@ -54,10 +62,10 @@ def index_in_stages(
             yield
         except AnnotoolError as error:
             outcome.problems.append(str(error))
-        stage_done()
 
     with _indexing_alone(workspace):
-        outcome = Outcome(_describe(workspace, refresh_files(workspace, report)))
+        outcome = _describe(workspace, refresh_files(workspace, report))
+        scanned(outcome)
         with stage():
             outcome.notes += read_keywords(workspace, report)
         with stage():
@@ -106,13 +114,13 @@ def _indexing_alone(workspace: Workspace) -> Iterator[None]:
         ) from error
 
 
-def _describe(workspace: Workspace, changes: Changes) -> list[str]:
+def _describe(workspace: Workspace, changes: Changes) -> Outcome:
     photos = workspace.photos
     problems = changes.closed | {f.path: f.problem for f in workspace.catalog.files.unreadable()}
     reasons = [f"{path}: {reason}" for path, reason in problems.items()]
-    notes = listed(reasons, "item", "could not be read", _MOST_LISTED)
+    unreadable = listed(reasons, "item", "could not be read", _MOST_LISTED)
     if not len(photos):
-        return notes or [no_photos(workspace.folder)]
+        return Outcome(unreadable, "" if unreadable else no_photos(workspace.folder))
     counts = {
         "new": changes.new,
         "changed": changes.changed,
@@ -120,4 +128,4 @@ def _describe(workspace: Workspace, changes: Changes) -> list[str]:
         "missing": int(photos.missing.sum()),
     }
     news = ", ".join(f"{count:,} {state}" for state, count in counts.items() if count)
-    return [*notes, f"{counted(len(photos), 'photo')}: {news or 'no changes'}."]
+    return Outcome(unreadable, f"{counted(len(photos), 'photo')}: {news or 'no changes'}.")

@@ -63,6 +63,16 @@ def next_page(
     return asking.teaching_photos(learned.model, column, allowed[: learned.photo_count], count)
 
 
+def next_tag(workspace: Workspace, suggestions: Suggestions, after: TagId | None) -> TagId | None:
+    """Return the next tag round the vocabulary that has suggestions, or else just the next."""
+    labels, allowed = reachable(workspace)
+    tags = suggestions.offered_tags(labels)
+    start = tags.index(after) + 1 if after is not None and after in tags else 0
+    tags = tags[start:] + tags[:start]
+    waiting = (tag for tag in tags if suggestions.proposed(tag, labels)[allowed].any())
+    return next(waiting, tags[0] if tags else None)
+
+
 def informative_queue(
     workspace: Workspace, suggestions: Suggestions, count: int, within: BoolArray | None = None
 ) -> IntArray:
@@ -88,11 +98,10 @@ def preview_threshold(
     suggestions: Suggestions,
     tag: TagId,
     threshold: float,
-    within: BoolArray | None = None,
     sample_size: int = 12,
 ) -> ThresholdPreview:
     """Describe the photos for which the tag is unknown and has at least this confidence."""
-    labels, allowed = reachable(workspace, within)
+    labels, allowed = reachable(workspace)
     confidences = suggestions.column(tag, labels)
     allowed &= (confidences >= threshold) & (labels.column(tag) == Verdict.UNKNOWN)
     photos = asking.leading(confidences, allowed, len(allowed))

@@ -2,13 +2,18 @@ import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 
-from annotool.gui.browsing import Picked
+from annotool.gui.browsing import Browsing, Picked
+from annotool.gui.collection import Collection
 from annotool.gui.review.by_tag import ReviewByTag
 from annotool.gui.review.check import CheckMyTags
 from annotool.gui.review.threshold_dialog import ThresholdDialog
+from annotool.gui.tagging.saving import Saving
+from annotool.gui.tagging.tagger import Tagger
 from annotool.terms import Source, Verdict
 from annotool.workspace import tagging
 from annotool.workspace.sample_scenes import draw_scene
+from annotool.workspace.suggestions import Suggestions, TagSuggestions
+from tests.folders import listed_workspace
 
 Key = Qt.Key
 
@@ -33,7 +38,7 @@ def sea(collection):
 
 @pytest.fixture
 def page(qtbot, collection, browsing, sea):
-    page = shown(qtbot, ReviewByTag(collection, browsing))
+    page = shown(qtbot, ReviewByTag(collection, browsing, Saving(collection)))
     page.review(sea)
     wait_for_page(qtbot, page)
     return page
@@ -86,6 +91,20 @@ def test_undo_brings_the_page_back_with_its_crosses(qtbot, page, collection):
     collection.change(collection.workspace.catalog.undo)
     assert page.wall.photos.tolist() == photos
     assert page.wall.crossed.tolist() == [False] + [True] * (len(photos) - 1)
+    collection.change(collection.workspace.catalog.redo)
+    assert not np.isin(wait_for_page(qtbot, page), photos).any()
+
+
+def test_page_says_where_the_suggestions_end(qtbot, page, collection, sea):
+    cautions = []
+    while "Long shots only" not in cautions:
+        photos = wait_for_page(qtbot, page)
+        backed = collection.suggestions.proposed(sea, collection.labels)[photos]
+        assert bool(page.caution.text()) == (not backed.all())
+        cautions.append(page.caution.text())
+        qtbot.keyClick(page.wall, Key.Key_U, Qt.KeyboardModifier.ShiftModifier)
+        qtbot.keyClick(page.wall, Key.Key_Return)
+    assert cautions[0] == ""
 
 
 def test_teaching_order_asks_about_other_photos(qtbot, page):
@@ -132,3 +151,37 @@ def test_check_my_tags_finds_a_planted_mistake_and_reverses_it(qtbot, collection
     qtbot.keyClick(page.wall, Key.Key_Return)
     truth[planted] = True
     assert (collection.labels.column(night) == truth).all()
+    collection.change(collection.workspace.catalog.undo)
+    assert (page.wall.photos[0], page.wall.crossed[0]) == (planted, True)
+
+
+@pytest.mark.parametrize("by_threshold", [True, False])
+def test_accepting_on_2000_photos_is_one_step_off_the_windows_thread(
+    qtbot, tmp_path, monkeypatch, by_threshold
+):
+    workspace = listed_workspace(tmp_path, 2000)
+    [tag] = tagging.add_tags(workspace, [], [("sea",)])
+    monkeypatch.setattr("annotool.workspace.worker.Worker._run", lambda _: None)
+    collection = Collection(workspace)
+    collection.suggestions = Suggestions({tag: TagSuggestions(np.full(2000, 0.95), 0.5, True)})
+    browsing = Browsing(collection)
+    tagger = Tagger(collection, browsing)
+    page = shown(qtbot, ReviewByTag(collection, browsing, tagger.saving))
+    page.review(tag)
+    browsing.select(0, browsing.shown)
+    qtbot.waitUntil(lambda: len(tagger.sheet.seen.photos) == 2000 and any(tagger.sheet.seen.rows))
+
+    with workspace.catalog.database.lock:
+        if by_threshold:
+            page.accept_above.click()
+            qtbot.keyClick(page.findChild(ThresholdDialog), Key.Key_Return)
+        else:
+            tagger.decide_at_cursor(Verdict.YES)
+        # The key has returned, though the catalog is too busy to take the step.
+        assert workspace.labels.yes_counts[tag] == 0
+    qtbot.waitUntil(lambda: collection.labels.yes_counts[tag] == 2000)
+    tagger.undo()
+    qtbot.waitUntil(lambda: collection.labels.yes_counts[tag] == 0)
+    assert tag in collection.labels.vocabulary
+    tagger.saving.finish()
+    collection.close()

@@ -114,6 +114,23 @@ def saved(path, text):
     return path
 
 
+def test_import_during_a_scan_says_so_and_catches_up(curator, window, folder, tmp_path, qtbot):
+    save_photo(folder / "late.jpg", 9)
+    table = saved(tmp_path / "t.csv", "file,tags\nlate.jpg,sea")
+    with curator.workspace.catalog.database.lock:
+        press("F5", "Ctrl+Shift+I")
+        curator.picks(table)
+        dialog = curator.front(ImportDialog)
+        assert not window.upkeep.all_found
+    qtbot.waitUntil(lambda: "for 1 photo: 1 yes" in dialog.summary.text(), timeout=30_000)
+    curator.sees(ImportDialog)
+    assert dialog.warning.text() == ""
+
+    window.upkeep.all_found = False
+    tick(dialog.complete)
+    assert "Not all of the folder has been read" in curator.sees(ImportDialog).warning.text()
+
+
 def test_import_is_previewed_spares_own_decisions_and_is_one_undo_step(curator, window, tmp_path):
     table = saved(tmp_path / "t.csv", "file,tags\n1.jpg,beach;sea\n2.jpg,sea\n<b>gone</b>.jpg,sea")
     press("Ctrl+Shift+I")

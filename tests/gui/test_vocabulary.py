@@ -124,3 +124,6 @@ def test_new_nested_tag_is_found_by_search(qtbot, panel, find):
     qtbot.keyClicks(panel.search, "vien")
     shown = {tag for tag, item in panel.tree.items_by_tag.items() if not item.isHidden()}
     assert shown == {find("Places"), find("Places", "Vienna")}
+    panel.tree.set_tag(find("Places"))
+    qtbot.keyClick(panel.search, Key.Key_Return)
+    assert panel.tree.tag == find("Places", "Vienna")

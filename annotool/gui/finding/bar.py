@@ -72,9 +72,24 @@ class FilterBar(QFrame):
         browsing.query_changed.connect(self._follow)
         browsing.shown_changed.connect(self._count)
         collection.vocabulary_changed.connect(self.chips.refill)
-        self.by_content.setChecked(collection.workspace.views.encoding.choice == "best")
-        self._switch_search()
+        self._reads_text = False
+        self.by_content.toggled.connect(self._name_search)
+        self._name_search()
+        self.follow_encoder()
         self._follow()
+
+    def follow_encoder(self) -> None:
+        """Search by what photos show from the moment that an image model can."""
+        reads_text = self._collection.workspace.views.encoding.choice == "best"
+        if reads_text != self._reads_text and not self.search.text():
+            self._reads_text = reads_text
+            self.by_content.setChecked(reads_text)
+
+    @property
+    def shows_search(self) -> bool:
+        """Whether the photos on show are those that fit the description typed."""
+        picked = self._browsing.picked
+        return picked is not None and picked.title == _quoted(self.search.text().strip())
 
     def focus_search(self) -> None:
         self.search.setFocus()
@@ -133,10 +148,14 @@ class FilterBar(QFrame):
             self._collection.noted.emit("Choose a tag first, to sort by its confidence.")
             self._follow()
 
-    def _switch_search(self) -> None:
+    def _name_search(self) -> None:
         by_content = self.by_content.isChecked()
-        self.search.setPlaceholderText("Describe a photo" if by_content else "File name")
+        what = "Describe a photo, then press Enter" if by_content else "Find a file name"
+        self.search.setPlaceholderText(f"{what} (Ctrl+F)")
+
+    def _switch_search(self) -> None:
         self._filter_by_name()
+        self.search.setFocus()
 
     def _filter_by_name(self) -> None:
         self._browsing.refine(name="" if self.by_content.isChecked() else self.search.text())
@@ -148,7 +167,7 @@ class FilterBar(QFrame):
             self._collection.run(
                 "Searching",
                 lambda _: searching.matching_text(workspace, text),
-                lambda found: self._browsing.show_photos(f"“{isolated(text)}”", found),
+                lambda found: self._browsing.show_photos(_quoted(text), found),
             )
         self.finished.emit()
 
@@ -169,3 +188,7 @@ class FilterBar(QFrame):
 
     def _count(self) -> None:
         self.count.setText(counted(len(self._browsing.shown), "photo"))
+
+
+def _quoted(text: str) -> str:
+    return f"“{isolated(text)}”"

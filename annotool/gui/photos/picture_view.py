@@ -1,13 +1,14 @@
 """One photo, large."""
 
 from functools import partial
+from typing import Protocol
 
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPixmap
 from PySide6.QtWidgets import QWidget
 
+from annotool.arrays import IntArray
 from annotool.catalog.photos import PhotoId
-from annotool.gui.browsing import Browsing
 from annotool.gui.collection import Collection
 from annotool.gui.look.keys import ARROWS, ENTER
 from annotool.gui.look.painting import paint_badge
@@ -22,6 +23,18 @@ _PAN_STEP = 0.1
 _CENTRE = QPointF(0.5, 0.5)
 
 
+class Stepping(Protocol):
+    """Photos in a row, with a cursor: the collection's `Browsing`, or a page under review."""
+
+    @property
+    def shown(self) -> IntArray: ...
+    @property
+    def position(self) -> int | None: ...
+    @property
+    def current(self) -> PhotoId | None: ...
+    def step(self, offset: int) -> None: ...
+
+
 class PictureView(QWidget):
     """Shows the current photo: its thumbnail at once, and the original as soon as it is decoded."""
 
@@ -29,7 +42,7 @@ class PictureView(QWidget):
     """The curator wants the grid back."""
     zoom_changed = Signal()
 
-    def __init__(self, collection: Collection, browsing: Browsing) -> None:
+    def __init__(self, collection: Collection, browsing: Stepping) -> None:
         super().__init__()
         self.frame = 0
         self.zoomed = False

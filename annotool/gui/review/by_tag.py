@@ -1,9 +1,10 @@
 """Review by tag: a wall of proposed photos, page after page."""
 
-from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QKeyEvent
 
 from annotool.arrays import BoolArray, FloatArray, IntArray
 from annotool.catalog.vocabulary import TagId
@@ -12,67 +13,80 @@ from annotool.gui.collection import Collection
 from annotool.gui.look.controls import button
 from annotool.gui.look.fields import Choice
 from annotool.gui.look.painting import percent
-from annotool.gui.look.text import Label, isolated
+from annotool.gui.look.text import Label, isolated, tip_text
 from annotool.gui.review.threshold_dialog import ThresholdDialog
 from annotool.gui.review.wall_page import WallPage
+from annotool.gui.tagging.saving import Saving
 from annotool.gui.vocabulary.chooser import TagChooser
 from annotool.progress import Report
 from annotool.terms import Verdict
 from annotool.workspace import tagging
-from annotool.workspace.reviewing import ReviewOrder, next_page, reachable
+from annotool.workspace.reviewing import ReviewOrder, next_page, next_tag, reachable
 
 _MILLISECONDS_TO_WAIT_FOR_THE_MODEL = 1000
 _NO_PHOTOS = np.zeros(0, int)
 
 
-@dataclass(frozen=True, eq=False)
-class _SavedPage:
-    action: int
-    photos: IntArray
-    crossed: BoolArray
-
-
 class ReviewByTag(WallPage):
     """A page never changes once it is up. The next one comes from a model that has learned it."""
 
-    def __init__(self, collection: Collection, browsing: Browsing) -> None:
+    def __init__(self, collection: Collection, browsing: Browsing, saving: Saving) -> None:
         self.chooser = TagChooser(collection, "Tag to review")
         self.order = Choice("Order of review", {order: order.caption for order in ReviewOrder})
         self.accept_above = button("Accept above…", self.accept_above_threshold, "check-all")
         self._source = Label(role="muted")
-        controls = self.chooser, self.order, self._source, self.accept_above
+        self.next_tag = button("Next tag", self.go_to_next_tag, "chevron-right")
+        self.next_tag.setToolTip(tip_text("Go on to the next tag that has suggestions (N)"))
+        self.caution = Label(role="warning")
+        buttons = self.accept_above, self.next_tag
+        controls = self.chooser, self.order, self._source, *buttons, self.caution
         super().__init__(collection, "Proposed photos", Label("Review", "heading"), *controls)
         self._browsing = browsing
+        self._saving = saving
         self.tag: TagId | None = None
         self._picked: Picked | None = None
         self._skipped = _NO_PHOTOS
         self._confidences: FloatArray = np.zeros(0)
-        self._saved: list[_SavedPage] = []
         self._page_order = ""
         self._waiting = QTimer(self, singleShot=True, interval=_MILLISECONDS_TO_WAIT_FOR_THE_MODEL)
         self.chooser.chosen.connect(self.review)
-        self.order.activated.connect(self._start_page)
+        self.order.activated.connect(self.turn_page)
         self._waiting.timeout.connect(self._ask_for_page)
         collection.suggestions_changed.connect(self._take_suggestions)
-        collection.labels_changed.connect(self._take_labels)
+        collection.vocabulary_changed.connect(self._forget_deleted_tag)
 
     def review(self, tag: TagId | None, picked: Picked | None = None) -> None:
         """Start on a tag: with the model's proposals, or else the `picked` photos in order."""
-        self.tag, self._picked, self._skipped, self._saved = tag, picked, _NO_PHOTOS, []
-        self.chooser.set_tag(tag)
-        self._browsing.set_tag(tag)
-        self.order.setVisible(picked is None)
-        self._source.setText("" if picked is None else picked.title)
-        self.accept_above.setEnabled(tag is not None)
-        self._start_page()
-        if tag is None:
-            self.chooser.setFocus()
+        self._turn_to(tag, picked)
+        self._skipped = _NO_PHOTOS
+        self.turn_page()
+
+    def go_to_next_tag(self) -> None:
+        workspace, suggestions = self.collection.workspace, self.collection.suggestions
+        after = self.tag
+        self.collection.ask(
+            self.next_tag, lambda _: next_tag(workspace, suggestions, after), self.review
+        )
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_N:
+            self.go_to_next_tag()
+        else:
+            super().keyPressEvent(event)
 
     def accept_above_threshold(self) -> None:
-        if self.tag is not None:
-            dialog = ThresholdDialog(self, self.collection, self.tag)
-            dialog.accepted.connect(self._start_page)
-            dialog.open()
+        if (tag := self.tag) is None:
+            return
+
+        def accept() -> None:
+            preview = dialog.preview
+            guesses = self.collection.workspace, tag, preview.photos, preview.confidences
+            self._saving.save(len(preview.photos), partial(tagging.accept_by_threshold, *guesses))
+            self.turn_page()
+
+        dialog = ThresholdDialog(self, self.collection, tag)
+        dialog.accepted.connect(accept)
+        dialog.open()
 
     def describe_marks(self, kept: int, crossed: int) -> str:
         return f"Accept {kept}, reject {crossed}"
@@ -85,13 +99,14 @@ class ReviewByTag(WallPage):
         if self.collection.change(
             tagging.review_page, workspace, self.tag, *verdicts, self._page_order
         ):
-            if decided.any() and (action := workspace.catalog.undoable) is not None:
-                self._saved.append(_SavedPage(action.id, photos[decided], crossed[decided]))
+            page = self.tag, self._picked, photos[decided], crossed[decided]
+            self.on_undo(partial(self._put_back, *page))
             self._skipped = np.concatenate([self._skipped, photos[wall.skipped]])
-            self._start_page()
+            self.turn_page()
 
-    def _start_page(self) -> None:
+    def turn_page(self) -> None:
         self.wall.put_up(_NO_PHOTOS, ())
+        self.caution.clear()
         self.wall.setFocus()
         self._waiting.start(0 if self._model_is_current() else _MILLISECONDS_TO_WAIT_FOR_THE_MODEL)
 
@@ -103,19 +118,33 @@ class ReviewByTag(WallPage):
         if self.isVisible() and not len(self.wall.photos) and self._model_is_current():
             self._waiting.start(0)
 
-    def _take_labels(self) -> None:
-        """Put a page back up when it is undone, with its crosses, to be corrected."""
-        undone = self.collection.workspace.catalog.redoable
+    def _forget_deleted_tag(self) -> None:
         if self.tag is not None and self.tag not in self.collection.labels.vocabulary:
             self.review(None)
-        elif self._saved and undone is not None and undone.id == self._saved[-1].action:
-            page = self._saved.pop()
-            self._waiting.stop()
-            self._put_up(page.photos, page.crossed)
+
+    def _turn_to(self, tag: TagId | None, picked: Picked | None) -> None:
+        self.tag, self._picked = tag, picked
+        self.chooser.set_tag(tag)
+        self._browsing.set_tag(tag)
+        self.order.setVisible(picked is None)
+        self._source.setText("" if picked is None else picked.title)
+        self._source.setVisible(picked is not None)
+        self.accept_above.setEnabled(tag is not None)
+
+    def _put_back(
+        self, tag: TagId, picked: Picked | None, photos: IntArray, crossed: BoolArray
+    ) -> None:
+        self._waiting.stop()
+        self._turn_to(tag, picked)
+        self._put_up(photos, crossed)
 
     def _ask_for_page(self) -> None:
         if (tag := self.tag) is None:
-            self.say("Choose a tag to review", "Pick one above, or click its count in the tree.")
+            if self.collection.labels.vocabulary:
+                self.say("Choose a tag to review", "Pick one above, or its count in the tree.")
+                self.chooser.setFocus()
+            else:
+                self.say("No tags to review yet", "Press Esc, then T, and type what a photo shows.")
             return
         workspace, suggestions = self.collection.workspace, self.collection.suggestions
         order, count = self.order.value, self.wall.capacity
@@ -125,6 +154,7 @@ class ReviewByTag(WallPage):
         self._page_order = order.value if picked is None else "search"
 
         def choose(_: Report) -> IntArray:
+            self._saving.wait()
             if picked is None:
                 return next_page(workspace, suggestions, tag, order, count, within)
             labels, allowed = reachable(workspace, within)
@@ -147,10 +177,21 @@ class ReviewByTag(WallPage):
             self.say(f"Nothing to go by for “{name}” yet", "Give this tag to a photo or two first.")
             return
         if not len(photos):
-            self.say(f"No photos left to review for “{name}”", "Choose another tag above.")
+            self.say(f"No photos left to review for “{name}”", "N goes on to the next tag.")
         if own is not None and has_model:
             self._confidences = suggestions.column(self.tag, labels)[photos]
             captions = [percent(each, own.calibrated) for each in self._confidences.tolist()]
+            if self._page_order == ReviewOrder.LIKELY and len(photos):
+                self.caution.setText(_caution(self._confidences >= own.threshold))
         else:
             self._confidences, captions = np.full(len(photos), np.nan), [""] * len(photos)
         self.wall.put_up(photos, captions, crossed)
+
+
+def _caution(suggested: BoolArray) -> str:
+    """Enter accepts whatever is not crossed out, so say where the model's backing ends."""
+    if suggested.all():
+        return ""
+    return (
+        f"Suggestions end after photo {suggested.sum()}" if suggested.any() else "Long shots only"
+    )

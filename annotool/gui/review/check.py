@@ -1,7 +1,10 @@
 """Check my tags: a wall of the decisions that the model doubts."""
 
+from functools import partial
+
 import numpy as np
 
+from annotool.arrays import BoolArray
 from annotool.catalog.ledger import pair_keys
 from annotool.gui.collection import Collection
 from annotool.gui.look.text import Label, isolated
@@ -24,7 +27,7 @@ class CheckMyTags(WallPage):
 
     def start(self) -> None:
         self._passed = self._passed[:0]
-        self._next_page()
+        self.turn_page()
 
     def describe_marks(self, kept: int, crossed: int) -> str:
         return f"Keep {kept}, reverse {crossed}"
@@ -34,29 +37,33 @@ class CheckMyTags(WallPage):
         page = self._page[wall.decided]
         verdicts = page.photos, page.tags, page.yes ^ wall.crossed[wall.decided], page.confidences
         if self.collection.change(tagging.recheck, self.collection.workspace, *verdicts):
+            self.on_undo(partial(self._show, page, wall.crossed[wall.decided]))
             passed = self._page[wall.decided | wall.skipped]
             self._passed = np.append(self._passed, pair_keys(passed.photos, passed.tags))
-            self._next_page()
+            self.turn_page()
 
     def _fill_if_empty(self) -> None:
         if self.isVisible() and not len(self.wall.photos):
-            self._next_page()
+            self.turn_page()
 
-    def _next_page(self) -> None:
+    def turn_page(self) -> None:
         workspace, suggestions = self.collection.workspace, self.collection.suggestions
         self.wall.put_up(np.zeros(0, int), ())
         self.collection.ask(self, lambda _: doubted_decisions(workspace, suggestions), self._put_up)
 
     def _put_up(self, doubts: Doubts) -> None:
+        if len(self.wall.photos):
+            return
         vocabulary = self.collection.labels.vocabulary
         is_new = ~np.isin(pair_keys(doubts.photos, doubts.tags), self._passed)
-        page = self._page = doubts[is_new & np.isin(doubts.tags, vocabulary.ids)][
-            : self.wall.capacity
-        ]
+        self._show(doubts[is_new & np.isin(doubts.tags, vocabulary.ids)][: self.wall.capacity])
+
+    def _show(self, page: Doubts, crossed: BoolArray | None = None) -> None:
+        self._page, vocabulary = page, self.collection.labels.vocabulary
         captions = [
             f"{'is' if yes else 'is not'} {isolated(vocabulary[tag].name)}"
             for tag, yes in zip(page.tags.tolist(), page.yes, strict=True)
         ]
         if not len(page):
             self.say("No decision looks wrong", "Come back when you have tagged more photos.")
-        self.wall.put_up(page.photos, captions)
+        self.wall.put_up(page.photos, captions, crossed)

@@ -10,7 +10,6 @@ from annotool.gui.look.dialog import Dialog
 from annotool.gui.look.fields import named
 from annotool.gui.look.text import Label, isolated
 from annotool.gui.photos.grid import ThumbnailGrid
-from annotool.workspace import tagging
 from annotool.workspace.reviewing import ThresholdPreview, preview_threshold
 from annotool.workspace.wording import counted
 
@@ -18,7 +17,7 @@ _SAMPLE_SIZE = 8
 
 
 class ThresholdDialog(Dialog):
-    """What is accepted is exactly what was last previewed, whatever the model has learned since."""
+    """`preview` is the result: what was last shown, whatever the model has learned since."""
 
     def __init__(self, parent: QWidget, collection: Collection, tag: TagId) -> None:
         self._collection = collection
@@ -34,7 +33,7 @@ class ThresholdDialog(Dialog):
         name = isolated(collection.labels.vocabulary[tag].name)
         advice = (
             "These count as tags, but stay marked as unconfirmed: they teach the model nothing, "
-            "and can be withdrawn together."
+            "and the History panel withdraws them together."
         )
         content = column(
             Label(f"Accept “{name}” wherever the confidence is at least"),
@@ -46,20 +45,13 @@ class ThresholdDialog(Dialog):
         )
         super().__init__(parent, "Accept above a threshold", content, accept="Accept")
         self.slider.valueChanged.connect(self._look)
-        self._preview = self._look()
-        while not len(self._preview.photos) and self.slider.value() > 50:
+        self.preview = self._look()
+        while not len(self.preview.photos) and self.slider.value() > 50:
             self.slider.setValue(self.slider.value() - 10)
-
-    def accept(self) -> None:
-        preview, workspace = self._preview, self._collection.workspace
-        self._collection.change(
-            tagging.accept_by_threshold, workspace, self._tag, preview.photos, preview.confidences
-        )
-        super().accept()
 
     def _look(self) -> ThresholdPreview:
         workspace, lowest = self._collection.workspace, self.slider.value()
-        preview = self._preview = preview_threshold(
+        preview = self.preview = preview_threshold(
             workspace, self._suggestions, self._tag, lowest / 100, sample_size=_SAMPLE_SIZE
         )
         count = counted(len(preview.photos), "photo")

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 from PySide6.QtCore import QPoint, QSize, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter
+from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QMouseEvent, QPainter
 
 from annotool.arrays import BoolArray, IntArray
+from annotool.catalog.photos import PhotoId
 from annotool.gui.collection import Collection
 from annotool.gui.look.keys import ENTER
 from annotool.gui.look.painting import paint_badge, translucent
@@ -15,15 +16,20 @@ from annotool.gui.look.theme import TIGHT, icon, theme
 from annotool.gui.photos.grid import Cell, ThumbnailGrid
 from annotool.gui.photos.thumbnails import fitted
 
+MARKING_KEYS = (Qt.Key.Key_Space, Qt.Key.Key_P, Qt.Key.Key_X, Qt.Key.Key_U)
+
 
 class Wall(ThumbnailGrid):
     """Marks are saved by the owner, and only for the photos that the curator could see."""
 
     marks_changed = Signal()
+    page_changed = Signal()
+    look_requested = Signal()
+    """The curator wants to see the photo at the cursor large."""
 
     def __init__(self, collection: Collection, name: str) -> None:
         super().__init__(collection, name, caption_lines=1)
-        self._captions: Sequence[str] = ()
+        self.captions: Sequence[str] = ()
         self.crossed: BoolArray = np.zeros(0, bool)
         self.skipped: BoolArray = np.zeros(0, bool)
         self._seen: BoolArray = np.zeros(0, bool)
@@ -34,21 +40,38 @@ class Wall(ThumbnailGrid):
     def decided(self) -> BoolArray:
         return self._seen & ~self.skipped
 
+    @property
+    def shown(self) -> IntArray:
+        return self.photos
+
+    @property
+    def position(self) -> int | None:
+        return self.cursor_position
+
+    @property
+    def current(self) -> PhotoId | None:
+        return None if self.position is None else int(self.photos[self.position])
+
+    def step(self, offset: int) -> None:
+        if self.position is not None:
+            self.set_cursor(min(max(self.position + offset, 0), len(self.photos) - 1))
+
     def put_up(
         self, photos: IntArray, captions: Sequence[str], crossed: BoolArray | None = None
     ) -> None:
-        self._captions = captions
+        self.captions = captions
         self.crossed = np.zeros(len(photos), bool) if crossed is None else crossed.copy()
         self.skipped, self._seen = np.zeros((2, len(photos)), bool)
         self.set_photos(photos)
         self.set_cursor(0 if len(photos) else None)
+        self.page_changed.emit()
         self.marks_changed.emit()
 
     def paint_cells(self, painter: QPainter, cells: list[Cell]) -> None:
         colours = theme().colours
         veil = translucent(colours.canvas, 0.69)
         for cell in cells:
-            paint_text(painter, cell.caption, self._captions[cell.position], colours.muted, CENTRE)
+            paint_text(painter, cell.caption, self.captions[cell.position], colours.muted, CENTRE)
             corner = cell.picture.topLeft() + QPoint(TIGHT, TIGHT)
             if self.skipped[cell.position]:
                 painter.fillRect(cell.picture, veil)
@@ -67,6 +90,11 @@ class Wall(ThumbnailGrid):
         """A quick second click is a click, and must never save the page."""
         self.mousePressEvent(event)
 
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        if (position := self.position_at(event.pos())) is not None:
+            self.set_cursor(position)
+            self.look_requested.emit()
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key, at = Qt.Key, self.cursor_position
         is_shifted = bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
@@ -74,11 +102,11 @@ class Wall(ThumbnailGrid):
             super().keyPressEvent(event)
         elif event.key() == key.Key_Space:
             self._toggle(at)
-        elif event.key() in (key.Key_P, key.Key_X, key.Key_U):
+        elif event.key() in MARKING_KEYS:
             positions = slice(at, None if is_shifted else at + 1)
             self.crossed[positions] = event.key() == key.Key_X
             self.skipped[positions] = event.key() == key.Key_U
-            self.set_cursor(at if is_shifted else min(at + 1, len(self.photos) - 1))
+            self.step(0 if is_shifted else 1)
             self.marks_changed.emit()
         elif not (event.isAutoRepeat() and event.key() in ENTER):
             super().keyPressEvent(event)

@@ -15,8 +15,8 @@ def add_transfer(window: MainWindow) -> None:
     if collection.workspace.read_only:
         return
     writer = KeywordWriter(window)
-    on(Command.IMPORT, lambda: import_tags(window, collection))
-    on(Command.IMPORT_FOLDERS, lambda: import_folders(window, collection, browsing))
+    on(Command.IMPORT, lambda: import_tags(window))
+    on(Command.IMPORT_FOLDERS, lambda: import_folders(window))
     on(Command.SIDECARS, lambda: writer.write_sidecars(None))
     on(Command.SELECTED_SIDECARS, lambda: writer.write_sidecars(browsing.targets))
     on(Command.EMBED, writer.embed)

@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import TypeAlias
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLayout, QWidget
+from PySide6.QtWidgets import QLayout
 
-from annotool.gui.browsing import Browsing
 from annotool.gui.collection import Collection
 from annotool.gui.look.controls import column
 from annotool.gui.look.fields import check_box, explained
@@ -18,6 +17,7 @@ from annotool.gui.look.theme import MARGIN
 from annotool.gui.transfer.choosers import FileChooser, Mode
 from annotool.gui.transfer.preview import Preview, PreviewDialog
 from annotool.gui.transfer.scope import Scope
+from annotool.gui.window.main_window import MainWindow
 from annotool.progress import Report
 from annotool.workspace.importing import Imported, ImportOptions, import_file, import_folder_names
 from annotool.workspace.wording import counted
@@ -28,22 +28,27 @@ Work: TypeAlias = Callable[[Report], Imported]
 _KINDS = {"Tables, keyword lists and backups": (".csv", ".tsv", ".txt", ".jsonl")}
 _COMPLETE = "Marks these photos done for these tags: where a tag is left out, it counts as a no."
 _OVERWRITE = "Otherwise your own yes or no stands wherever the two disagree."
+_EARLY = (
+    "Not all of the folder has been read yet, so an import now leaves photos out. "
+    "This preview is renewed when it has."
+)
 
 
-def import_tags(parent: QWidget, collection: Collection) -> None:
-    workspace = collection.workspace
+def import_tags(window: MainWindow) -> None:
+    workspace = window.collection.workspace
 
     def preview(paths: list[Path]) -> None:
         source = Label(f"From {isolated(paths[0].name)}", "heading")
         source.elide = Qt.TextElideMode.ElideMiddle
         importer = partial(import_file, workspace, paths[0])
-        ImportDialog(parent, collection, "Import tags", column(source), lambda: importer).open()
+        ImportDialog(window, "Import tags", column(source), lambda: importer).open()
 
-    FileChooser(parent, "Import tags", workspace.folder, Mode.ExistingFile, _KINDS, preview).open()
+    FileChooser(window, "Import tags", workspace.folder, Mode.ExistingFile, _KINDS, preview).open()
 
 
-def import_folders(parent: QWidget, collection: Collection, browsing: Browsing) -> None:
-    scope = Scope(collection, browsing)
+def import_folders(window: MainWindow) -> None:
+    collection = window.collection
+    scope = Scope(collection, window.browsing)
 
     def importer() -> Importer:
         photos = scope.photos
@@ -51,7 +56,7 @@ def import_folders(parent: QWidget, collection: Collection, browsing: Browsing) 
 
     example = Label("A photo in the subfolder Trips/Rome gets the tag Trips › Rome.", wrap=True)
     source = column(example, scope.labelled())
-    dialog = ImportDialog(parent, collection, "Folder names as tags", source, importer)
+    dialog = ImportDialog(window, "Folder names as tags", source, importer)
     scope.currentIndexChanged.connect(dialog.rehearse)
     dialog.open()
 
@@ -61,13 +66,13 @@ class ImportDialog(PreviewDialog[Work]):
 
     def __init__(
         self,
-        parent: QWidget,
-        collection: Collection,
+        window: MainWindow,
         title: str,
         source: QLayout,
         importer: Callable[[], Importer],
     ) -> None:
         self._importer = importer
+        self._upkeep = window.upkeep
         self.complete = check_box("These tags are &complete", False)
         self.overwrite = check_box("&Overwrite my own decisions", False)
         options = column(
@@ -77,27 +82,30 @@ class ImportDialog(PreviewDialog[Work]):
             gap=MARGIN,
         )
         super().__init__(
-            parent,
-            collection,
+            window,
+            window.collection,
             title,
             options,
             accept="Import",
             refusal="Nothing can be imported.",
-            then=partial(_carry_out, collection),
+            then=partial(_carry_out, window.collection),
         )
         self.complete.toggled.connect(self.rehearse)
         self.overwrite.toggled.connect(self.rehearse)
+        window.upkeep.scanned.connect(self.rehearse)
         self.rehearse()
 
     def rehearse(self) -> None:
         importer = self._importer()
         options = ImportOptions(self.complete.isChecked(), self.overwrite.isChecked())
+        early = "" if self._upkeep.all_found else _EARLY
 
         def work(report: Report) -> Preview[Work]:
             would = importer(replace(options, dry_run=True), report)
             details = would.messages(None)[1:] or ["Nothing conflicts with your decisions."]
             summary = _news("To import", would)
-            return Preview(summary, partial(importer, options), _doubts(would), details)
+            warning = f"{early} {_doubts(would)}".strip()
+            return Preview(summary, partial(importer, options), warning, details)
 
         self.look("Trying the import", work)
 

@@ -28,6 +28,8 @@ class VocabularyPanel(QWidget):
     """A click or Enter shows a tag's photos; a click on its suggestions reviews them."""
 
     review_requested = Signal(int)
+    typed = Signal(list)
+    """The paths of new tags."""
 
     def __init__(self, collection: Collection, browsing: Browsing) -> None:
         super().__init__()
@@ -64,6 +66,7 @@ class VocabularyPanel(QWidget):
             self.tree.addAction(action)
 
         self.search.textChanged.connect(self.tree.narrow)
+        self.search.returnPressed.connect(self.tree.go_to_match)
         self.tree.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.tree.customContextMenuRequested.connect(partial(self._pop_up, self.tree.viewport()))
         self.tree.currentItemChanged.connect(lambda: browsing.set_tag(self.tree.tag))
@@ -85,7 +88,7 @@ class VocabularyPanel(QWidget):
         if paths and self._collection.change(
             tagging.add_tags, self._collection.workspace, [], paths
         ):
-            self._browsing.set_tag(self._collection.labels.vocabulary.find(paths[-1]))
+            self.typed.emit(paths)
 
     def _follow(self) -> None:
         self._pages.setCurrentIndex(0 if self._collection.labels.vocabulary else 1)

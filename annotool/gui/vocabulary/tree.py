@@ -71,17 +71,17 @@ class TagTree(QTreeWidget):
         """Show only the tags with this in a name or synonym, and the way to them."""
         self._narrowed_to = key = name_key(text)
         vocabulary = self.collection.labels.vocabulary
-        shown = {
-            part
-            for tag in vocabulary.values()
-            if any(key in name_key(name) for name in (tag.name, *tag.synonyms))
-            for part in vocabulary.lineage(tag.id)
-        }
+        shown = {part for tag in self._matches() for part in vocabulary.lineage(tag)}
         for tag, item in self.items_by_tag.items():
             item.setHidden(tag not in shown)
         if key:
             self.expandAll()
         self._count_soon()
+
+    def go_to_match(self) -> None:
+        """Take the keyboard, with the cursor on the first tag that was searched for."""
+        self.set_tag(next(iter(self._matches()), None))
+        self.setFocus()
 
     def dropEvent(self, event: QDropEvent) -> None:
         """Ask for the move. The tree itself changes only once the catalog has."""
@@ -98,6 +98,13 @@ class TagTree(QTreeWidget):
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         self._count_soon()
+
+    def _matches(self) -> list[TagId]:
+        return [
+            tag.id
+            for tag in self.collection.labels.vocabulary.values()
+            if any(self._narrowed_to in name_key(name) for name in (tag.name, *tag.synonyms))
+        ]
 
     def _rebuild(self) -> None:
         vocabulary, current = self.collection.labels.vocabulary, self.tag

@@ -1,7 +1,7 @@
 """Messages that wait for the curator without stopping them."""
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QFrame, QWidget
+from PySide6.QtWidgets import QApplication, QFrame, QWidget
 
 from annotool.gui.look.controls import button, column, icon_button, row
 from annotool.gui.look.empty_state import Symbol
@@ -15,6 +15,8 @@ _MOST_CHARACTERS = 300
 
 class Banner(QFrame):
     dismissed = Signal()
+    left = Signal()
+    """It is about to go while it has the keyboard."""
 
     def __init__(self, symbol: Symbol, text: str, *controls: QWidget) -> None:
         super().__init__()
@@ -32,12 +34,17 @@ class Banner(QFrame):
         self.withdraw()
 
     def withdraw(self) -> None:
+        if (focused := QApplication.focusWidget()) is not None and self.isAncestorOf(focused):
+            self.left.emit()
         self.hide()
         self.deleteLater()
 
 
 class Banners(QWidget):
     """They lie below the photos, so that one that appears moves nothing under the mouse."""
+
+    left = Signal()
+    """The keyboard should go back to the photos."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -49,7 +56,9 @@ class Banners(QWidget):
         return [banner for banner in self.findChildren(Banner) if not banner.isHidden()]
 
     def add(self, banner: Banner) -> None:
-        self._column.addWidget(banner)
+        # On top, because the stack grows upwards and the earlier ones must stay where they are.
+        self._column.insertWidget(0, banner)
+        banner.left.connect(self.left)
         banner.show()
 
     def warn(self, text: str) -> None:
@@ -59,8 +68,9 @@ class Banners(QWidget):
         self._say(Symbol("information-outline", 18, "accent"), text)
 
     def _say(self, symbol: Symbol, text: str) -> None:
-        """Show the first line, and keep any others behind a button."""
-        first = text.partition("\n")[0][:_MOST_CHARACTERS]
+        """Show the first line, or a list's heading and first item. The rest is behind a button."""
+        lines = [line.strip() for line in text.split("\n", 2)]
+        first = " ".join(lines[: 2 if lines[0].endswith(":") else 1])[:_MOST_CHARACTERS]
         plain = [banner for banner in self.all if type(banner) is Banner]
         for number, banner in enumerate(reversed(plain), start=1):
             if number >= _MOST_MESSAGES or banner.message.text() == first:
@@ -68,4 +78,4 @@ class Banners(QWidget):
         details = button(
             "Details…", lambda: ReportDialog(self, "Details", "", text.splitlines()).show()
         )
-        self.add(Banner(symbol, first, *[details] * (first != text)))
+        self.add(Banner(symbol, first, *[details] * (first.split() != text.split())))

@@ -22,6 +22,7 @@ class Docks(QObject):
         self.lower: list[QDockWidget] = []
         self._first_layout = QByteArray()
         self._in_front: list[QDockWidget] = []
+        self._stepped_aside = False
         area = Qt.DockWidgetArea
         window.setCorner(Qt.Corner.BottomLeftCorner, area.LeftDockWidgetArea)
         window.setCorner(Qt.Corner.BottomRightCorner, area.RightDockWidgetArea)
@@ -53,6 +54,17 @@ class Docks(QObject):
             dock.setVisible(wanted)
         for dock in self._in_front or self.lower[:1]:
             dock.raise_()
+
+    def step_aside(self) -> None:
+        """Hide the lower panels until `come_back`."""
+        if self._inspect.isChecked():
+            self._stepped_aside = True
+            self._inspect.trigger()
+
+    def come_back(self) -> None:
+        if self._stepped_aside and not self._inspect.isChecked():
+            self._inspect.trigger()
+        self._stepped_aside = False
 
     def focus_next(self, others: list[QWidget]) -> None:
         """Move the keyboard on through `others` and the panels in sight."""

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QButtonGroup, QFileDialog, QRadioButton, QWidget
 
 from annotool.features.encoders.published import download_size
@@ -77,6 +78,7 @@ class EncoderDialog(Dialog):
         self.options[chooser.encoding.choice or "best"].setChecked(True)
         self._folder: Path | None = None
         self._source = Label(role="muted")
+        self._source.elide = Qt.TextElideMode.ElideMiddle
         self._browse = button("Use a folder of weights…", self._ask_for_folder, "folder-outline")
         content = column(Label(_PRIVACY, wrap=True), gap=3 * TIGHT)
         for name, option in self.options.items():
@@ -94,6 +96,7 @@ class EncoderDialog(Dialog):
     def use_folder(self, folder: str) -> None:
         self._folder = Path(folder)
         self._source.setText(folder)
+        self.accept_button.setFocus()
         self._describe()
 
     @property

@@ -7,7 +7,7 @@ from annotool.gui.window.encoders import EncoderChooser, EncoderDialog, EncoderO
 from annotool.gui.window.main_window import MainWindow
 from annotool.gui.window.preferences import recall_folder, remember_folder
 from annotool.gui.window.report_dialog import ReportDialog
-from annotool.workspace.indexing import Outcome, no_photos
+from annotool.workspace.indexing import Outcome
 from annotool.workspace.sample import sample_folder
 from annotool.workspace.wording import counted
 
@@ -32,23 +32,26 @@ class FolderNews(QObject):
             self._chooser = EncoderChooser(window.collection, window.upkeep.index)
             window.commands.on(Command.REFRESH, window.upkeep.index)
             window.commands.on(Command.ENCODER, self._choose_encoder)
+            window.upkeep.scanned.connect(self._tell_of_scan)
             window.upkeep.indexed.connect(self._tell)
             window.browsing.shown_changed.connect(self._offer_encoder)
             self._offered = self._is_sample
             self._offer_encoder()
 
+    def _tell_of_scan(self, outcome: Outcome) -> None:
+        self._window.collection.noted.emit(outcome.summary)
+        self._tell_once("unreadable", outcome.unreadable)
+
     def _tell(self, outcome: Outcome) -> None:
-        """Problems show every time. Notes that need reading show once, and the count in passing."""
-        window, folder = self._window, self._workspace.folder
         if outcome.problems:
-            window.banners.warn("\n".join(outcome.problems))
-        count = f"{counted(len(self._workspace.photos), 'photo')}: "
-        passing = [note for note in outcome.notes if note.startswith(count)]
-        notes = [note for note in outcome.notes if note not in (*passing, no_photos(folder))]
-        window.collection.noted.emit(" ".join(passing))
-        if notes and notes != recall_folder(folder).get("notes"):
-            window.banners.inform("\n".join(notes))
-        remember_folder(folder, notes=notes)
+            self._window.banners.warn("\n".join(outcome.problems))
+        self._tell_once("notes", outcome.notes)
+
+    def _tell_once(self, topic: str, lines: list[str]) -> None:
+        folder = self._workspace.folder
+        if lines and lines != recall_folder(folder).get(topic):
+            self._window.banners.inform("\n".join(lines))
+        remember_folder(folder, **{topic: lines})
 
     def _offer_encoder(self) -> None:
         if not self._offered and len(self._window.browsing.shown):

@@ -18,6 +18,8 @@ from annotool.gui.window.upkeep import Upkeep
 from annotool.workspace.workspace import Workspace
 
 _FIRST_SIZE = QSize(1500, 950)
+_LEAST_REVIEW_HEIGHT = 600
+"""Three rows of a wall. With less, the lower panels make room."""
 
 
 class MainWindow(QMainWindow):
@@ -63,6 +65,7 @@ class MainWindow(QMainWindow):
         )
         collection.failed.connect(self.banners.warn)
         self.photos.mode_changed.connect(self.show_photos)
+        self.banners.left.connect(self.focus_page)
         self.tagging.left.connect(self.focus_page)
         self.upkeep.indexing_changed.connect(self.photos.set_indexing)
         browsing.query_changed.connect(self._show_what_was_asked_for)
@@ -82,6 +85,10 @@ class MainWindow(QMainWindow):
         on_photos = page is self._photos_with_bars
         if page is not self.pages.currentWidget():
             self._tagging_dock.setVisible(on_photos)
+            if on_photos:
+                self.docks.come_back()
+            elif self.pages.height() < _LEAST_REVIEW_HEIGHT:
+                self.docks.step_aside()
         self.pages.setCurrentWidget(page)
         self.pages.setFocusProxy(page)
         self.commands.allow_selection(on_photos)

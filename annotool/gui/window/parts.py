@@ -15,7 +15,7 @@ from annotool.gui.window.sitting import resume_sitting
 from annotool.gui.window.workbench import Workbench
 from annotool.workspace.workspace import Workspace
 
-_MODES = (Command.GRID, Command.LOUPE, Command.QUEUE, Command.REVIEW_TAG)
+_MODES = (Command.GRID, Command.LOUPE, Command.QUEUE, Command.REVIEW_TAG, Command.CHECK)
 """The toolbar's first buttons."""
 
 

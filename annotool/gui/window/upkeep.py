@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from annotool.errors import Cancelled
 from annotool.gui.collection import Collection
@@ -16,8 +16,12 @@ _MILLISECONDS_BETWEEN_BACKUPS = 10 * 60 * 1000
 
 class Upkeep(QObject):
     indexing_changed = Signal(bool)
+    scanned = Signal(object)
+    """The `Outcome` so far, once all the photos are known. Encoding may take hours more."""
     indexed = Signal(object)
     """The `Outcome` of a run that was not stopped."""
+
+    _scan_ended = Signal(object)
 
     def __init__(self, collection: Collection) -> None:
         super().__init__(collection)
@@ -25,6 +29,9 @@ class Upkeep(QObject):
         self._job: Job[Outcome | None] | None = None
         self._features: list[Path] = []
         self._wanted_again = False
+        self.all_found = False
+        """Whether the newest run has read all of the folder."""
+        self._scan_ended.connect(self._take_scan, Qt.ConnectionType.QueuedConnection)
         self._backing_up = QTimer(self, interval=_MILLISECONDS_BETWEEN_BACKUPS)
         self._backing_up.timeout.connect(self.back_up)
         self._backing_up.start()
@@ -38,14 +45,15 @@ class Upkeep(QObject):
             self._job.cancel()
             return
         to_add = list(self._features)
+        self.all_found = False
 
         def work(report: Report) -> Outcome | None:
             try:
-                return index_in_stages(workspace, report, to_add)
+                return index_in_stages(workspace, report, to_add, self._scan_ended.emit)
             except Cancelled:
                 return None
             except Exception as error:  # noqa: BLE001  Shown to the curator, and logged.
-                return Outcome([], [explain_failure("Indexing", error)])
+                return Outcome(problems=[explain_failure("Indexing", error)])
 
         self._job = self._collection.run("Looking for changes", work, self._ended)
         self.indexing_changed.emit(True)
@@ -56,6 +64,11 @@ class Upkeep(QObject):
 
     def stop(self) -> None:
         self._backing_up.stop()
+        self.blockSignals(True)
+
+    def _take_scan(self, outcome: Outcome) -> None:
+        self.all_found = True
+        self.scanned.emit(outcome)
 
     def _ended(self, outcome: Outcome | None) -> None:
         self._job = None

@@ -11,6 +11,7 @@ from annotool.gui.browsing import Picked
 from annotool.gui.finding.bar import FilterBar
 from annotool.gui.vocabulary.panel import VocabularyPanel
 from annotool.gui.window.main_window import MainWindow
+from annotool.gui.window.next_step import NextStep
 
 if TYPE_CHECKING:
     from annotool.gui.review.by_tag import ReviewByTag
@@ -28,10 +29,14 @@ class Workbench(QObject):
         self.bar = FilterBar(collection, browsing)
         window.docks.add_side("Tags", self.tags, Qt.DockWidgetArea.LeftDockWidgetArea)
         window.add_bar(self.bar)
+        self._next_step = NextStep(window, self.review)
+        window.tagging.entry.entered.connect(self._next_step.after_typing)
+        self.tags.typed.connect(self._next_step.after_typing)
+        window.upkeep.indexed.connect(self.bar.follow_encoder)
         self.tags.review_requested.connect(self.review)
         self.bar.review_requested.connect(self.review)
         self.bar.finished.connect(window.focus_page)
-        on(Command.REVIEW_TAG, lambda: self.review(browsing.tag))
+        on(Command.REVIEW_TAG, self._review_what_is_at_hand)
         on(Command.ACCEPT_ABOVE, self._accept_above)
         on(Command.CHECK, self._start_check)
         on(Command.FIND, self._find)
@@ -44,9 +49,10 @@ class Workbench(QObject):
     def by_tag(self) -> "ReviewByTag":
         from annotool.gui.review.by_tag import ReviewByTag
 
-        page = ReviewByTag(self._window.collection, self._window.browsing)
-        self._window.add_page(page, Command.REVIEW_TAG)
-        page.left.connect(self._window.show_photos)
+        window = self._window
+        page = ReviewByTag(window.collection, window.browsing, window.tagger.saving)
+        window.add_page(page, Command.REVIEW_TAG)
+        page.left.connect(window.show_photos)
         return page
 
     @cached_property
@@ -59,8 +65,18 @@ class Workbench(QObject):
         return page
 
     def review(self, tag: TagId | None, picked: Picked | None = None) -> None:
+        self._next_step.taken()
         self._window.show_page(self.by_tag)
         self.by_tag.review(tag, picked)
+        if tag is None:
+            self.by_tag.go_to_next_tag()
+
+    def _review_what_is_at_hand(self) -> None:
+        if self.bar.isVisible() and self.bar.shows_search:
+            self._window.commands[Command.REVIEW_TAG].setChecked(False)
+            self.bar.review_as_tag()
+        else:
+            self.review(self._window.browsing.tag)
 
     def _accept_above(self) -> None:
         if not self.by_tag.isVisible():

@@ -1,0 +1,43 @@
+"""One photo of a wall, large."""
+
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
+
+from annotool.gui.look.keys import ENTER
+from annotool.gui.look.painting import BADGE_HEIGHT, paint_badge
+from annotool.gui.look.theme import MARGIN
+from annotool.gui.photos.picture_view import PictureView
+from annotool.gui.review.wall import MARKING_KEYS, Wall
+
+
+class CloseUp(PictureView):
+    """Follows the wall's cursor, and hands it the keys that mark."""
+
+    def __init__(self, wall: Wall) -> None:
+        super().__init__(wall.collection, wall)
+        self._wall = wall
+        self.setAccessibleName("Close look")
+        wall.marks_changed.connect(self.update)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        wall = self._wall
+        if (at := wall.position) is None:
+            return
+        if wall.skipped[at]:
+            icon_name, mark = "help", "Skipped"
+        else:
+            icon_name, mark = ("close", "Crossed out") if wall.crossed[at] else ("check", "Kept")
+        facts = mark, f"{at + 1} of {len(wall.photos)}", wall.captions[at]
+        with QPainter(self) as painter:
+            corner = QPoint(MARGIN, self.height() - MARGIN - BADGE_HEIGHT)
+            paint_badge(painter, corner, icon_name, " · ".join(filter(None, facts)))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in MARKING_KEYS:
+            self._wall.keyPressEvent(event)
+        elif event.key() == Qt.Key.Key_Z:
+            self.toggle_zoom()
+        elif not (event.isAutoRepeat() and event.key() in ENTER):
+            super().keyPressEvent(event)
+            self.update()

@@ -1,0 +1,115 @@
+"""The ways between tagging, finding and reviewing, in the whole window."""
+
+import threading
+
+import numpy as np
+from PySide6.QtCore import Qt
+
+from annotool.gui.look.dialog import TextDialog
+from annotool.gui.window.next_step import ReviewOffer
+from annotool.gui.window.workbench import Workbench
+from annotool.workspace.indexing import Outcome
+from tests.gui.driving import click, focused, messages, press, type_tag, write
+from tests.gui.test_review import wait_for_page
+from tests.media.pictures import save_photo
+
+
+def bench(window):
+    return window.findChild(Workbench)
+
+
+def reviewed_name(window):
+    return window.collection.labels.vocabulary[bench(window).by_tag.tag].name
+
+
+def test_a_new_tag_leads_on_to_its_review(window, qtbot):
+    type_tag("palms")
+    click(window.findChild(ReviewOffer).accept)
+    assert len(wait_for_page(qtbot, bench(window).by_tag))
+    assert reviewed_name(window) == "palms"
+    assert focused() is bench(window).by_tag.wall
+
+    press("Esc")
+    type_tag("sand")
+    assert not any("find more" in message for message in messages(window))
+    assert "(R) finds more of “sand”" in window.status.note.text()
+    press("R")
+    assert reviewed_name(window) == "sand"
+
+
+def test_review_starts_on_a_tag_gets_the_panels_room_and_goes_on_to_the_next(window, qtbot):
+    press("R")
+    page = bench(window).by_tag
+    assert len(wait_for_page(qtbot, page)) >= 3 * page.wall.columns
+    first = page.tag
+    press("N")
+    qtbot.waitUntil(lambda: page.tag != first)
+    assert window.collection.suggestions.proposed(page.tag, window.collection.labels).any()
+    press("Esc")
+    assert not any(dock.isHidden() for dock in window.docks.lower)
+
+
+def test_a_close_look_marks_the_wall_and_never_saves_it(window, qtbot):
+    press("R")
+    page, labels = bench(window).by_tag, window.collection.labels
+    photos = wait_for_page(qtbot, page).tolist()
+    press("E")
+    assert focused() is page.close_up
+    press("Right", "X", "Z", "Return")
+    assert focused() is page.wall
+    assert (page.wall.photos.tolist(), window.collection.labels) == (photos, labels)
+    assert np.flatnonzero(page.wall.crossed).tolist() == [1]
+    press("Z", "Esc")
+    assert focused() is page.wall
+
+
+def test_counts_in_the_tree_follow_a_page_and_its_undo(window, qtbot, settle):
+    press("R")
+    page, tree, collection = bench(window).by_tag, bench(window).tags.tree, window.collection
+    wait_for_page(qtbot, page)
+    before = collection.labels.yes_counts[page.tag]
+
+    def counts_agree():
+        waiting = collection.suggestions.proposed(page.tag, collection.labels).sum()
+        return tree.suggested_counts.get(page.tag) == waiting
+
+    for keys, gained in ((("Right", "Right", "Shift+X", "Return"), 2), (("Ctrl+Z",), 0)):
+        press(*keys)
+        settle(collection)
+        assert collection.labels.yes_counts[page.tag] == before + gained
+        qtbot.waitUntil(counts_agree)
+
+
+def test_search_follows_the_image_model_and_r_reviews_its_result(window, qtbot, monkeypatch):
+    views = window.collection.workspace.views
+    monkeypatch.setattr(type(views.encoding), "choice", "best")
+    monkeypatch.setattr(views, "search", lambda text: np.arange(64.0))
+    window.upkeep.indexed.emit(Outcome())
+    press("Ctrl+F")
+    write("red boat\r")
+    qtbot.waitUntil(lambda: window.browsing.picked is not None)
+    monkeypatch.undo()
+    press("R")
+    qtbot.keyClick(window.findChild(TextDialog), Qt.Key.Key_Return)
+    assert wait_for_page(qtbot, bench(window).by_tag)[:2].tolist() == [63, 62]
+    assert reviewed_name(window) == "red boat"
+
+
+def test_unreadable_files_are_named_before_the_encoders_finish(window, folder, qtbot, monkeypatch):
+    (folder / "cut.jpg").write_bytes(save_photo(folder / "cut.jpg", 9).read_bytes()[:700])
+    told = threading.Event()
+    monkeypatch.setattr(window.collection.workspace.views, "encode", lambda _: [] * told.wait(60))
+    press("F5")
+    try:
+        qtbot.waitUntil(lambda: any("cut.jpg" in each for each in messages(window)), timeout=30_000)
+    finally:
+        told.set()
+
+
+def test_dismissing_a_banner_gives_the_keys_back_to_the_photos(window):
+    window.banners.inform("One\nmore")
+    window.banners.inform("Two\nmore")
+    banner = window.banners.all[-1]
+    banner.controls[0].setFocus()
+    banner.dismiss()
+    assert focused() is window.photos.grid
