@@ -3,8 +3,8 @@
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self
 
 import numpy as np
 
@@ -34,7 +34,7 @@ from annotool.progress import Report, silent
 class TagModel(ABC):
     """An estimator over a list of views and a matrix of partial labels.
 
-    trust_labels: a decided pair keeps its verdict as its score, instead of leaning towards it.
+    trust_labels: no label is taken for a mistake, so the scores follow each one closely.
     graph_strength: how much the graph counts. 0 leaves the fitting model alone.
     fitting_model: stands in for kernel ridge.
     view_weights: a fixed α, instead of the one that the labels choose.
@@ -51,6 +51,14 @@ class TagModel(ABC):
     view_weights: Sequence[float] | None = None
     known_tags: bool = True
     limits: Limits | None = None
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """Return the settings, as scikit-learn's `clone` expects."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def set_params(self, **settings: Any) -> Self:
+        vars(self).update(replace(self, **settings).get_params())
+        return self
 
     @abstractmethod
     def _refine(self, problem: Problem, learn_start: LearnStart) -> Refined:
@@ -78,6 +86,7 @@ class TagModel(ABC):
         early: is given a usable model without a graph, well before the fit is done.
         """
         geometry = views if isinstance(views, Geometry) else Geometry.of(views, report, self.limits)
+        y = np.asarray(y)
         labels = Labels.of(y, listed, reviewed, geometry.groups)
         check_name_scores(name_scores, *y.shape)
         self.geometry_, points = geometry, geometry.points
@@ -91,7 +100,7 @@ class TagModel(ABC):
         limits = self.limits or Limits.for_size(len(points))
         embedding = Embedding.learn(points, alpha, limits.embedding_width, report)
         problem = Problem(geometry, labels, alpha, embedding.apply(points, report), limits, report)
-        lesson = Lesson(problem, embedding, names, batches)
+        lesson = Lesson(problem, embedding, names, batches, self.trust_labels)
         if early is not None:
             early(copy.copy(self)._adopt(lesson, *lesson.draft()))
         return self._adopt(lesson, *lesson.learn(self.fitting_model, self._refine))

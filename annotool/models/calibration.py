@@ -194,4 +194,5 @@ def _curve_terms(odds: FloatArray) -> FloatArray:
 
 
 def _sigmoid(odds: FloatArray) -> FloatArray:
+    # NumPy's tanh is vectorised and SciPy's expit is not.
     return np.asarray(0.5 + 0.5 * np.tanh(odds / 2))

@@ -30,6 +30,7 @@ from annotool.progress import Report, silent
 
 SAMPLE = 5_000
 LINEAR_SHARE = 0.6
+TRUSTED_NOISE = 0.03
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,7 @@ class Lesson:
     embedding: Embedding
     names: list[Name | None]
     batches: list[Batch]
+    is_trusted: bool
 
     def draft(self) -> tuple[FullFit, QuickModel, Refined]:
         """Fit the quick model alone."""
@@ -113,8 +115,11 @@ class Lesson:
 
     def _kernel(self, points: Points) -> Kernel:
         problem = self.problem
-        return Kernel.learn(
+        kernel = Kernel.learn(
             points, problem.alpha, self.batches, problem.labels.per_tag, problem.report
+        )
+        return (
+            replace(kernel, noise=min(kernel.noise, TRUSTED_NOISE)) if self.is_trusted else kernel
         )
 
 

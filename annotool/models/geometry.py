@@ -35,7 +35,7 @@ class Geometry:
         cls, views: Sequence[FloatArray], report: Report = silent, limits: Limits | None = None
     ) -> Self:
         """Prepare views of shape (photos, d), of any scale, with NaN rows for missing photos."""
-        _check(views)
+        views = _checked(views)
         width = (limits or Limits.for_size(len(views[0]))).view_width
         scalers = tuple(Scaler.learn(view, width, report) for view in views)
         points = _place(scalers, views, report)
@@ -51,7 +51,7 @@ class Geometry:
 
     def place(self, views: Sequence[FloatArray], report: Report = silent) -> Points:
         """Return other photos on this collection's scale."""
-        _check(views)
+        views = _checked(views)
         widths = [len(scaler.centre) for scaler in self.scalers]
         if [view.shape[1] for view in views] != widths:
             raise AnnotoolError(f"The new photos need views of widths {widths}, like the others.")
@@ -79,7 +79,12 @@ class Geometry:
         present, points = self.points.present[view], self.points.views[view]
         others = np.flatnonzero(present & present[photo] & (np.arange(len(self)) != photo))
         cosines = (points @ points[photo])[others]
-        best = np.argsort(-cosines)[:count]
+        best = (
+            np.argpartition(-cosines, count)[:count]
+            if count < len(others)
+            else np.arange(len(others))
+        )
+        best = best[np.argsort(-cosines[best])]
         return others[best], cosines[best]
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
@@ -102,12 +107,16 @@ class Geometry:
         return cls(scalers, points, arrays["prior"], arrays["groups"])
 
 
-def _check(views: Sequence[FloatArray]) -> None:
-    if not len(views) or any(view.ndim != 2 or not view.size for view in views):
+def _checked(views: Sequence[FloatArray]) -> list[FloatArray]:
+    views = [np.asarray(view) for view in views]
+    if not len(views) or any(
+        view.ndim != 2 or not view.size or view.dtype.kind not in "biuf" for view in views
+    ):
         raise AnnotoolError("The views must be a list of arrays of shape (photos, features).")
     counts = [len(view) for view in views]
     if len(set(counts)) > 1:
         raise AnnotoolError(f"The views differ in their number of photos: {counts}.")
+    return views
 
 
 def _place(scalers: Sequence[Scaler], views: Sequence[FloatArray], report: Report) -> Points:

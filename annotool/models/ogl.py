@@ -5,8 +5,10 @@ from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from annotool.arrays import FloatArray, IntArray
+from annotool.errors import AnnotoolError
 from annotool.models.algebra import unit_rows
 from annotool.models.base import TagModel
 from annotool.models.blocks import blocks
@@ -57,6 +59,7 @@ class OptimalGraph(TagModel):
     tolerance: float | None = None
 
     def _refine(self, problem: Problem, learn_start: LearnStart) -> Refined:
+        self._check_settings()
         labels, report = problem.labels, problem.report
         candidates, edges, gamma = self._distance_graph(problem)
         laplacian = Laplacian.of(candidates.matrix(edges), report)
@@ -77,7 +80,24 @@ class OptimalGraph(TagModel):
             self.tolerance or (0.2 if self._has_start else 1e-3),
             report,
         )
-        alpha, distances = problem.alpha, candidates.distances
+        scores, edges, alpha, objective = self._alternate(
+            problem, step, candidates, edges, gamma, laplacian
+        )
+        graph = candidates.matrix(edges)
+        held_out = start.follow(scores) if self._has_start else _cross_validate(step, graph)
+        return Refined(scores, held_out, graph, objective, strength, alpha=alpha)
+
+    def _alternate(
+        self,
+        problem: Problem,
+        step: Propagation,
+        candidates: Candidates,
+        edges: FloatArray,
+        gamma: FloatArray,
+        laplacian: Laplacian,
+    ) -> tuple[FloatArray, FloatArray, FloatArray, tuple[float, ...]]:
+        """Return F, the edges of S, α, and the objective after each round."""
+        alpha, distances, report = problem.alpha, candidates.distances, problem.report
         if self.beta is not None:
             by_view = np.array([candidates.gaps(v, report) for v in problem.geometry.points.views])
             alpha = np.full(len(alpha), 1 / len(alpha))
@@ -104,13 +124,18 @@ class OptimalGraph(TagModel):
                 distances = np.tensordot(alpha.astype(np.float32), by_view, 1)
                 value += beta * alpha @ alpha
             value += self.mu * np.sum(distances * edges, dtype=float)
-            objective.append(float(step.cost(scores) + strength * value))
+            objective.append(float(step.cost(scores) + step.strength * value))
             if len(objective) > 1 and objective[-2] - objective[-1] < CONVERGED * objective[-1]:
                 break
+        return scores, edges, alpha, tuple(objective)
 
-        held_out = start.follow(scores) if self._has_start else _cross_validate(step, laplacian)
-        graph = candidates.matrix(edges)
-        return Refined(scores, held_out, graph, tuple(objective), strength, alpha=alpha)
+    def _check_settings(self) -> None:
+        for name in ("graph_strength", "mu", "fitting_weight"):
+            if not 0 <= (getattr(self, name) or 0) < np.inf:
+                raise AnnotoolError(f"The setting {name} must be a number that is not below zero.")
+        for name in ("neighbours", "gamma", "beta", "rounds", "tolerance"):
+            if (value := getattr(self, name)) is not None and not 0 < value < np.inf:
+                raise AnnotoolError(f"The setting {name} must be a number above zero.")
 
     @property
     def _has_start(self) -> bool:
@@ -133,7 +158,7 @@ class OptimalGraph(TagModel):
             # In a small collection, so many neighbours would reach well beyond the look-alikes.
             gamma = gamma_for(costs, min(self.neighbours, max(2, int(len(points) ** 0.5))))
         else:
-            gamma = np.full(len(points), self.mu * self.gamma, np.float32)
+            gamma = np.full(len(points), max(self.mu * self.gamma, 1e-12), np.float32)
         if self.graph_rule is None:
             return candidates, candidates.edges(costs, gamma, report), gamma
         edges = self.graph_rule(unit_rows(points), candidates.neighbours)
@@ -150,8 +175,8 @@ def _scarcity(problem: Problem) -> float:
     return FEW_LABELS / (FEW_LABELS + problem.labels.per_tag)
 
 
-def _cross_validate(step: Propagation, laplacian: Laplacian) -> FloatArray:
-    labels = step.labels
+def _cross_validate(step: Propagation, graph: csr_array) -> FloatArray:
+    labels, laplacian = step.labels, Laplacian.of(graph, step.report)
     held_out = np.empty_like(labels.weights)
     for fold in np.unique(labels.folds):
         hidden = labels.folds == fold

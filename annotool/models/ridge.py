@@ -21,7 +21,7 @@ LARGEST_GROUP = 48
 
 
 @dataclass(frozen=True)
-class Solution:
+class RidgeFit:
     """The results for some sets of targets.
 
     coefficients: shape (sets, tags, m), to multiply whitened features with.
@@ -70,7 +70,7 @@ class Ridge:
 
     def solve(
         self, weights: FloatArray, targets: FloatArray, groups: IntArray, report: Report
-    ) -> Solution:
+    ) -> RidgeFit:
         """Solve for weights (tags, rows) and targets (sets, tags, rows)."""
         width = self.whitened.shape[1]
         coefficients = np.empty((*targets.shape[:2], width), np.float32)
@@ -88,7 +88,7 @@ class Ridge:
             scores = _apply(part.coefficients, self.whitened.T, report)
             scores[..., known] = part.held_out
             coefficients[:, tags], held_out[:, tags] = part.coefficients, scores
-        return Solution(coefficients, held_out)
+        return RidgeFit(coefficients, held_out)
 
     def _solve_alone(
         self,
@@ -97,7 +97,7 @@ class Ridge:
         targets: FloatArray,
         groups: IntArray,
         report: Report,
-    ) -> Solution:
+    ) -> RidgeFit:
         """Solve for tags that have too little in common with the others."""
         features = self.features(rows, report)
         if len(rows) <= features.shape[1]:
@@ -108,7 +108,7 @@ class Ridge:
             system = _System(own.whitened, weights, groups[rows], report)
             coefficients, held_out = system.solve(weights, targets)
             coefficients = _apply(coefficients, own.whitener.T, report)
-        return Solution(_apply(coefficients, self.factor.T, report), held_out)
+        return RidgeFit(_apply(coefficients, self.factor.T, report), held_out)
 
 
 def shared_weights(weights: FloatArray) -> FloatArray:

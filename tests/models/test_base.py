@@ -5,6 +5,7 @@ import copy
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
 
 from annotool.errors import AnnotoolError, Cancelled
 from annotool.models import Geometry, OptimalGraph, SemanticContext
@@ -237,3 +238,23 @@ def test_update_refuses_tags_that_do_not_match_its_columns(tags):
 
     with pytest.raises(AnnotoolError, match="one column for each tag"):
         model.update(tags, SCENES.labels(9)[:, :1])
+
+
+def test_trusted_labels_are_followed_more_closely(estimator):
+    y = SCENES.labels(100)
+    y[1, 0] = 1
+    again = [view[1:2] for view in SCENES.views]
+
+    doubting, trusting = (estimator(trust_labels=trust).fit(GEOMETRY, y) for trust in (False, True))
+
+    assert doubting.explain(1, 0).score < trusting.explain(1, 0).score == pytest.approx(1)
+    assert doubting.decision_function(again)[0, 0] + 0.1 < trusting.decision_function(again)[0, 0]
+
+
+def test_scikit_learn_can_clone_an_estimator(estimator):
+    fitted = estimator().set_params(neighbours=5).fit(GEOMETRY, SCENES.labels(9).tolist())
+
+    twin = clone(fitted)
+
+    assert twin.neighbours == 5
+    assert not hasattr(twin, "alpha_")
