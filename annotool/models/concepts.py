@@ -12,6 +12,7 @@ from scipy import sparse
 from annotool.arrays import BoolArray, FloatArray
 from annotool.models.simplex import project_to_simplex
 
+STAGE = "Learning how tags relate"
 PSEUDO_COUNT = 6.0
 """Added to n_s + n_t, so that two tags seen once, on the same photo, are not yet synonyms."""
 STEP = 0.05

@@ -15,14 +15,14 @@ from scipy.sparse import csr_array
 
 from annotool.arrays import BoolArray, FloatArray, IntArray
 from annotool.models.blocks import blocks, product
-from annotool.models.concepts import concept_cost, tag_distances, update_concepts
+from annotool.models.concepts import STAGE, concept_cost, tag_distances, update_concepts
 from annotool.models.exemplars import SPARSE_COST, AnchorGraph
 from annotool.models.smoothing import conjugate_gradients
 from annotool.progress import Report, silent
 
-STAGE = "Learning how tags relate"
 MOST_ROUNDS = 10
 MOST_STEPS = 40
+TOLERANCE = 0.03
 CONVERGED = 1e-4
 FLAT = 1e-5
 """Scores that spread less than this differ by rounding errors alone."""
@@ -62,10 +62,8 @@ class ContextObjective:
         """The W step."""
         return update_concepts(self.concept_start, self._distances(scores))
 
-    def best_scores(
-        self, concepts: FloatArray, guess: FloatArray, tolerance: float = 0.03
-    ) -> FloatArray:
-        """The H step: shrink the gradient (Eq. 10) to `tolerance` times what it is at `guess`."""
+    def best_scores(self, concepts: FloatArray, guess: FloatArray) -> FloatArray:
+        """The H step: shrink the gradient (Eq. 10) to `TOLERANCE` times what it is at `guess`."""
         masses = self.anchors.masses
         links = self.semantic * concepts * np.outer(self._varies, self._varies)
         coupling = (np.diag(1 + links.sum(axis=1)) - links).astype(guess.dtype)
@@ -84,7 +82,7 @@ class ContextObjective:
         diagonal, right, first = (
             matrix.reshape(-1, 1) for matrix in (np.outer(np.diag(coupling), masses), pull, guess)
         )
-        solution = conjugate_gradients(system, 1 / diagonal, right, first, tolerance, MOST_STEPS)
+        solution = conjugate_gradients(system, 1 / diagonal, right, first, TOLERANCE, MOST_STEPS)
         return solution.reshape(guess.shape)
 
     @property
@@ -104,7 +102,7 @@ class ContextObjective:
 
 
 @dataclass(frozen=True)
-class Solution:
+class Alternation:
     """Where the alternation ended: H, W, and the objective after each round."""
 
     scores: FloatArray
@@ -112,7 +110,7 @@ class Solution:
     values: tuple[float, ...]
 
 
-def alternate(objective: ContextObjective) -> Solution:
+def alternate(objective: ContextObjective) -> Alternation:
     """Standardise each tag, and take the two steps in turn until the objective stops falling."""
     # The scale is that of the scores without the concept graph. If it followed H, each round
     # would have a different objective.
@@ -132,4 +130,4 @@ def alternate(objective: ContextObjective) -> Solution:
         values.append(objective.value(scores, concepts))
         if len(values) > 1 and values[-2] - values[-1] <= CONVERGED * abs(values[-1]):
             break
-    return Solution(means + spreads * scores, concepts, tuple(values))
+    return Alternation(means + spreads * scores, concepts, tuple(values))

@@ -13,11 +13,11 @@ from annotool.arrays import FloatArray, IntArray
 from annotool.models import concepts
 from annotool.models.algebra import gram
 from annotool.models.blocks import product, sample
+from annotool.models.concepts import STAGE
 from annotool.models.labels import Labels
 from annotool.progress import Report, silent
 from annotool.terms import Verdict
 
-STAGE = "Learning how tags relate"
 MOST_PAIRS = 5_000_000
 PENALTY = 30.0
 """The squared error that a tag must have made before its slopes half outweigh the guess."""

@@ -10,7 +10,8 @@ TAGS, EXEMPLARS = 4, 8
 
 
 @pytest.fixture(params=range(3))
-def objective(request):
+def objective(request, monkeypatch):
+    monkeypatch.setattr("annotool.models.context_objective.TOLERANCE", 1e-6)
     rng = np.random.default_rng(request.param)
     points = rng.normal(size=(30, 3)).astype(np.float32)
     return ContextObjective(
@@ -34,14 +35,14 @@ def test_h_step_solves_the_dense_linear_system(objective):
     system += labelled.T * u @ labelled
     pull = labelled.T @ (u * objective.targets.ravel()) + (objective.start @ masses).ravel()
 
-    scores = objective.best_scores(graph, objective.start, tolerance=1e-6)
+    scores = objective.best_scores(graph, objective.start)
 
     np.testing.assert_allclose(scores.ravel(), np.linalg.solve(system, pull), atol=1e-3)
 
 
 def test_no_nudge_improves_on_the_h_step(objective):
     graph = objective.concept_start
-    scores = objective.best_scores(graph, objective.start, tolerance=1e-6)
+    scores = objective.best_scores(graph, objective.start)
 
     for nudge in 0.01 * np.eye(scores.size).reshape(-1, *scores.shape):
         nudged = min(objective.value(scores + nudge, graph), objective.value(scores - nudge, graph))
