@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from annotool.arrays import FloatArray, IntArray
+from annotool.arrays import BoolArray, FloatArray, IntArray
 from annotool.models.names import Name
 from annotool.models.results import HeldOut
 
@@ -15,6 +15,7 @@ class Baseline:
 
     scores: shape (photos,).
     name, slope, coefficients: the quick model, on the labels of that fit.
+    observed: which of that fit's labelled photos had a label for this tag.
     held_out, surplus: the fit's held-out scores, and those less the quick model's.
     line: its calibration.
     """
@@ -23,6 +24,7 @@ class Baseline:
     name: Name | None
     slope: float
     coefficients: FloatArray
+    observed: BoolArray
     held_out: FloatArray
     surplus: FloatArray
     line: FloatArray

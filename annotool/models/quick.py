@@ -65,10 +65,11 @@ class QuickModel:
         names: list[Name | None],
         report: Report,
         steady: FloatArray | None = None,
+        offsets: FloatArray | float = 0.0,
     ) -> Regression:
         """Fit some tags, as `regress` does. The labels must include the photos of the full fit."""
         ridge, fits = self.ridge.on_rows(labels.photos), fits_of(names, labels.photos)
-        return regress(ridge, self.noise, labels, fits, self.belief, report, steady)
+        return regress(ridge, self.noise, labels, fits, self.belief, report, steady, offsets)
 
     def moves(self, changes: FloatArray) -> Iterator[FloatArray]:
         """Yield what each row of changes to the coefficients adds to all photos' scores."""

@@ -35,12 +35,15 @@ def regress(
     belief: NameBelief | None,
     report: Report,
     steady: FloatArray | None = None,
+    offsets: FloatArray | float = 0.0,
 ) -> Regression:
     """Fit all tags. Without a `belief` about names, one is learned from these tags.
 
     steady: slopes to keep if the labels hardly move them, which saves a pass over the photos.
+    offsets: like the labels: a part of each target that is explained already.
     """
     targets = np.array([labels.targets] if fits is None else [labels.targets, fits])
+    targets[0] -= offsets
     solution = ridge.solve(labels.weights / noise, targets, labels.groups, report)
     if fits is None:
         slopes = np.zeros(len(labels.weights), np.float32)

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from annotool.arrays import FloatArray, IntArray
+from annotool.arrays import BoolArray, FloatArray, IntArray
 from annotool.models.blocks import blocks
 from annotool.models.calibration import Calibration
 from annotool.models.columns import Baseline, Column
@@ -58,6 +58,7 @@ class Scoreboard:
                     name=names[tag],
                     slope=float(small.slopes[tag]),
                     coefficients=small.coefficients[tag],
+                    observed=labels.observed[tag],
                     held_out=refined.held_out[tag],
                     surplus=refined.held_out[tag] - small.held_out[tag],
                     line=lines[tag],
@@ -75,9 +76,12 @@ class Scoreboard:
         """Return the board with these tags' present labels. New tags follow the old in order."""
         baselines = [self._baseline(tag) for tag in tags]
         steady = np.array([baseline.slope for baseline in baselines], np.float32)
-        small = self.quick.learn(labels, names, silent, steady)
+        expected, surplus, is_new = self._expectations(baselines, labels.photos)
+        # A new label teaches only as far as it surprises the full fit, not the quick model.
+        small = self.quick.learn(
+            labels, names, silent, steady, surplus * (is_new & labels.observed)
+        )
         changes = small.coefficients - np.array([baseline.coefficients for baseline in baselines])
-        expected, surplus = self._expectations(baselines, labels.photos)
         board = replace(self, hints=self.hints.updated(tags, labels, expected))
         held_out = small.held_out + surplus
         changed = self._columns(labels, held_out, baselines, names, small.slopes, changes)
@@ -108,12 +112,12 @@ class Scoreboard:
         sizes = *self.quick.ridge.whitened.shape, len(self.photos)
         scores, coefficients, held_out = (np.zeros(size, np.float32) for size in sizes)
         line = self.calibration.pooled[:, 0]
-        return Baseline(scores, None, 0.0, coefficients, held_out, held_out, line)
+        return Baseline(scores, None, 0.0, coefficients, held_out > 0, held_out, held_out, line)
 
     def _expectations(
         self, baselines: list[Baseline], photos: IntArray
-    ) -> tuple[FloatArray, FloatArray]:
-        """Return the full fit's held-out scores, and those less the quick model's of that time.
+    ) -> tuple[FloatArray, FloatArray, BoolArray]:
+        """Return the full fit's held-out scores, their surplus, and the pairs it had no label for.
 
         For a photo that the fit knew nothing of, its plain score is a held-out one.
         """
@@ -128,7 +132,9 @@ class Scoreboard:
             features @ b.coefficients + (np.float32(b.slope) * b.name.fits[fresh] if b.name else 0)
             for b in baselines
         ]
-        return expected, surplus
+        is_new = np.ones(surplus.shape, bool)
+        is_new[:, was_fitted] = [~baseline.observed for baseline in baselines]
+        return expected, surplus, is_new
 
     def _columns(
         self,

@@ -34,7 +34,7 @@ def test_good_names_help_and_nonsense_does_no_harm(fitting_model):
 
 def test_decisions_overrule_one_misleading_name_among_good_ones():
     names = np.column_stack([NAMES[:, :3], NONSENSE[:, 3]])
-    model = OptimalGraph().fit(GEOMETRY, HARD.labels(0), name_scores=names)
+    model = OptimalGraph(graph_strength=0).fit(GEOMETRY, HARD.labels(0), name_scores=names)
     best = names.argmax(axis=0)
     assert model.explain(best[3], 3).name > model.explain(best[0], 0).name / 2
 
