@@ -109,7 +109,7 @@ def test_page_says_where_the_suggestions_end(qtbot, page, collection, sea):
 
 def test_teaching_order_asks_about_other_photos(qtbot, page):
     likeliest = page.wall.photos.tolist()
-    qtbot.keyClick(page.order, Key.Key_Down)
+    qtbot.keyClick(page.wall, Key.Key_O)
     assert set(wait_for_page(qtbot, page).tolist()) != set(likeliest)
 
 

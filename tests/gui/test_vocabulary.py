@@ -119,8 +119,9 @@ def test_deleted_tag_comes_back_on_undo(qtbot, panel, collection, find):
 
 def test_new_nested_tag_is_found_by_search(qtbot, panel, find):
     panel.new_tag()
-    qtbot.keyClicks(dialog_of(panel).entry, "Places|Vienna")
+    qtbot.keyClicks(dialog_of(panel).entry, "Places|Vienna, dogs")
     qtbot.keyClick(dialog_of(panel), Key.Key_Return)
+    assert find("dogs") is not None
     qtbot.keyClicks(panel.search, "vien")
     shown = {tag for tag, item in panel.tree.items_by_tag.items() if not item.isHidden()}
     assert shown == {find("Places"), find("Places", "Vienna")}

@@ -45,6 +45,13 @@ def test_review_starts_on_a_tag_gets_the_panels_room_and_goes_on_to_the_next(win
     press("N")
     qtbot.waitUntil(lambda: page.tag != first)
     assert window.collection.suggestions.proposed(page.tag, window.collection.labels).any()
+    press("T")
+    write("night\r")
+    qtbot.waitUntil(lambda: reviewed_name(window) == "night")
+    assert focused() is page.wall
+    for key in ("Return", "Esc"):
+        press("T", key)
+        assert focused() is page.wall
     press("Esc")
     assert not any(dock.isHidden() for dock in window.docks.lower)
 
@@ -82,13 +89,13 @@ def test_counts_in_the_tree_follow_a_page_and_its_undo(window, qtbot, settle):
 
 def test_search_follows_the_image_model_and_r_reviews_its_result(window, qtbot, monkeypatch):
     views = window.collection.workspace.views
-    monkeypatch.setattr(type(views.encoding), "choice", "best")
     monkeypatch.setattr(views, "search", lambda text: np.arange(64.0))
-    window.upkeep.indexed.emit(Outcome())
+    with monkeypatch.context() as patch:
+        patch.setattr(type(views.encoding), "choice", "best")
+        window.upkeep.indexed.emit(Outcome())
     press("Ctrl+F")
     write("red boat\r")
     qtbot.waitUntil(lambda: window.browsing.picked is not None)
-    monkeypatch.undo()
     press("R")
     qtbot.keyClick(window.findChild(TextDialog), Qt.Key.Key_Return)
     assert wait_for_page(qtbot, bench(window).by_tag)[:2].tolist() == [63, 62]

@@ -3,7 +3,6 @@
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QFrame, QLineEdit, QToolButton, QWidget
 
-from annotool.exchange.spelling import parse_tags, spell_tag
 from annotool.gui.browsing import Browsing
 from annotool.gui.collection import Collection
 from annotool.gui.finding.chips import Chips
@@ -15,6 +14,7 @@ from annotool.gui.look.dialog import TextDialog
 from annotool.gui.look.fields import Choice, named
 from annotool.gui.look.text import Label, isolated
 from annotool.gui.look.theme import GAP, TIGHT
+from annotool.gui.tagging.completion import Completion, as_typed
 from annotool.workspace import searching, tagging
 from annotool.workspace.finding import Sort
 from annotool.workspace.wording import counted
@@ -39,6 +39,7 @@ class FilterBar(QFrame):
         )
         self.state = Choice("Which photos", STATES)
         self.sort = Choice("Order", SORTS)
+        self.sort.setPlaceholderText("As found")
         self.stack = icon_button(
             "layers-outline", "Stack bursts and near-duplicates", self._restack
         )
@@ -122,12 +123,12 @@ class FilterBar(QFrame):
         collection, picked = self._collection, self._browsing.picked
 
         def review() -> None:
-            paths = parse_tags(dialog.text)[:1]
+            paths = Completion(collection.labels.vocabulary).paths(dialog.text)[:1]
             if paths and collection.change(tagging.add_tags, collection.workspace, [], paths):
                 self.review_requested.emit(collection.labels.vocabulary.find(paths[0]), picked)
 
         advice = "A new tag or one that you have. You then cross out the wrong photos."
-        text = spell_tag((self.search.text(),))
+        text = as_typed((self.search.text(),))
         dialog = TextDialog(self, "Review as a tag", "Tag", text, advice=advice, accept="Review")
         dialog.accepted.connect(review)
         dialog.open()
@@ -179,6 +180,8 @@ class FilterBar(QFrame):
                 self.search.setText(query.name)
         self.state.set_value(query.state)
         self.sort.set_value(query.sort)
+        if picked is not None:
+            self.sort.setCurrentIndex(-1)
         self.sort.setEnabled(picked is None)
         self.stack.setChecked(query.stacked)
         self.review.setVisible(picked is not None)

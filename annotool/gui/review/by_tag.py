@@ -12,6 +12,7 @@ from annotool.gui.browsing import Browsing, Picked
 from annotool.gui.collection import Collection
 from annotool.gui.look.controls import button
 from annotool.gui.look.fields import Choice
+from annotool.gui.look.keys import ENTER
 from annotool.gui.look.painting import percent
 from annotool.gui.look.text import Label, isolated, tip_text
 from annotool.gui.review.threshold_dialog import ThresholdDialog
@@ -25,6 +26,7 @@ from annotool.workspace.reviewing import ReviewOrder, next_page, next_tag, reach
 
 _MILLISECONDS_TO_WAIT_FOR_THE_MODEL = 1000
 _NO_PHOTOS = np.zeros(0, int)
+_ORDERS = "Likely photos gain tags fastest; doubtful ones improve the suggestions fastest (O)"
 
 
 class ReviewByTag(WallPage):
@@ -34,6 +36,8 @@ class ReviewByTag(WallPage):
         self.chooser = TagChooser(collection, "Tag to review")
         self.order = Choice("Order of review", {order: order.caption for order in ReviewOrder})
         self.accept_above = button("Accept above…", self.accept_above_threshold, "check-all")
+        self.chooser.setToolTip(tip_text("The tag to review (T)"))
+        self.order.setToolTip(tip_text(_ORDERS))
         self._source = Label(role="muted")
         self.next_tag = button("Next tag", self.go_to_next_tag, "chevron-right")
         self.next_tag.setToolTip(tip_text("Go on to the next tag that has suggestions (N)"))
@@ -69,8 +73,17 @@ class ReviewByTag(WallPage):
         )
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() == Qt.Key.Key_N:
+        if self.chooser.hasFocus() and event.key() in (Qt.Key.Key_Escape, *ENTER):
+            self.setFocus()
+        elif event.key() == Qt.Key.Key_N:
             self.go_to_next_tag()
+        elif event.key() == Qt.Key.Key_T:
+            self.chooser.setFocus(Qt.FocusReason.ShortcutFocusReason)
+        elif event.key() == Qt.Key.Key_O:
+            if self._picked is None:
+                self.order.setCurrentIndex(1 - self.order.currentIndex())
+            self._turn_to(self.tag, None)
+            self.turn_page()
         else:
             super().keyPressEvent(event)
 
@@ -174,7 +187,10 @@ class ReviewByTag(WallPage):
         name = isolated(labels.vocabulary[self.tag].name)
         has_model = own is not None and np.isfinite(own.threshold)
         if not has_model and self._picked is None:
-            self.say(f"Nothing to go by for “{name}” yet", "Give this tag to a photo or two first.")
+            if self._model_is_current():
+                self.say(f"Nothing to go by for “{name}” yet", "Give it to a photo or two first.")
+            else:
+                self.say(f"Learning “{name}”…", "Its photos appear here in a moment.")
             return
         if not len(photos):
             self.say(f"No photos left to review for “{name}”", "N goes on to the next tag.")

@@ -64,6 +64,8 @@ class CheckMyTags(WallPage):
             f"{'is' if yes else 'is not'} {isolated(vocabulary[tag].name)}"
             for tag, yes in zip(page.tags.tolist(), page.yes, strict=True)
         ]
-        if not len(page):
+        if self.collection.suggestions.learned is None:
+            self.say("Still learning…", "The doubted decisions appear here when that is done.")
+        elif not len(page):
             self.say("No decision looks wrong", "Come back when you have tagged more photos.")
         self.wall.put_up(page.photos, captions, crossed)

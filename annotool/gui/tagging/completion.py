@@ -51,6 +51,10 @@ class Completion:
                 return Offer(path, vocabulary.find(path))
         return Offer(paths[0])
 
+    def paths(self, text: str) -> list[TagPath]:
+        """Return the meaning of each of the tags in a typed list."""
+        return [offer.path for offer in map(self.meaning, split_typed(text)) if offer is not None]
+
     def offers(self, text: str) -> list[Offer]:
         """Return what Enter takes, and then the other matches, the closest first."""
         if (meaning := self.meaning(text)) is None:

@@ -42,6 +42,8 @@ class TagChooser(QComboBox):
         assert completer is not None and entry is not None
         completer.setCompletionMode(QCompleter.CompletionMode.PopupCompletion)
         completer.setFilterMode(Qt.MatchFlag.MatchContains)
+        if (popup := completer.popup()) is not None:
+            popup.setProperty("role", "popup")
         entry.setPlaceholderText(name)
         entry.editingFinished.connect(self._take_typed)
         self.activated.connect(self._take)

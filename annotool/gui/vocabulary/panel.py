@@ -11,13 +11,13 @@ from PySide6.QtWidgets import QLineEdit, QMenu, QStackedWidget, QTreeWidgetItem,
 from annotool.catalog.restructure import Conflicts
 from annotool.catalog.vocabulary import Tag, TagId
 from annotool.errors import AnnotoolError
-from annotool.exchange.spelling import parse_tags
 from annotool.gui.browsing import Browsing
 from annotool.gui.collection import Collection
 from annotool.gui.look.controls import button, column, icon_button, row
 from annotool.gui.look.dialog import TextDialog
 from annotool.gui.look.empty_state import EmptyState
 from annotool.gui.look.theme import GAP, TIGHT, icon
+from annotool.gui.tagging.completion import Completion
 from annotool.gui.vocabulary.conflicts_dialog import ConflictsDialog
 from annotool.gui.vocabulary.dialogs import MergeDialog, TagDialog
 from annotool.gui.vocabulary.tree import SUGGESTED, TagTree
@@ -78,13 +78,15 @@ class VocabularyPanel(QWidget):
         self._follow()
 
     def new_tag(self) -> None:
-        advice = "Write a tag inside another as Places|Vienna, and several with ; between them."
+        advice = (
+            "Write a tag inside another as Places|Vienna, and several with commas between them."
+        )
         dialog = TextDialog(self, "New tag", "Name", advice=advice, accept="Add")
         dialog.accepted.connect(lambda: self._add(dialog.text))
         dialog.open()
 
     def _add(self, text: str) -> None:
-        paths = parse_tags(text)
+        paths = Completion(self._collection.labels.vocabulary).paths(text)
         if paths and self._collection.change(
             tagging.add_tags, self._collection.workspace, [], paths
         ):

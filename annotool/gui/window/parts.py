@@ -44,9 +44,9 @@ def open_window(workspace: Workspace, features: Sequence[Path] = ()) -> MainWind
 def _add_parts(window: MainWindow) -> None:
     """Add the docks, bars and pages, and connect their commands."""
     collection, browsing = window.collection, window.browsing
-    Workbench(window)
+    workbench = Workbench(window)
     add_transfer(window)
     panels = add_panels(window, collection, browsing)
     window.docks.add_lower(panels)
     for panel in panels:
-        panel.review_requested.connect(window.commands[Command.REVIEW_TAG].trigger)
+        panel.review_requested.connect(lambda: workbench.review(browsing.tag))
