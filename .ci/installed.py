@@ -14,7 +14,7 @@ with tempfile.TemporaryDirectory() as home:
     import annotool
     from annotool.gui.launch import launch
     from annotool.gui.window import windows
-    from annotool.workspace.sample import make_sample
+    from annotool.workspace.sample.making import make_sample
 
     assert "site-packages" in annotool.__file__, annotool.__file__
     open_window, suggested = windows.open_window, []

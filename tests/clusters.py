@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from annotool.workspace import tagging
+from annotool.workspace.curating import tagging
 from tests.folders import listed_workspace
 
 NAMES = ("beach", "city", "forest")

@@ -7,7 +7,7 @@ from click.testing import CliRunner
 from hypothesis import settings
 
 from annotool.cli.main import commands
-from annotool.workspace.sample import make_sample
+from annotool.workspace.sample.making import make_sample
 from tests.folders import move_user_folders
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
@@ -60,5 +60,5 @@ def folder(drawn_sample, tmp_path):
 @pytest.fixture
 def eager_worker(monkeypatch):
     """The worker starts each full fit at once, not when the curator pauses."""
-    monkeypatch.setattr("annotool.workspace.worker._IDLE_SECONDS_BEFORE_A_FIT", 0)
-    monkeypatch.setattr("annotool.workspace.worker._REST_PER_SECOND_OF_FITTING", 0)
+    monkeypatch.setattr("annotool.workspace.learning.worker._IDLE_SECONDS_BEFORE_A_FIT", 0)
+    monkeypatch.setattr("annotool.workspace.learning.worker._REST_PER_SECOND_OF_FITTING", 0)

@@ -18,8 +18,8 @@ def check(folder: Path, output_file: Path | None, library: Path | None) -> None:
     The most doubtful come first. The confidence is that of a yes, predicted without the photo's
     own tags.
     """
-    from annotool.workspace.checking import doubted_decisions, write_doubts
-    from annotool.workspace.learning import fit
+    from annotool.workspace.curating.checking import doubted_decisions, write_doubts
+    from annotool.workspace.learning.fitting import fit
 
     with (
         opened(folder, library) as workspace,

@@ -41,7 +41,7 @@ def opened(folder: Path, library: Path | None, *, create: bool = False) -> Itera
 
 def catch_up(workspace: "Workspace", report: Report) -> None:
     """Compute the features that the cache lacks, and take in feature files that have changed."""
-    from annotool.workspace.indexing import index, needs_indexing
+    from annotool.workspace.indexing.stages import index, needs_indexing
 
     say(index(workspace, report) if needs_indexing(workspace) else workspace.views.refresh(report))
 

@@ -63,16 +63,16 @@ def evaluate(
     By default it cross-validates. Repeat --tagged or --per-tag for a learning curve, and --model,
     --features, --labels or --sweep for several.
     """
-    from annotool.workspace import evaluation, evaluation_data
-    from annotool.workspace.evaluation_files import from_files
-    from annotool.workspace.evaluation_tables import tabulate
+    from annotool.workspace.evaluation import running, subjects
+    from annotool.workspace.evaluation.files import from_files
+    from annotool.workspace.evaluation.tables import tabulate
 
     if folder is not None and folder.is_file():
         features = (folder, *features)
         folder = None
     if (folder is None) == (not features) or (folder and (labels or tag_names)):
         raise click.UsageError("Give either FOLDER, or --features with their labels.")
-    entrants = evaluation.entrants(models, sweeps)
+    entrants = running.entrants(models, sweeps)
     if into is not None:
         into.mkdir(parents=True, exist_ok=True)
     with progress_bars() as report:
@@ -81,20 +81,20 @@ def evaluate(
         else:
             with opened(folder, library) as workspace:
                 catch_up(workspace, report)
-                subject = evaluation_data.from_collection(workspace, report)
+                subject = subjects.from_collection(workspace, report)
         say(subject.notes)
         if only_tags is not None:
-            subject = evaluation_data.keep_tags(subject, only_tags)
-        held_out = None if test is None else evaluation_data.held_out_rows(subject, test)
-        chosen = evaluation.choose_protocols(subject.task, tagged, per_tag, held_out, splits, seed)
-        results = evaluation.run(subject.task, entrants, chosen, report)
+            subject = subjects.keep_tags(subject, only_tags)
+        held_out = None if test is None else subjects.held_out_rows(subject, test)
+        chosen = running.choose_protocols(subject.task, tagged, per_tag, held_out, splits, seed)
+        results = running.run(subject.task, entrants, chosen, report)
 
     tables = tabulate(subject, results)
     printed = ["summary", "sweeps", "weights", "calibration", *(["tags"] if by_tag else [])]
     with output(None) as out:
         print("\n\n".join(tables[name].as_text() for name in printed if name in tables), file=out)
     if into is not None:
-        from annotool.workspace.evaluation_plots import save_plots
+        from annotool.workspace.evaluation.plots import save_plots
 
         for name, table in tables.items():
             table.save(into / f"{name}.csv")

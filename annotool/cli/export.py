@@ -44,7 +44,7 @@ def export(
         raise click.UsageError("--dry-run goes with --format xmp or embedded.")
     if form is None:
         form = "jsonl" if output_file and output_file.suffix.lower() == ".jsonl" else "csv"
-    from annotool.workspace import exporting
+    from annotool.workspace.transfer import exporting
 
     with opened(folder, library) as workspace:
         if form in _WITH_THE_PHOTOS:
@@ -55,7 +55,7 @@ def export(
 
 
 def _write_keywords(workspace: "Workspace", embed: bool, dry_run: bool, yes: bool) -> None:
-    from annotool.workspace import sidecars
+    from annotool.workspace.transfer import sidecars
 
     with progress_bars() as report:
         plan = sidecars.plan_writing(workspace, None, report, embed=embed)

@@ -28,7 +28,11 @@ def import_tags(
     """Take tags from a table, a Lightroom keyword list (.txt) or a backup (.jsonl)."""
     if (file is None) != folder_names:
         raise click.UsageError("Give either FILE or --folder-names.")
-    from annotool.workspace.importing import ImportOptions, import_file, import_folder_names
+    from annotool.workspace.transfer.importing import (
+        ImportOptions,
+        import_file,
+        import_folder_names,
+    )
 
     options = ImportOptions(complete, overwrite, dry_run)
     with opened(folder, library) as workspace:

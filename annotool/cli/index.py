@@ -36,14 +36,14 @@ def index(
 ) -> None:
     """Scan FOLDER, read its keywords, and compute the thumbnails and features that are missing."""
     from annotool.media.scan import scan
-    from annotool.workspace import indexing
+    from annotool.workspace.indexing import stages
     from annotool.workspace.location import locate
 
     if encoder_folder and encoder in (None, "none"):
         raise click.UsageError("--encoder-folder needs --encoder fast or --encoder best.")
     # A mistyped folder should not be left with a catalog.
     if not locate(folder, library).catalog.exists() and not scan(folder).stamps:
-        raise AnnotoolError(indexing.no_photos(folder))
+        raise AnnotoolError(stages.no_photos(folder))
     with opened(folder, library, create=True) as workspace:
         if encoder:
             workspace.views.encoding.choose(encoder, encoder_folder)
@@ -52,7 +52,7 @@ def index(
         for name in view_on:
             workspace.views.switch(name, on=True)
         with progress_bars() as report:
-            outcome = indexing.index_in_stages(workspace, report, features)
+            outcome = stages.index_in_stages(workspace, report, features)
         say(outcome.news)
         # Only now, as the view may have come with this run.
         for name in view_off:

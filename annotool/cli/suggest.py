@@ -27,9 +27,9 @@ def suggest(
     library: Path | None,
 ) -> None:
     """Write the suggested tags as CSV: file,tag,confidence."""
-    from annotool.workspace.learning import fit
-    from annotool.workspace.model_settings import ModelKind, ModelSettings
-    from annotool.workspace.suggesting import write_suggestions
+    from annotool.workspace.learning.fitting import fit
+    from annotool.workspace.learning.model_settings import ModelKind, ModelSettings
+    from annotool.workspace.learning.suggesting import write_suggestions
 
     with (
         opened(folder, library) as workspace,

@@ -12,7 +12,7 @@ from annotool.catalog.labels import as_ids
 from annotool.catalog.photos import PhotoId
 from annotool.catalog.vocabulary import TagId
 from annotool.gui.collection import Collection
-from annotool.workspace.finding import Query, Sort, matches_files, matches_labels, ranking
+from annotool.workspace.curating.finding import Query, Sort, matches_files, matches_labels, ranking
 
 _NO_PHOTOS: IntArray = np.empty(0, np.int64)
 

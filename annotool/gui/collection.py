@@ -9,7 +9,7 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from annotool.errors import AnnotoolError
 from annotool.progress import Report
 from annotool.workspace.jobs import Job, Progress
-from annotool.workspace.worker import Worker
+from annotool.workspace.learning.worker import Worker
 from annotool.workspace.workspace import Workspace
 
 Arguments = ParamSpec("Arguments")

@@ -17,7 +17,7 @@ from annotool.errors import AnnotoolError
 from annotool.workspace.location import Location, locate, noted_root
 
 if TYPE_CHECKING:
-    from annotool.workspace.views import Views
+    from annotool.workspace.views.views import Views
 
 
 class Workspace:
@@ -105,7 +105,7 @@ class Workspace:
     @cached_property
     def views(self) -> "Views":
         # Imported here, as commands that only read the catalog should not wait for the readers.
-        from annotool.workspace.views import Views
+        from annotool.workspace.views.views import Views
 
         return Views(self.catalog, self.cache, self.root, self.prefix)
 

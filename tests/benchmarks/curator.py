@@ -20,8 +20,9 @@ from sklearn.linear_model import LogisticRegression
 
 from annotool.models import Geometry
 from annotool.models.metrics import mean_average_precision
-from annotool.workspace import learning, tagging
-from annotool.workspace.reviewing import ReviewOrder, next_page
+from annotool.workspace.curating import tagging
+from annotool.workspace.curating.reviewing import ReviewOrder, next_page
+from annotool.workspace.learning import fitting
 from annotool.workspace.workspace import Workspace
 from tests.benchmarks.datasets import photo_set, with_tags
 from tests.benchmarks.results import Results, argument_parser, print_table
@@ -62,14 +63,14 @@ def with_annotool(folder, names, sitting):
             tagging.add_tags(workspace, photo, [(name,)])[0]
             for photo, name in zip(sitting.typed, names, strict=True)
         ]
-        suggestions, curve, order = learning.fit(workspace), [], ReviewOrder.TEACH
+        suggestions, curve, order = fitting.fit(workspace), [], ReviewOrder.TEACH
         for decisions in DECISIONS:
             for tag, truth in zip(tags, sitting.truth.T, strict=True):
                 count = min(PAGE, decisions - 1)
                 page = next_page(workspace, suggestions, tag, order, count, sitting.askable)
                 shown = suggestions.column(tag, workspace.labels)[page]
                 tagging.review_page(workspace, tag, page, truth[page], shown, order)
-            suggestions = learning.fit(workspace)
+            suggestions = fitting.fit(workspace)
             columns = [suggestions.column(tag, workspace.labels) for tag in tags]
             curve.append(sitting.measure(np.column_stack(columns)))
     return curve

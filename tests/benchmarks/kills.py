@@ -22,9 +22,11 @@ from annotool.exchange.keyword_fields import Field
 from annotool.exchange.sidecar import Sidecar
 from annotool.features.basic import basic_cache
 from annotool.terms import Source, Verdict
-from annotool.workspace import indexing, sidecars, tagging
-from annotool.workspace.importing import ImportOptions, import_file
-from annotool.workspace.keywords import read_keywords
+from annotool.workspace.curating import tagging
+from annotool.workspace.indexing import stages
+from annotool.workspace.transfer import sidecars
+from annotool.workspace.transfer.importing import ImportOptions, import_file
+from annotool.workspace.transfer.keywords import read_keywords
 from annotool.workspace.workspace import Workspace
 from tests.exchange.keyworded import xmp
 from tests.media.pictures import save_photo
@@ -98,7 +100,7 @@ class Indexing(Trial):
             Path(f"{old}.xmp").rename(self.folder / f"{self.paths[photo]}.xmp")
 
     def work(self, workspace):
-        indexing.index(workspace)
+        stages.index(workspace)
         yield from ()
 
     def check(self, workspace, acknowledged):
@@ -106,7 +108,7 @@ class Indexing(Trial):
         for thumbnail in workspace.cache.rglob("[!.]*.jpg"):
             with Image.open(thumbnail) as image:
                 image.load()
-        indexing.index(workspace)
+        stages.index(workspace)
         super().check(workspace, 0)
         assert workspace.photos.paths.tolist() == self.paths, "a photo lost track of its file"
         assert np.isfinite(basic_cache(workspace.cache).rows(workspace.photos.keys)).all()
@@ -164,7 +166,7 @@ def make_collection(folder):
     for number in range(PHOTOS):
         Path(f"{save_photo(folder / f'{number}.jpg', number)}.xmp").write_bytes(xmp())
     with Workspace(folder) as workspace:
-        indexing.index(workspace)
+        stages.index(workspace)
         tagging.add_tags(workspace, [0], [(tag,) for tag in TAGS])
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from PIL import Image
 
 from annotool.terms import Source, Verdict
-from annotool.workspace.indexing import index_in_stages
+from annotool.workspace.indexing.stages import index_in_stages
 from annotool.workspace.workspace import Workspace
 from tests.benchmarks.datasets import photo_set
 

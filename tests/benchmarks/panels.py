@@ -22,7 +22,7 @@ from annotool.gui.panels.docks import add_panels
 from annotool.gui.panels.plane import Plane
 from annotool.gui.window.responsiveness import keep_responsive
 from annotool.terms import Verdict
-from annotool.workspace import tagging
+from annotool.workspace.curating import tagging
 from annotool.workspace.workspace import Workspace
 
 

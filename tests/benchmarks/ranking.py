@@ -6,7 +6,7 @@ import numpy as np
 
 from annotool.models.metrics import f_scores
 from annotool.models.splits import random_split
-from annotool.workspace.evaluation import PAPER_GRID
+from annotool.workspace.evaluation.running import PAPER_GRID
 from tests.benchmarks.datasets import photo_set
 from tests.benchmarks.peers import PEERS
 from tests.benchmarks.results import print_table

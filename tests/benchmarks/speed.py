@@ -21,8 +21,9 @@ from pathlib import Path
 import numpy as np
 
 from annotool.terms import Verdict
-from annotool.workspace import learning, tagging
-from annotool.workspace.model_settings import ModelKind, ModelSettings
+from annotool.workspace.curating import tagging
+from annotool.workspace.learning import fitting
+from annotool.workspace.learning.model_settings import ModelKind, ModelSettings
 from annotool.workspace.workspace import Workspace
 from tests.benchmarks import large, thumbnails
 from tests.benchmarks.results import print_table
@@ -57,13 +58,13 @@ def through_python(folder):
     with Workspace(folder) as workspace:
         shutil.rmtree(workspace.cache / "geometry", ignore_errors=True)
         began, first = time.perf_counter(), []
-        suggestions = learning.fit(workspace, early=lambda _: first.append(time.perf_counter()))
+        suggestions = fitting.fit(workspace, early=lambda _: first.append(time.perf_counter()))
         results = {"cold fit": time.perf_counter() - began, "first": first[0] - began}
         tag, seconds = workspace.labels.yes_counts.argmax(), []
         for photo in range(len(workspace.photos) - 9, len(workspace.photos)):
             began = time.perf_counter()
             tagging.decide(workspace, photo, tag, Verdict.YES)
-            suggestions = learning.update(workspace, suggestions)
+            suggestions = fitting.update(workspace, suggestions)
             seconds.append(time.perf_counter() - began)
         for _ in seconds:
             workspace.catalog.undo()

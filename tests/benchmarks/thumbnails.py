@@ -16,7 +16,7 @@ from annotool.features.basic_jobs import read_original
 from annotool.media.scan import scan
 from annotool.media.thumbnails import SHORT_SIDE, Thumbnails
 from annotool.progress import silent
-from annotool.workspace.refreshing import refresh_files
+from annotool.workspace.indexing.refreshing import refresh_files
 from annotool.workspace.workspace import Workspace
 from tests.media.pictures import save_with_preview
 

@@ -27,7 +27,7 @@ from annotool.gui.look.theme import theme
 from annotool.gui.window import windows
 from annotool.gui.window.parts import open_window
 from annotool.gui.window.responsiveness import keep_responsive
-from annotool.workspace.finding import Query, Sort, State
+from annotool.workspace.curating.finding import Query, Sort, State
 from annotool.workspace.location import locate
 from annotool.workspace.workspace import Workspace
 from tests.gui.driving import press, write

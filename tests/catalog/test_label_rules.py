@@ -4,7 +4,7 @@ import pytest
 
 from annotool.errors import AnnotoolError
 from annotool.terms import Source, Verdict
-from annotool.workspace import organising, tagging
+from annotool.workspace.curating import organising, tagging
 from annotool.workspace.workspace import Workspace
 from tests.folders import listed_workspace
 

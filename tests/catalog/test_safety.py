@@ -10,7 +10,7 @@ from annotool.catalog import schema
 from annotool.catalog.database import CatalogDamaged
 from annotool.errors import AnnotoolError
 from annotool.terms import Source, Verdict
-from annotool.workspace import tagging
+from annotool.workspace.curating import tagging
 from annotool.workspace.workspace import Workspace
 from tests.folders import listed_workspace
 

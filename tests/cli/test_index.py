@@ -18,8 +18,8 @@ from annotool.features.basic import basic_cache
 from annotool.media.formats import Unreadable
 from annotool.media.still import Still
 from annotool.media.thumbnails import Thumbnails
-from annotool.workspace import refreshing
-from annotool.workspace.indexing import index, needs_indexing
+from annotool.workspace.indexing import refreshing
+from annotool.workspace.indexing.stages import index, needs_indexing
 from annotool.workspace.workspace import Workspace
 from tests.media.pictures import exif, photo_folder, save_photo, save_raw, save_video
 

@@ -8,8 +8,8 @@ from dataclasses import replace
 import pytest
 from sklearn.metrics import average_precision_score
 
-from annotool.workspace import organising, tagging
-from annotool.workspace.sample_scenes import draw_scene
+from annotool.workspace.curating import organising, tagging
+from annotool.workspace.sample.scenes import draw_scene
 from annotool.workspace.workspace import Workspace
 
 

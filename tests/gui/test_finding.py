@@ -8,9 +8,9 @@ from PySide6.QtCore import QDate, Qt
 from annotool.gui.finding.bar import FilterBar
 from annotool.gui.look.dialog import TextDialog
 from annotool.terms import Source, Verdict
-from annotool.workspace import searching, tagging
-from annotool.workspace.finding import Query, Sort, State
-from annotool.workspace.indexing import index
+from annotool.workspace.curating import searching, tagging
+from annotool.workspace.curating.finding import Query, Sort, State
+from annotool.workspace.indexing.stages import index
 from tests.media.pictures import exif, save_photo
 
 LEFT = Qt.MouseButton.LeftButton

@@ -10,9 +10,9 @@ from annotool.gui.review.threshold_dialog import ThresholdDialog
 from annotool.gui.tagging.saving import Saving
 from annotool.gui.tagging.tagger import Tagger
 from annotool.terms import Source, Verdict
-from annotool.workspace import tagging
-from annotool.workspace.sample_scenes import draw_scene
-from annotool.workspace.suggestions import Suggestions, TagSuggestions
+from annotool.workspace.curating import tagging
+from annotool.workspace.learning.suggestions import Suggestions, TagSuggestions
+from annotool.workspace.sample.scenes import draw_scene
 from tests.folders import listed_workspace
 
 Key = Qt.Key
@@ -161,7 +161,7 @@ def test_accepting_on_2000_photos_is_one_step_off_the_windows_thread(
 ):
     workspace = listed_workspace(tmp_path, 2000)
     [tag] = tagging.add_tags(workspace, [], [("sea",)])
-    monkeypatch.setattr("annotool.workspace.worker.Worker._run", lambda _: None)
+    monkeypatch.setattr("annotool.workspace.learning.worker.Worker._run", lambda _: None)
     collection = Collection(workspace)
     collection.suggestions = Suggestions({tag: TagSuggestions(np.full(2000, 0.95), 0.5, True)})
     browsing = Browsing(collection)

@@ -15,7 +15,7 @@ from annotool.gui.window.crashes import log_file, report_crashes
 from annotool.gui.window.report_dialog import ReportDialog
 from annotool.gui.window.welcome import Welcome
 from annotool.gui.window.windows import Windows
-from annotool.workspace.sample import make_sample
+from annotool.workspace.sample.making import make_sample
 from annotool.workspace.workspace import Workspace
 from tests.gui.driving import click, messages, rows
 
@@ -33,7 +33,7 @@ def test_the_sample_opens_with_suggestions_and_is_recent_afterwards(
     windows, folder, qtbot, settle, monkeypatch
 ):
     monkeypatch.setattr("annotool.gui.window.windows.make_sample", partial(make_sample, count=64))
-    monkeypatch.setattr("annotool.workspace.sample.sample_folder", lambda: folder)
+    monkeypatch.setattr("annotool.workspace.sample.making.sample_folder", lambda: folder)
     monkeypatch.setattr("annotool.gui.window.folder_news.sample_folder", lambda: folder)
     windows.start(None, [], None)
     click(windows.welcome.sample)

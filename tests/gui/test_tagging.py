@@ -10,9 +10,9 @@ from annotool.gui.actions import Command
 from annotool.gui.tagging.completion import Completion
 from annotool.gui.tagging.rows import Section
 from annotool.terms import Source, Verdict
-from annotool.workspace import tagging
-from annotool.workspace.finding import Query, State
-from annotool.workspace.suggestions import TagSuggestions
+from annotool.workspace.curating import tagging
+from annotool.workspace.curating.finding import Query, State
+from annotool.workspace.learning.suggestions import TagSuggestions
 from tests.gui.driving import (
     click,
     click_photo,

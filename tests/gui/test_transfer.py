@@ -21,10 +21,10 @@ from annotool.gui.transfer.tags_out import ExportDialog
 from annotool.gui.window.report_dialog import ReportDialog
 from annotool.progress import silent
 from annotool.terms import Verdict
-from annotool.workspace import organising, tagging
-from annotool.workspace.exporting import Format
-from annotool.workspace.indexing import index
-from annotool.workspace.keywords import keywords_turn
+from annotool.workspace.curating import organising, tagging
+from annotool.workspace.indexing.stages import index
+from annotool.workspace.transfer.exporting import Format
+from annotool.workspace.transfer.keywords import keywords_turn
 from annotool.workspace.workspace import Workspace
 from tests.folders import move_user_folders
 from tests.gui.driving import click, click_photo, messages, press, type_tag, verdict

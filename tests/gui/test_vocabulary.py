@@ -7,7 +7,7 @@ from annotool.gui.look.dialog import Dialog
 from annotool.gui.vocabulary.panel import VocabularyPanel
 from annotool.gui.vocabulary.tree import NAME, SUGGESTED
 from annotool.terms import Verdict
-from annotool.workspace import tagging
+from annotool.workspace.curating import tagging
 
 Key, LEFT, PLAIN = Qt.Key, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 

@@ -20,9 +20,9 @@ from annotool.gui.window.advanced import AdvancedDialog
 from annotool.gui.window.encoders import EncoderDialog, EncoderOffer
 from annotool.gui.window.report_dialog import ReportDialog
 from annotool.terms import Verdict
-from annotool.workspace.finding import Query, State
+from annotool.workspace.curating.finding import Query, State
 from annotool.workspace.jobs import Progress
-from annotool.workspace.model_settings import ModelKind
+from annotool.workspace.learning.model_settings import ModelKind
 from tests.gui.driving import click, focused, messages, press, type_tag, verdict
 from tests.media.pictures import photo_folder, save_photo, save_video
 
@@ -133,7 +133,7 @@ def test_a_model_that_raises_is_reported_and_loses_no_decision(window, monkeypat
     def fail(*_, **__):
         raise RuntimeError("no convergence")
 
-    monkeypatch.setattr("annotool.workspace.learning.fit", fail)
+    monkeypatch.setattr("annotool.workspace.learning.fitting.fit", fail)
     type_tag("kept")
     qtbot.waitUntil(lambda: "Learning failed: no convergence" in messages(window))
     assert QApplication.activeModalWidget() is None
@@ -146,7 +146,7 @@ def test_a_fit_can_be_stopped_and_closing_does_not_wait_for_one(window, monkeypa
             report("Learning", 1, 2)
             time.sleep(0.01)
 
-    monkeypatch.setattr("annotool.workspace.learning.fit", endless)
+    monkeypatch.setattr("annotool.workspace.learning.fitting.fit", endless)
     worker = window.collection.worker
     press("Ctrl+L")
     qtbot.waitUntil(window.status.cancel.isVisible)
@@ -218,7 +218,8 @@ def test_the_download_is_offered_once_and_can_be_chosen_later(
 ):
     encoded = []
     monkeypatch.setattr(
-        "annotool.workspace.encoding.encode_photos", lambda model, *_: encoded.append(model.view)
+        "annotool.workspace.views.encoding.encode_photos",
+        lambda model, *_: encoded.append(model.view),
     )
     window = open_folder(folder)
     offer = window.findChild(EncoderOffer)

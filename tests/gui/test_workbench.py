@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt
 from annotool.gui.look.dialog import TextDialog
 from annotool.gui.window.next_step import ReviewOffer
 from annotool.gui.window.workbench import Workbench
-from annotool.workspace.indexing import Outcome
+from annotool.workspace.indexing.stages import Outcome
 from tests.gui.driving import click, focused, messages, press, type_tag, write
 from tests.gui.test_review import wait_for_page
 from tests.media.pictures import save_photo

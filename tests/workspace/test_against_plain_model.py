@@ -26,9 +26,11 @@ from hypothesis.stateful import (
 )
 
 from annotool.progress import silent
-from annotool.workspace import keywords, organising, refreshing, sidecars, tagging
-from annotool.workspace.exporting import Format, export, export_file
-from annotool.workspace.importing import ImportOptions, import_file
+from annotool.workspace.curating import organising, tagging
+from annotool.workspace.indexing import refreshing
+from annotool.workspace.transfer import keywords, sidecars
+from annotool.workspace.transfer.exporting import Format, export, export_file
+from annotool.workspace.transfer.importing import ImportOptions, import_file
 from annotool.workspace.workspace import Workspace
 from tests.media.pictures import photo_folder
 from tests.workspace.plain_model import NO, UNKNOWN, YES, PlainModel

@@ -15,8 +15,8 @@ from annotool.gui.look.fields import Choice, named
 from annotool.gui.look.text import Label, isolated
 from annotool.gui.look.theme import GAP, TIGHT
 from annotool.gui.tagging.completion import Completion, as_typed
-from annotool.workspace import searching, tagging
-from annotool.workspace.finding import Sort
+from annotool.workspace.curating import searching, tagging
+from annotool.workspace.curating.finding import Sort
 from annotool.workspace.wording import counted
 
 _MILLISECONDS_AFTER_TYPING = 150

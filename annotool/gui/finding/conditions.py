@@ -7,7 +7,7 @@ from annotool.catalog.vocabulary import TagId, Vocabulary
 from annotool.gui.look.text import isolated
 from annotool.media.capture import camera_time
 from annotool.terms import Source
-from annotool.workspace.finding import Query, Sort, State
+from annotool.workspace.curating.finding import Query, Sort, State
 
 DAY = 86_400
 

@@ -16,7 +16,7 @@ from annotool.gui.look.text import Label
 from annotool.gui.look.theme import GAP, TIGHT
 from annotool.gui.vocabulary.chooser import TagChooser
 from annotool.terms import Source
-from annotool.workspace.finding import Sort
+from annotool.workspace.curating.finding import Sort
 
 _LOGIC = {"all_of": "With", "any_of": "Either", "none_of": "Without"}
 _EPOCH = QDate(1970, 1, 1)

@@ -8,7 +8,7 @@ from annotool.gui.browsing import Browsing
 from annotool.gui.collection import Collection
 from annotool.gui.look.dialog import TextDialog
 from annotool.gui.look.text import menu_text
-from annotool.workspace.finding import Query, save_queries, saved_queries
+from annotool.workspace.curating.finding import Query, save_queries, saved_queries
 
 
 class SavedFilters(QMenu):

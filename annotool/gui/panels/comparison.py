@@ -19,8 +19,8 @@ from annotool.gui.panels.panel import Advice, Panel, Work
 from annotool.models.metrics import RECALL_LEVELS, defined_mean
 from annotool.progress import Report
 from annotool.terms import name_key
-from annotool.workspace.comparing import FOLDS, Comparison, compare_models
-from annotool.workspace.model_settings import ModelKind
+from annotool.workspace.evaluation.comparing import FOLDS, Comparison, compare_models
+from annotool.workspace.learning.model_settings import ModelKind
 from annotool.workspace.wording import counted
 
 _SHORT_NAMES = {ModelKind.OGL: "OGL", ModelKind.CONTEXT: "Context"}

@@ -12,7 +12,7 @@ from annotool.gui.look.painting import translucent
 from annotool.gui.look.text import paint_text
 from annotool.gui.look.theme import MARGIN, TIGHT, theme
 from annotool.gui.panels.chart import line_pen
-from annotool.workspace.concept_map import Edges
+from annotool.workspace.inspecting.concept_map import Edges
 
 MOST_EDGES = 800
 

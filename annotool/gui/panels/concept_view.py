@@ -16,7 +16,7 @@ from annotool.gui.panels.concept_edges import EdgeLayer, Weighing, strongest_fir
 from annotool.gui.panels.label_placing import place_labels
 from annotool.gui.panels.plane import Plane
 from annotool.models.layout import NO_CLUSTER
-from annotool.workspace.concept_map import ConceptMap
+from annotool.workspace.inspecting.concept_map import ConceptMap
 
 _MOST_LABEL_WIDTH = 130
 _REACH = 5

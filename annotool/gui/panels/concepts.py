@@ -20,8 +20,13 @@ from annotool.gui.panels.panel import Advice, Panel, Work
 from annotool.gui.panels.side_bar import SideBar
 from annotool.progress import Report
 from annotool.terms import name_key
-from annotool.workspace.concept_layout import NO_LAYOUT, load_layout, save_layout
-from annotool.workspace.concept_map import ConceptMap, map_concepts, photos_behind, write_graphml
+from annotool.workspace.inspecting.concept_layout import NO_LAYOUT, load_layout, save_layout
+from annotool.workspace.inspecting.concept_map import (
+    ConceptMap,
+    map_concepts,
+    photos_behind,
+    write_graphml,
+)
 from annotool.workspace.wording import counted
 
 _SLIDER_STEPS = 100

@@ -66,7 +66,7 @@ class PanelDock(QDockWidget):
     def _import(self, report: Report) -> "type[Panel[Any]]":
         # Two threads that enter one package by different modules can deadlock, so this one
         # takes the same way in as the worker.
-        import_module("annotool.workspace.learning")
+        import_module("annotool.workspace.learning.fitting")
         module, name = self._source.split(".")
         kind: type[Panel[Any]] = getattr(import_module(f"{__package__}.{module}"), name)
         return kind

@@ -15,8 +15,8 @@ from annotool.gui.look.theme import TIGHT
 from annotool.gui.panels.panel import Advice, Panel, Work
 from annotool.gui.panels.pictures import CONTROL
 from annotool.progress import Report
-from annotool.workspace import tagging
-from annotool.workspace.past import Past, look_back, touched_photos
+from annotool.workspace.curating import tagging
+from annotool.workspace.inspecting.past import Past, look_back, touched_photos
 from annotool.workspace.wording import counted
 
 

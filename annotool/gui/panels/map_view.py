@@ -14,7 +14,7 @@ from annotool.gui.look.theme import GAP, MARGIN, theme
 from annotool.gui.panels.chart import Dots, line_pen, paint_symbol
 from annotool.gui.panels.plane import Plane
 from annotool.gui.photos.thumbnails import ThumbnailCache
-from annotool.workspace.collection_map import CollectionMap, Kind, thinned
+from annotool.workspace.inspecting.collection_map import CollectionMap, Kind, thinned
 
 _MOST_DOTS = 6_000
 _MOST_RINGS = 600

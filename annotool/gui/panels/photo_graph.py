@@ -7,13 +7,13 @@ from annotool.gui.look.text import isolated
 from annotool.gui.panels.panel import NO_PHOTO, UNSEEN_PHOTO, Advice, Panel, Work
 from annotool.gui.panels.photo_rows import PhotoRow, PhotoRows
 from annotool.progress import Report
-from annotool.workspace.neighbourhood import (
+from annotool.workspace.inspecting.neighbourhood import (
     MOST_NEIGHBOURS,
     Neighbours,
     graph_neighbours,
     view_neighbours,
 )
-from annotool.workspace.suggestions import Learned
+from annotool.workspace.learning.suggestions import Learned
 
 
 class PhotoGraphPanel(Panel[tuple[PhotoId, list[PhotoRow]]]):

@@ -11,7 +11,7 @@ from annotool.gui.panels.panel import Advice, Panel, Work
 from annotool.gui.panels.side_bar import SideBar
 from annotool.gui.photos.thumbnails import ThumbnailCache
 from annotool.gui.vocabulary.chooser import TagChooser
-from annotool.workspace.collection_map import CollectionMap, lassoed, map_collection
+from annotool.workspace.inspecting.collection_map import CollectionMap, lassoed, map_collection
 from annotool.workspace.wording import counted
 
 

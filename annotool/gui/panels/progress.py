@@ -20,8 +20,8 @@ from annotool.gui.panels.panel import Advice, Panel, Work
 from annotool.models.quality import Estimate
 from annotool.progress import Report
 from annotool.terms import name_key
-from annotool.workspace.suggestions import Suggestions
-from annotool.workspace.tag_progress import TagProgress, tag_progress, urgency
+from annotool.workspace.inspecting.tag_progress import TagProgress, tag_progress, urgency
+from annotool.workspace.learning.suggestions import Suggestions
 
 _NEEDS = ((0.35, "Needs work"), (0.15, "Getting there"), (-1, "Good"))
 

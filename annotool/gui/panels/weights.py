@@ -8,7 +8,7 @@ from annotool.gui.look.text import isolated
 from annotool.gui.panels.bar_chart import Bar, BarChart
 from annotool.gui.panels.line_chart import LineChart, Lines
 from annotool.gui.panels.panel import Advice, Panel, Work
-from annotool.workspace.suggestions import Suggestions, WeightRound
+from annotool.workspace.learning.suggestions import Suggestions, WeightRound
 
 _MOST_LINES = 8
 

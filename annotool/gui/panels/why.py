@@ -17,8 +17,8 @@ from annotool.gui.panels.bar_chart import Bar, BarChart
 from annotool.gui.panels.panel import NO_PHOTO, UNSEEN_PHOTO, Advice, Panel, Work
 from annotool.gui.panels.photo_rows import PhotoRow, PhotoRows
 from annotool.terms import Verdict
-from annotool.workspace.reasons import DECIMALS, PHOTOS_EACH_WAY, Reasons, find_reasons
-from annotool.workspace.suggestions import Suggestions
+from annotool.workspace.inspecting.reasons import DECIMALS, PHOTOS_EACH_WAY, Reasons, find_reasons
+from annotool.workspace.learning.suggestions import Suggestions
 
 _LEADING = "Leading suggestion"
 _CHOICES = 8

@@ -9,7 +9,7 @@ from annotool.gui.look.controls import button
 from annotool.gui.look.empty_state import EmptyState
 from annotool.gui.photos.browser import Browser
 from annotool.gui.photos.loupe import Loupe
-from annotool.workspace.indexing import no_photos
+from annotool.workspace.indexing.stages import no_photos
 
 
 class PhotoPage(QStackedWidget):

@@ -21,8 +21,8 @@ from annotool.gui.tagging.saving import Saving
 from annotool.gui.vocabulary.chooser import TagChooser
 from annotool.progress import Report
 from annotool.terms import Verdict
-from annotool.workspace import tagging
-from annotool.workspace.reviewing import ReviewOrder, next_page, next_tag, reachable
+from annotool.workspace.curating import tagging
+from annotool.workspace.curating.reviewing import ReviewOrder, next_page, next_tag, reachable
 
 _MILLISECONDS_TO_WAIT_FOR_THE_MODEL = 1000
 _NO_PHOTOS = np.zeros(0, int)

@@ -10,8 +10,8 @@ from annotool.gui.collection import Collection
 from annotool.gui.look.text import Label, isolated
 from annotool.gui.review.wall_page import WallPage
 from annotool.models.doubts import Doubts, find_doubts
-from annotool.workspace import tagging
-from annotool.workspace.checking import doubted_decisions
+from annotool.workspace.curating import tagging
+from annotool.workspace.curating.checking import doubted_decisions
 
 
 class CheckMyTags(WallPage):

@@ -10,7 +10,7 @@ from annotool.gui.look.dialog import Dialog
 from annotool.gui.look.fields import named
 from annotool.gui.look.text import Label, isolated
 from annotool.gui.photos.grid import ThumbnailGrid
-from annotool.workspace.reviewing import ThresholdPreview, preview_threshold
+from annotool.workspace.curating.reviewing import ThresholdPreview, preview_threshold
 from annotool.workspace.wording import counted
 
 _SAMPLE_SIZE = 8

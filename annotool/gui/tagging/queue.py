@@ -36,7 +36,7 @@ class Queue(QObject):
 
         def choose(_: Report) -> IntArray:
             # Imported here, so that opening the window does not wait for the models.
-            from annotool.workspace.reviewing import informative_queue
+            from annotool.workspace.curating.reviewing import informative_queue
 
             return informative_queue(workspace, suggestions, _BATCH, within)
 

@@ -10,7 +10,7 @@ from annotool.arrays import IntArray
 from annotool.catalog.labels import Labels
 from annotool.catalog.vocabulary import TagId
 from annotool.terms import Source, TagPath, Verdict
-from annotool.workspace.suggestions import Suggestions
+from annotool.workspace.learning.suggestions import Suggestions
 
 _FEWEST_SUGGESTIONS = 8
 _MOST_SUGGESTIONS = 30

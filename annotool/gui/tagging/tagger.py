@@ -14,7 +14,7 @@ from annotool.gui.tagging.rows import Row, Section
 from annotool.gui.tagging.saving import Saving
 from annotool.gui.tagging.sheet import Sheet
 from annotool.terms import Source, TagPath, Verdict
-from annotool.workspace import tagging
+from annotool.workspace.curating import tagging
 from annotool.workspace.wording import counted
 
 

@@ -20,7 +20,7 @@ from annotool.gui.look.text import Label, isolated
 from annotool.gui.transfer.choosers import FileChooser, Mode
 from annotool.gui.transfer.preview import Preview, PreviewDialog
 from annotool.progress import Report
-from annotool.workspace.feature_files import FileView
+from annotool.workspace.views.feature_files import FileView
 from annotool.workspace.wording import counted
 from annotool.workspace.workspace import Workspace
 

@@ -15,9 +15,9 @@ from annotool.gui.transfer.scope import Scope
 from annotool.gui.window.main_window import MainWindow
 from annotool.pacing import paced
 from annotool.progress import Report
-from annotool.workspace import sidecars
 from annotool.workspace.jobs import explain_failure
-from annotool.workspace.sidecars import Outcome, Plan
+from annotool.workspace.transfer import sidecars
+from annotool.workspace.transfer.sidecars import Outcome, Plan
 from annotool.workspace.wording import counted, listed
 
 _SIDECARS = (

@@ -19,7 +19,12 @@ from annotool.gui.transfer.preview import Preview, PreviewDialog
 from annotool.gui.transfer.scope import Scope
 from annotool.gui.window.main_window import MainWindow
 from annotool.progress import Report
-from annotool.workspace.importing import Imported, ImportOptions, import_file, import_folder_names
+from annotool.workspace.transfer.importing import (
+    Imported,
+    ImportOptions,
+    import_file,
+    import_folder_names,
+)
 from annotool.workspace.wording import counted
 
 Importer: TypeAlias = Callable[[ImportOptions, Report], Imported]

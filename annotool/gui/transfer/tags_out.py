@@ -13,7 +13,7 @@ from annotool.gui.look.text import Label, isolated
 from annotool.gui.look.theme import MARGIN
 from annotool.gui.transfer.choosers import FileChooser, Mode
 from annotool.gui.transfer.scope import Scope
-from annotool.workspace.exporting import Format, export_file
+from annotool.workspace.transfer.exporting import Format, export_file
 
 _FORMATS = {
     Format.CSV: ("Table of tags", "CSV for spreadsheets: a row for each photo, with its tags."),

@@ -21,7 +21,7 @@ from annotool.gui.tagging.completion import Completion
 from annotool.gui.vocabulary.conflicts_dialog import ConflictsDialog
 from annotool.gui.vocabulary.dialogs import MergeDialog, TagDialog
 from annotool.gui.vocabulary.tree import SUGGESTED, TagTree
-from annotool.workspace import organising, tagging
+from annotool.workspace.curating import organising, tagging
 
 
 class VocabularyPanel(QWidget):

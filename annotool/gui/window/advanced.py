@@ -12,7 +12,7 @@ from annotool.gui.look.dialog import Dialog
 from annotool.gui.look.fields import Choice, check_box
 from annotool.gui.look.text import Label, menu_text
 from annotool.gui.look.theme import MARGIN, TIGHT
-from annotool.workspace.model_settings import ModelSettings
+from annotool.workspace.learning.model_settings import ModelSettings
 
 _STRENGTHS = {None: "Automatic", 0.0: "Off", 0.1: "Gentle", 0.5: "Medium", 2.0: "Strong"}
 _VIEW_COLUMNS = 2

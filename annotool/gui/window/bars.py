@@ -12,7 +12,7 @@ from annotool.gui.look.fields import Choice
 from annotool.gui.look.text import Label, menu_text, tip_text
 from annotool.gui.look.theme import GAP
 from annotool.gui.window.advanced import change_model
-from annotool.workspace.model_settings import ModelKind, ModelSettings
+from annotool.workspace.learning.model_settings import ModelKind, ModelSettings
 
 _MOST_TITLE_WIDTH = 380
 

@@ -7,8 +7,8 @@ from annotool.gui.window.encoders import EncoderChooser, EncoderDialog, EncoderO
 from annotool.gui.window.main_window import MainWindow
 from annotool.gui.window.preferences import recall_folder, remember_folder
 from annotool.gui.window.report_dialog import ReportDialog
-from annotool.workspace.indexing import Outcome
-from annotool.workspace.sample import sample_folder
+from annotool.workspace.indexing.stages import Outcome
+from annotool.workspace.sample.making import sample_folder
 from annotool.workspace.wording import counted
 
 _SAMPLE_NOTICE = (

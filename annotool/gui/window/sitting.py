@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt
 from annotool.gui.actions import Command
 from annotool.gui.window.main_window import MainWindow
 from annotool.gui.window.preferences import recall, recall_folder, remember, remember_folder
-from annotool.workspace.finding import Query
+from annotool.workspace.curating.finding import Query
 
 
 def resume_sitting(window: MainWindow) -> None:

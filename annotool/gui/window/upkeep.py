@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from annotool.errors import Cancelled
 from annotool.gui.collection import Collection
 from annotool.progress import Report
-from annotool.workspace.indexing import Outcome, index_in_stages
+from annotool.workspace.indexing.stages import Outcome, index_in_stages
 from annotool.workspace.jobs import Job, explain_failure
 
 _MILLISECONDS_BETWEEN_BACKUPS = 10 * 60 * 1000

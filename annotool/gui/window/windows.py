@@ -20,7 +20,7 @@ from annotool.gui.window.responsiveness import collect_everything
 from annotool.gui.window.welcome import Welcome, ask_for_folder
 from annotool.progress import Report
 from annotool.workspace.jobs import Job
-from annotool.workspace.sample import make_sample
+from annotool.workspace.sample.making import make_sample
 from annotool.workspace.workspace import Workspace
 
 _MILLISECONDS_BETWEEN_LOOKS = 30

@@ -13,7 +13,7 @@ from annotool.gui.look.theme import DARK, theme
 from annotool.gui.panels.chart import Chart
 from annotool.gui.photos.thumbnails import ThumbnailCache
 from annotool.gui.review.by_tag import ReviewByTag
-from annotool.workspace import tagging
+from annotool.workspace.curating import tagging
 from tests.gui.driving import click, press
 from tests.gui.panels.pointing import export
 

@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QApplication
 
 from annotool.gui.panels.concepts import ConceptsPanel
 from annotool.terms import Verdict
-from annotool.workspace import tagging
-from annotool.workspace.model_settings import ModelKind, ModelSettings
+from annotool.workspace.curating import tagging
+from annotool.workspace.learning.model_settings import ModelKind, ModelSettings
 from tests.gui.driving import NO_KEYS, click, press, write
 from tests.gui.panels.pointing import drag, export, point
 

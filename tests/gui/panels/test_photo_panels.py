@@ -5,8 +5,8 @@ from PySide6.QtCore import Qt
 from annotool.gui.panels.photo_graph import PhotoGraphPanel
 from annotool.gui.panels.photo_map import MapPanel
 from annotool.terms import Verdict
-from annotool.workspace import tagging
-from annotool.workspace.collection_map import Kind, thinned
+from annotool.workspace.curating import tagging
+from annotool.workspace.inspecting.collection_map import Kind, thinned
 from tests.gui.driving import click, press, write
 from tests.gui.panels.pointing import click_cell, drag, point
 

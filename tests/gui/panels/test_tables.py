@@ -6,8 +6,8 @@ from annotool.gui.panels.comparison import ComparisonPanel
 from annotool.gui.panels.history import HistoryPanel
 from annotool.gui.panels.progress import ProgressPanel
 from annotool.terms import Verdict
-from annotool.workspace import tagging
-from annotool.workspace.tag_progress import tag_progress
+from annotool.workspace.curating import tagging
+from annotool.workspace.inspecting.tag_progress import tag_progress
 from tests.gui.driving import click, press
 from tests.gui.panels.pointing import cells, click_cell
 

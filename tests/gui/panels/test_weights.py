@@ -3,8 +3,8 @@ from dataclasses import replace
 import pytest
 
 from annotool.gui.panels.weights import WeightsPanel
-from annotool.workspace import tagging
-from annotool.workspace.model_settings import ModelKind, ModelSettings
+from annotool.workspace.curating import tagging
+from annotool.workspace.learning.model_settings import ModelKind, ModelSettings
 
 
 @pytest.mark.parametrize("kind", ModelKind)

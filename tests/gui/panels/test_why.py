@@ -2,8 +2,8 @@ import pytest
 
 from annotool.gui.panels.why import WhyPanel
 from annotool.terms import Verdict
-from annotool.workspace import tagging
-from annotool.workspace.model_settings import ModelKind, ModelSettings
+from annotool.workspace.curating import tagging
+from annotool.workspace.learning.model_settings import ModelKind, ModelSettings
 from tests.gui.driving import press
 from tests.gui.panels.pointing import click_cell, figure
 

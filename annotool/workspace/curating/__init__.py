@@ -1,0 +1,1 @@
+"""What the curator does: finding photos, deciding, reviewing and organising tags."""

@@ -1,0 +1,62 @@
+"""Check my tags: the decisions that the model doubts."""
+
+from dataclasses import replace
+from typing import TextIO
+
+import numpy as np
+
+from annotool.arrays import IntArray
+from annotool.catalog.labels import NO_SOURCE
+from annotool.catalog.ledger import Ledger, pair_keys
+from annotool.exchange.table_writer import PairWriter
+from annotool.models.doubts import Doubts, find_doubts
+from annotool.terms import Source, Verdict
+from annotool.workspace.curating.reviewing import reachable
+from annotool.workspace.learning.suggestions import Suggestions
+from annotool.workspace.workspace import Workspace
+
+
+def doubted_decisions(workspace: Workspace, suggestions: Suggestions) -> Doubts:
+    """Return the verdicts that the held-out prediction contradicts, with tag ids as their tags.
+
+    The noes of done photos count, because a forgotten tag is a mistake too. A parent's implied
+    yes does not: it is mended at the child. A verdict that the curator gives a second time
+    stands, and is not doubted again. Any thread may call.
+    """
+    learned = suggestions.learned
+    if learned is None:
+        return find_doubts([], [])
+    labels, allowed = reachable(workspace)
+    doubts = find_doubts(learned.model.held_out_, learned.model.confidences_)
+    doubts = replace(doubts, tags=np.array(learned.tags, int)[doubts.tags])
+    doubts = doubts[allowed[doubts.photos] & np.isin(doubts.tags, suggestions.offered_tags(labels))]
+    doubts = doubts[~np.isin(pair_keys(doubts.photos, doubts.tags), _repeated(labels.decisions))]
+
+    photos, rows = np.unique(doubts.photos, return_inverse=True)
+    tags, columns = np.unique(doubts.tags, return_inverse=True)
+    verdicts = labels.confirmed(photos, tags)[rows, columns]
+    explicit = labels.sources(photos, tags)[rows, columns] != NO_SOURCE
+    return doubts[
+        np.where(doubts.yes, (verdicts == Verdict.YES) & explicit, verdicts == Verdict.NO)
+    ]
+
+
+def _repeated(log: Ledger) -> IntArray:
+    """Return the pairs whose last decision, made in review, agrees with the one before."""
+    again = (log.keys[1:] == log.keys[:-1]) & (log.values[1:] == log.values[:-1])
+    again &= (log.sources[1:] == Source.REVIEWED) & (log.sources[:-1] != Source.THRESHOLD)
+    return log.keys[1:][again & log.is_latest()[1:]]
+
+
+def write_doubts(workspace: Workspace, doubts: Doubts, out: TextIO) -> None:
+    """Write `file,tag,verdict,confidence`, where the confidence is that of a yes."""
+    photos, rows = np.unique(doubts.photos, return_inverse=True)
+    tags, columns = np.unique(doubts.tags, return_inverse=True)
+    writer = PairWriter(
+        out,
+        [workspace.name(photo) for photo in photos.tolist()],
+        [workspace.labels.vocabulary.path(tag) for tag in tags.tolist()],
+        ["verdict", "confidence"],
+    )
+    verdicts = np.where(doubts.yes, Verdict.YES, Verdict.NO)
+    writer.write(rows, columns, verdicts=verdicts, confidences=doubts.confidences)

@@ -1,0 +1,71 @@
+"""The two models side by side, on the curator's own labels."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from annotool.catalog.vocabulary import TagId
+from annotool.errors import AnnotoolError
+from annotool.models import protocols
+from annotool.models.splits import group_folds
+from annotool.progress import Report, silent
+from annotool.workspace.learning.fitting import estimator, lesson, name_scores
+from annotool.workspace.learning.geometry_cache import prepared_views
+from annotool.workspace.learning.model_settings import ModelKind, ModelSettings
+from annotool.workspace.workspace import Workspace
+
+FOLDS = 5
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Cross-validated measures, whose arrays follow `tags` and are NaN for too few labels.
+
+    better: None unless one model leads by two standard errors over the tags.
+    """
+
+    tags: tuple[TagId, ...]
+    photos: int
+    measures: Mapping[ModelKind, protocols.Measures]
+    better: ModelKind | None
+
+
+def collection_task(
+    workspace: Workspace, report: Report = silent
+) -> tuple[protocols.Task, tuple[TagId, ...]]:
+    """Return what the models learn from in this collection, and the tag of each column."""
+    geometry, labels = prepared_views(workspace, report).geometry, workspace.labels
+    tags = tuple(labels.vocabulary)
+    names = name_scores(workspace, labels.vocabulary, tags, len(geometry))
+    return protocols.Task(geometry, *lesson(labels, tags, len(geometry)), names), tags
+
+
+def compare_models(workspace: Workspace, report: Report = silent) -> Comparison:
+    """Cross-validate both models, holding near-duplicates out together. It takes ten full fits."""
+    task, tags = collection_task(workspace, report)
+    folds = group_folds(task.labels, task.geometry.groups, FOLDS)
+    too_few = AnnotoolError(
+        "Comparing the models takes a tag with at least two yeses and some noes: "
+        "review a tag, or mark some photos done."
+    )
+    if len(folds) < 2:
+        raise too_few
+    settings = ModelSettings.load(workspace.catalog.settings)
+    measures: dict[ModelKind, protocols.Measures] = {}
+    for number, kind in enumerate(ModelKind):
+        part = protocols.as_part(
+            report, "Comparing the models", number * len(folds), 2 * len(folds)
+        )
+        model = estimator(replace(settings, kind=kind))
+        measures[kind], _ = protocols.measure_splits(model, task, folds, part)
+
+    lead = measures[ModelKind.OGL].average_precisions
+    lead = lead - measures[ModelKind.CONTEXT].average_precisions
+    lead = lead[~np.isnan(lead)]
+    if not len(lead):
+        raise too_few
+    better = None
+    if len(lead) > 2 and abs(lead.mean()) > 2 * lead.std(ddof=1) / np.sqrt(len(lead)):
+        better = ModelKind.OGL if lead.mean() > 0 else ModelKind.CONTEXT
+    return Comparison(tags, sum(len(fold.test) for fold in folds), measures, better)

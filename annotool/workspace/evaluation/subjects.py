@@ -1,0 +1,85 @@
+"""What an evaluation runs on: the photos, their labels, and the part of them to measure."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from annotool.arrays import IntArray
+from annotool.delimited import open_table, open_text
+from annotool.errors import AnnotoolError
+from annotool.exchange.limits import MAX_TABLE_BYTES
+from annotool.exchange.spelling import spell_tag
+from annotool.features.matching import UNMATCHED, match_names
+from annotool.features.precomputed.naming import names_rows
+from annotool.models.protocols import Task
+from annotool.progress import Report, silent
+from annotool.terms import name_key
+from annotool.workspace.evaluation.comparing import collection_task
+from annotool.workspace.learning.geometry_cache import prepared_views
+from annotool.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A task with the names of its views, tags and, where they are known, photos."""
+
+    task: Task
+    views: Sequence[str]
+    tags: Sequence[str]
+    files: Sequence[str] | None
+    notes: Sequence[str] = ()
+
+
+def from_collection(workspace: Workspace, report: Report = silent) -> Subject:
+    """Take the collection's views, and the labels that its models learn from."""
+    task, tags = collection_task(workspace, report)
+    return Subject(
+        task,
+        prepared_views(workspace, report).names,
+        [spell_tag(workspace.labels.vocabulary.path(tag)) for tag in tags],
+        workspace.photos.paths[: len(task.labels)].tolist(),
+    )
+
+
+def keep_tags(subject: Subject, path: Path) -> Subject:
+    """Narrow the subject to the tags in a list file."""
+    columns = {name_key(tag): column for column, tag in enumerate(subject.tags)}
+    names = read_names(path)
+    if unknown := [name for name in names if name_key(name) not in columns]:
+        raise AnnotoolError(f"{path} lists “{unknown[0]}”, which is not a tag of the labels.")
+    kept, task = sorted({columns[name_key(name)] for name in names}), subject.task
+    task = replace(
+        task,
+        labels=task.labels[:, kept],
+        listed=None if task.listed is None else task.listed[:, kept],
+        reviewed=None if task.reviewed is None else task.reviewed[:, kept],
+        name_scores=None if task.name_scores is None else task.name_scores[:, kept],
+    )
+    return replace(subject, task=task, tags=[subject.tags[column] for column in kept])
+
+
+def held_out_rows(subject: Subject, path: Path) -> IntArray:
+    """Return the photos that a file lists or, in a table of `file,split`, marks as `test`."""
+    if subject.files is None:
+        raise AnnotoolError(f"{path} names photos, but the rows of the features have no names.")
+    with open_table(path, MAX_TABLE_BYTES) as table:
+        rows = [[cell for cell in row.cells if cell] for row in table.rows]
+    if any(len(row) > 1 for row in rows):
+        marked = [row for row in rows if "test" in map(str.casefold, row)]
+        names = [row[-1] if row[0].casefold() == "test" else row[0] for row in marked]
+    else:
+        names = [row[0] for row in rows if not names_rows(row[0])]
+    if not names:
+        raise AnnotoolError(f"{path} is neither a list of photos nor a table that marks any test.")
+    photos = match_names(names, [(file, row) for row, file in enumerate(subject.files)]).photos
+    if (photos == UNMATCHED).any():
+        raise AnnotoolError(f"{path} lists “{names[photos.argmin()]}”, which matches no photo.")
+    return np.unique(photos)
+
+
+def read_names(path: Path) -> list[str]:
+    """Return the names in a file that has one a line."""
+    with open_text(path, MAX_TABLE_BYTES) as file:
+        return [line.strip() for line in file if line.strip()]

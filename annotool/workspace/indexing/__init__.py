@@ -1,0 +1,1 @@
+"""Bringing the catalog and the caches in step with the folder."""

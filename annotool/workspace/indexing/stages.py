@@ -1,0 +1,131 @@
+"""Indexing a collection, stage by stage: files, keywords, precomputed features, encoders."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from annotool.errors import AnnotoolError
+from annotool.features.basic import basic_cache
+from annotool.progress import Report, silent
+from annotool.workspace.indexing.refreshing import Changes, refresh_files
+from annotool.workspace.transfer.keywords import read_keywords
+from annotool.workspace.wording import counted, listed
+from annotool.workspace.workspace import Workspace
+
+_MOST_LISTED = 20
+
+
+class AlreadyIndexing(AnnotoolError):
+    """Another window or command is indexing the collection."""
+
+
+@dataclass
+class Outcome:
+    """What to tell the user. Each problem cost a view or the keywords; the other stages ran."""
+
+    unreadable: list[str] = field(default_factory=list)
+    summary: str = ""
+    """How many photos there are, and what has changed."""
+    notes: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+
+    @property
+    def news(self) -> list[str]:
+        """Everything but the problems."""
+        return list(filter(None, [*self.unreadable, self.summary, *self.notes]))
+
+
+def index(workspace: Workspace, report: Report = silent) -> list[str]:
+    """Run `index_in_stages`, and return all that it has to tell."""
+    outcome = index_in_stages(workspace, report)
+    return outcome.news + outcome.problems
+
+
+def index_in_stages(
+    workspace: Workspace,
+    report: Report = silent,
+    features: Sequence[Path] = (),
+    scanned: Callable[[Outcome], None] = lambda _: None,
+) -> Outcome:
+    """Take in what has changed in the folder, and compute what is missing.
+
+    `features` are precomputed files to add. `scanned` gets the outcome so far as soon as all the
+    photos are known. Everything is saved as it goes, so a run that is cut off resumes.
+    """
+
+    @contextmanager
+    def stage() -> Iterator[None]:
+        try:
+            yield
+        except AnnotoolError as error:
+            outcome.problems.append(str(error))
+
+    with _indexing_alone(workspace):
+        outcome = _describe(workspace, refresh_files(workspace, report))
+        scanned(outcome)
+        with stage():
+            outcome.notes += read_keywords(workspace, report)
+        with stage():
+            reading = workspace.views.add_features(features, report)
+            outcome.notes += reading.notes
+            outcome.problems += reading.problems
+        with stage():
+            outcome.problems += workspace.views.encode(report)
+    return outcome
+
+
+def needs_indexing(workspace: Workspace) -> bool:
+    """Tell, without scanning, whether there are no photos yet or the cache lacks features."""
+    photos = workspace.photos
+    lacking = basic_cache(workspace.cache).missing(photos.keys) & ~photos.missing
+    if lacking.any():
+        lacking[[f.photo for f in workspace.catalog.files.unreadable() if f.photo is not None]] = 0
+    if lacking.any() or not len(photos):
+        return True
+    views = workspace.views
+    chosen = {model.view for model in views.encoding.models()} - set(views.switched_off())
+    return bool(chosen) and not chosen <= set(views.all_names())
+
+
+def no_photos(folder: Path) -> str:
+    """Return the sentence for a folder with nothing to tag."""
+    return f"There are no photos or videos in {folder} or its subfolders."
+
+
+@contextmanager
+def _indexing_alone(workspace: Workspace) -> Iterator[None]:
+    library = workspace.location.library
+    if workspace.read_only:
+        raise AnnotoolError(f"Nothing can be indexed, because {library} is read-only.")
+    try:
+        # Not in the cache, which may be deleted while the lock is held.
+        with FileLock(library / "indexing.lock", timeout=0):
+            yield
+    except Timeout as error:
+        raise AlreadyIndexing(
+            f"Another window or command is indexing {workspace.root}; try again when it is done."
+        ) from error
+    except OSError as error:
+        raise AnnotoolError(
+            f"Indexing stopped, because {library} cannot be written: {error.strerror or error}."
+        ) from error
+
+
+def _describe(workspace: Workspace, changes: Changes) -> Outcome:
+    photos = workspace.photos
+    problems = changes.closed | {f.path: f.problem for f in workspace.catalog.files.unreadable()}
+    reasons = [f"{path}: {reason}" for path, reason in problems.items()]
+    unreadable = listed(reasons, "item", "could not be read", _MOST_LISTED)
+    if not len(photos):
+        return Outcome(unreadable, "" if unreadable else no_photos(workspace.folder))
+    counts = {
+        "new": changes.new,
+        "changed": changes.changed,
+        "moved": changes.moved,
+        "missing": int(photos.missing.sum()),
+    }
+    news = ", ".join(f"{count:,} {state}" for state, count in counts.items() if count)
+    return Outcome(unreadable, f"{counted(len(photos), 'photo')}: {news or 'no changes'}.")

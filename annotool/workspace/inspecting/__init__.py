@@ -1,0 +1,1 @@
+"""What was learned and decided, prepared for the panels."""

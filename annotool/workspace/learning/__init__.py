@@ -1,0 +1,1 @@
+"""Running the models on a collection, and what they conclude."""

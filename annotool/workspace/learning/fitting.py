@@ -1,0 +1,166 @@
+"""Running a model on a collection: the full fit, and the quick update after decisions."""
+
+import copy
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from annotool.arrays import BoolArray, FloatArray, IntArray
+from annotool.catalog.labels import Labels
+from annotool.catalog.vocabulary import TagId, Vocabulary
+from annotool.models.base import TagModel
+from annotool.models.context import SemanticContext
+from annotool.models.ogl import OptimalGraph
+from annotool.progress import Report, silent
+from annotool.terms import Source, TagPath
+from annotool.workspace.learning.coherence import coherent
+from annotool.workspace.learning.geometry_cache import prepared_views
+from annotool.workspace.learning.model_settings import ModelKind, ModelSettings
+from annotool.workspace.learning.suggestions import (
+    Learned,
+    Suggestions,
+    TagSuggestions,
+    WeightRound,
+)
+from annotool.workspace.workspace import Workspace
+
+_ESTIMATORS: dict[ModelKind, type[TagModel]] = {
+    ModelKind.OGL: OptimalGraph,
+    ModelKind.CONTEXT: SemanticContext,
+}
+_MAX_ROUNDS = 200
+
+
+def estimator(settings: ModelSettings) -> TagModel:
+    """Return a new, unfitted model."""
+    return _ESTIMATORS[settings.kind](
+        trust_labels=settings.trust_labels, graph_strength=settings.graph_strength
+    )
+
+
+def fit(
+    workspace: Workspace,
+    settings: ModelSettings | None = None,
+    report: Report = silent,
+    early: Callable[[Suggestions], None] | None = None,
+    rounds: Sequence[WeightRound] = (),
+) -> Suggestions:
+    """Learn from all the labels. The collection needs at least one photo.
+
+    early: gets usable suggestions before the graph is done.
+    rounds: the course of the feature weights so far, to be continued.
+    """
+    settings = settings or ModelSettings.load(workspace.catalog.settings)
+    views = prepared_views(workspace, report)
+    labels, count = workspace.labels, len(views.geometry)
+    # Columns go by name, not by age, so the order of the decisions cannot matter.
+    tags = tuple(labels.vocabulary)
+
+    def conclude(model: TagModel) -> Suggestions:
+        learned = Learned(model, settings, labels, tags, views.names, views.signature)
+        weights = dict(zip(views.names, model.alpha_.tolist(), strict=True))
+        latest = WeightRound(len(labels.standing()), weights)
+        earlier = [past for past in rounds[-_MAX_ROUNDS:] if past.decisions != latest.decisions]
+        return Suggestions(_by_tag(learned, tags), (*earlier, latest), learned)
+
+    y, listed, reviewed = lesson(labels, tags, count)
+    return conclude(
+        estimator(settings).fit(
+            views.geometry,
+            y,
+            listed=listed,
+            reviewed=reviewed,
+            name_scores=name_scores(workspace, labels.vocabulary, tags, count, report),
+            report=report,
+            early=None if early is None else lambda draft: early(conclude(draft)),
+        )
+    )
+
+
+def update(workspace: Workspace, suggestions: Suggestions) -> Suggestions:
+    """Take in what was decided since these suggestions were made, without a full fit."""
+    earlier, labels = suggestions.learned, workspace.labels
+    if earlier is None or earlier.labels is labels:
+        return suggestions
+    vocabulary, before = labels.vocabulary, earlier.labels.vocabulary
+    changed = labels.changed_tags(earlier.labels).tolist()
+    renamed = [] if vocabulary is before else _newly_worded(vocabulary, before)
+    tags = (*earlier.tags, *(tag for tag in renamed if tag not in earlier.columns))
+    learned = replace(earlier, model=copy.copy(earlier.model), labels=labels, tags=tags)
+
+    count = learned.photo_count
+    for batch, is_renamed in ((renamed, True), (sorted({*changed} - {*renamed}), False)):
+        if batch:
+            y, listed, reviewed = lesson(labels, batch, count)
+            learned.model.update(
+                [learned.columns[tag] for tag in batch],
+                y,
+                listed=listed,
+                reviewed=reviewed,
+                name_scores=(
+                    name_scores(workspace, vocabulary, batch, count) if is_renamed else None
+                ),
+            )
+    if vocabulary is before:
+        # A decision also moves the tags that are related to its own.
+        columns = zip(tags, earlier.model.confidences_, learned.model.confidences_, strict=True)
+        moved = [tag for tag, old, new in columns if new is not old and tag in vocabulary]
+        by_tag = {**suggestions.by_tag, **_by_tag(learned, moved)}
+    else:
+        by_tag = _by_tag(learned, vocabulary)
+    return replace(suggestions, by_tag=by_tag, learned=learned)
+
+
+def lesson(
+    labels: Labels, tags: Sequence[TagId], count: int
+) -> tuple[IntArray, BoolArray, BoolArray]:
+    """Return a model's `y`, `listed` and `reviewed` for these tags and the first photos."""
+    sources = labels.sources(tags=tags)[:count]
+    with_list, in_lists = labels.keyword_lists
+    listed = np.zeros(sources.shape, bool, order="F")
+    if with_list.any():
+        np.logical_and(with_list[:count, None], in_lists[list(tags)], out=listed)
+        # An accept by threshold leaves the weak no in place, or it would teach after all.
+        listed &= (sources != np.int8(Source.TYPED)) & (sources != np.int8(Source.REVIEWED))
+    return labels.confirmed(tags=tags)[:count], listed, sources == np.int8(Source.REVIEWED)
+
+
+def _wording(vocabulary: Vocabulary, tag: TagId) -> tuple[TagPath, str]:
+    return vocabulary.path(tag), vocabulary[tag].description
+
+
+def _newly_worded(vocabulary: Vocabulary, before: Vocabulary) -> list[TagId]:
+    return [
+        tag
+        for tag in vocabulary
+        if tag not in before or _wording(vocabulary, tag) != _wording(before, tag)
+    ]
+
+
+def name_scores(
+    workspace: Workspace,
+    vocabulary: Vocabulary,
+    tags: Sequence[TagId],
+    count: int,
+    report: Report = silent,
+) -> FloatArray | None:
+    """Return how well the first photos fit each tag's name, if an encoder understands text."""
+    wordings = [_wording(vocabulary, tag) for tag in tags]
+    scores = workspace.views.name_prior(wordings, report=report)
+    return None if scores is None else scores[:count]
+
+
+def _by_tag(learned: Learned, tags: Iterable[TagId]) -> dict[TagId, TagSuggestions]:
+    """Return the model's results for the trees that hold these tags."""
+    model, columns, vocabulary = learned.model, learned.columns, learned.labels.vocabulary
+    own = {tag: model.confidences_[column] for tag, column in columns.items()}
+    return {
+        tag: TagSuggestions(
+            confidences,
+            float(model.thresholds_[columns[tag]]),
+            bool(model.calibrated_[columns[tag]]),
+        )
+        for root in np.unique(vocabulary.roots[list(tags)]).tolist()
+        for tag, confidences in coherent(vocabulary, root, own).items()
+    }

@@ -1,0 +1,42 @@
+"""Suggestions as a table."""
+
+from typing import TextIO
+
+import numpy as np
+
+from annotool.exchange.table_writer import PairWriter
+from annotool.progress import Report, silent
+from annotool.workspace.learning.suggestions import Suggestions
+from annotool.workspace.workspace import Workspace
+
+_PAIRS_PER_BLOCK = 1_000_000
+
+
+def write_suggestions(
+    workspace: Workspace,
+    suggestions: Suggestions,
+    out: TextIO,
+    everything: bool = False,
+    report: Report = silent,
+) -> None:
+    """Write `file,tag,confidence` by file, each file's likeliest tag first.
+
+    everything: all the unknown pairs, not only those that reach their tag's threshold.
+    """
+    photos, labels = workspace.catalog.snapshot
+    shown = photos.by_path[(workspace.in_folder(photos) & ~photos.missing)[photos.by_path]]
+    tags = [labels.vocabulary.path(tag) for tag in suggestions.offered_tags(labels)]
+    writer = PairWriter(out, [workspace.name(photo) for photo in shown], tags, ["confidence"])
+    step = _PAIRS_PER_BLOCK // max(len(tags), 1)
+    for start in range(0, len(shown), step):
+        report("Writing suggestions", start, len(shown))
+        table = suggestions.table(shown[start : start + step], labels)
+        rows, columns = np.nonzero(table.unknown if everything else table.proposed)
+        confidences = table.confidences[rows, columns]
+        order = np.lexsort((-confidences, rows))
+        writer.write(
+            start + rows[order],
+            columns[order],
+            confidences=confidences[order],
+            digits=9 if everything else 4,
+        )

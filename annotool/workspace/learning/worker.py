@@ -1,0 +1,161 @@
+"""The one background thread that runs the models."""
+
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from annotool.catalog.labels import Labels
+from annotool.errors import Cancelled
+from annotool.workspace.jobs import Meter, explain_failure
+from annotool.workspace.learning.last_suggestions import load_suggestions, save_suggestions
+from annotool.workspace.learning.model_settings import ModelSettings
+from annotool.workspace.learning.suggestions import Suggestions
+from annotool.workspace.workspace import Workspace
+
+_SECONDS_BETWEEN_LOOKS = 0.25
+_IDLE_SECONDS_BEFORE_A_FIT = 1.0
+_MAX_SECONDS_BEFORE_A_FIT = 8.0
+_REST_PER_SECOND_OF_FITTING = 2.0
+
+
+@dataclass(frozen=True)
+class _Request:
+    """Everything that a full fit depends on."""
+
+    labels: Labels
+    views_signature: str
+    settings: ModelSettings
+
+
+class Worker:
+    """Keeps `suggestions` in step with the catalog.
+
+    Decisions that pile up become one quick update. A full fit follows when the curator pauses, or
+    after a while if they do not, and updates go on between its blocks. Any thread may call the
+    methods. `published` and `failed` are called on the worker's thread.
+    """
+
+    def __init__(
+        self, workspace: Workspace, published: Callable[[], None], failed: Callable[[str], None]
+    ) -> None:
+        self.suggestions = Suggestions()
+        self.meter: Meter | None = None
+        """The progress of the running fit, if there is one."""
+        self._workspace = workspace
+        self._published = published
+        self._failed = failed
+        self._wake = threading.Event()
+        self._stopping = False
+        self._attempted: _Request | None = None
+        self._updated_for: Labels | None = None
+        self._changed_at = self._rested_at = 0.0
+        self.thread = threading.Thread(target=self._run, name="annotool-worker", daemon=True)
+        workspace.catalog.listeners.append(self._catalog_changed)
+
+    def refit(self) -> None:
+        """Start a full fit now, in place of any that is running."""
+        self.cancel()
+        self._attempted = None
+        self._wake.set()
+
+    def cancel(self) -> None:
+        """Stop the running fit at its next block. The next change starts a new one."""
+        if (meter := self.meter) is not None:
+            meter.cancelled = True
+
+    def stop(self) -> None:
+        self._stopping = True
+        self._workspace.catalog.listeners.remove(self._catalog_changed)
+        self.refit()
+
+    @property
+    def settled(self) -> bool:
+        """Whether no work is running or waiting."""
+        return self.meter is None and self._attempted == self._request()
+
+    def _catalog_changed(self) -> None:
+        self._changed_at = time.monotonic()
+        self._wake.set()
+
+    def _request(self) -> _Request:
+        workspace = self._workspace
+        settings = ModelSettings.load(workspace.catalog.settings)
+        return _Request(workspace.labels, workspace.views.signature(), settings)
+
+    def _run(self) -> None:
+        self._publish(load_suggestions(self._workspace))
+        last_failure = None
+        while not self._stopping:
+            self._wake.clear()
+            try:
+                self._update()
+                self._workspace.catalog.catch_up()
+                if self._fit_if_due():
+                    last_failure = None
+            except Cancelled:
+                pass
+            except Exception as error:  # noqa: BLE001  Tagging must go on without suggestions.
+                failure = explain_failure("Learning", error)
+                if failure != last_failure and not self._stopping:
+                    self._failed(failure)
+                last_failure = failure
+            self._wake.wait(_SECONDS_BETWEEN_LOOKS)
+
+    def _update(self) -> None:
+        labels = self._workspace.labels
+        if self.suggestions.learned is not None and labels is not self._updated_for:
+            self._updated_for = labels
+            self._publish_updated(self.suggestions)
+
+    def _fit_if_due(self) -> bool:
+        now, last = time.monotonic(), self._attempted
+        is_idle = now - self._changed_at > _IDLE_SECONDS_BEFORE_A_FIT
+        is_overdue = now - self._rested_at > _MAX_SECONDS_BEFORE_A_FIT
+        if last is not None and (now < self._rested_at or not (is_idle or is_overdue)):
+            return False
+        request = self._request()
+        if request == last:
+            return False
+        meter = self.meter = Meter("Learning")
+        self._attempted = request
+        try:
+            if len(self._workspace.photos):
+                self._fit(request.settings, meter)
+        finally:
+            self.meter = None
+            ended = time.monotonic()
+            self._rested_at = ended + (ended - now) * _REST_PER_SECOND_OF_FITTING
+        return True
+
+    def _fit(self, settings: ModelSettings, meter: Meter) -> None:
+        # Imported here, so that the window opens and shows cached suggestions without waiting.
+        from annotool.workspace.learning.fitting import fit
+
+        def between_blocks(stage: str, done: int, total: int) -> None:
+            meter.cancelled |= self._stopping
+            meter(stage, done, total)
+            self._update()
+
+        has_model = self.suggestions.learned is not None
+        fitted = fit(
+            self._workspace,
+            settings,
+            between_blocks,
+            early=None if has_model else self._publish_updated,
+            rounds=self.suggestions.rounds,
+        )
+        if meter.cancelled:
+            raise Cancelled
+        self._publish_updated(fitted)
+        save_suggestions(self._workspace, self.suggestions)
+
+    def _publish_updated(self, suggestions: Suggestions) -> None:
+        from annotool.workspace.learning.fitting import update
+
+        self._publish(update(self._workspace, suggestions))
+
+    def _publish(self, suggestions: Suggestions) -> None:
+        if suggestions is not self.suggestions:
+            self.suggestions = suggestions
+            self._published()

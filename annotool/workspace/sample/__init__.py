@@ -1,0 +1,1 @@
+"""A synthetic collection, to try the program without any photos."""

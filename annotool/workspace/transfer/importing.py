@@ -1,0 +1,222 @@
+"""Taking tags in from a file or from folder names, as one undo step. Any thread may call."""
+
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from annotool.arrays import IntArray
+from annotool.catalog import rules, transfer
+from annotool.catalog.edit import Edit
+from annotool.catalog.ledger import Ledger, pair_keys
+from annotool.catalog.vocabulary import TagId, Vocabulary
+from annotool.errors import AnnotoolError
+from annotool.exchange.incoming import Incoming, folder_names, read_incoming
+from annotool.exchange.records import TagRecord
+from annotool.features.matching import UNMATCHED
+from annotool.media.formats import Unreadable
+from annotool.media.pool import run_isolated
+from annotool.pacing import paced
+from annotool.progress import Report, silent
+from annotool.terms import Source, Verdict
+from annotool.workspace.transfer.conflicts import Conflict, contradicts_curator, own_decisions
+from annotool.workspace.wording import counted, listed
+from annotool.workspace.workspace import Workspace
+
+# A larger file is parsed in another process, where it does not compete with the window.
+_SMALL_FILE_BYTES = 200_000
+_SECONDS_TO_PARSE = 3600
+
+
+@dataclass(frozen=True)
+class ImportOptions:
+    complete: bool = False
+    """Mark the listed photos done for the tags in the file."""
+    overwrite: bool = False
+    """Let the file reverse the curator's own decisions."""
+    dry_run: bool = False
+    """Change nothing, and report what would happen."""
+
+
+@dataclass(frozen=True)
+class Imported:
+    """What an import did. `yeses` and `noes` count the verdicts that were not already there."""
+
+    options: ImportOptions
+    photos: int
+    yeses: int
+    noes: int
+    new_tags: int
+    done: int
+    conflicts: list[Conflict]
+    unmatched: list[str]
+    ambiguous: list[str]
+    notes: list[str]
+
+    def messages(self, most: int | None = 20) -> list[str]:
+        """Return a summary and then the details, with at most `most` items of each kind."""
+        verb = "Would import" if self.options.dry_run else "Imported"
+        done = f", {self.done:,} marked done" if self.done else ""
+        outcome = "overwritten" if self.options.overwrite else "left as you decided"
+        return [
+            f"{verb} {self.yeses:,} yes and {self.noes:,} no for {counted(self.photos, 'photo')}, "
+            f"with {counted(self.new_tags, 'new tag')}{done}.",
+            *self.notes,
+            *listed(self.unmatched, "name", "matched no photo", most),
+            *listed(self.ambiguous, "name", "could mean more than one photo", most),
+            *listed(self.conflicts, "conflict", f"with your decisions, {outcome}", most),
+        ]
+
+
+def import_file(
+    workspace: Workspace, path: Path, options: ImportOptions, report: Report = silent
+) -> Imported:
+    """Import a table, a Lightroom keyword list (.txt) or annotool's JSON Lines (.jsonl)."""
+    stage = f"Reading {path.name}"
+    report(stage, 0, 0)
+    job = path, list(paced(transfer.candidates(workspace.catalog.database))), workspace.prefix
+    if path.is_file() and path.stat().st_size > _SMALL_FILE_BYTES:
+        (incoming,) = run_isolated(
+            read_incoming, [job], lambda: report(stage, 0, 0), seconds=_SECONDS_TO_PARSE
+        )
+        if isinstance(incoming, Unreadable):
+            raise AnnotoolError(f"{path} cannot be read: there is not enough memory or time.")
+    else:
+        incoming = read_incoming(job)
+
+    records = incoming.records
+    if not records.files and not records.is_vocabulary:
+        raise AnnotoolError(f"{path} has no rows below its header.")
+    if records.files and (incoming.photos == UNMATCHED).all():
+        cause = "could mean several" if incoming.ambiguous[0] else "matches none"
+        raise AnnotoolError(
+            f"No row of {path} matches a photo in {workspace.folder}: the first, "
+            f"“{records.files[0]}”, {cause}."
+        )
+    if options.complete and not records.may_be_complete:
+        raise AnnotoolError(
+            f"{path} is not a table of all its photos' tags, so it cannot mark them done."
+        )
+    report("Saving tags", 0, 0)
+    return _import(workspace, f"Import {path.name}", incoming, options)
+
+
+def import_folder_names(
+    workspace: Workspace, options: ImportOptions, photos: IntArray | None = None
+) -> Imported:
+    """Tag all photos, or some, with the subfolders that they are in."""
+    snapshot = workspace.photos
+    if photos is None:
+        photos = np.flatnonzero(workspace.in_folder(snapshot) & ~snapshot.missing)
+    incoming = folder_names([workspace.name(photo) for photo in paced(photos.tolist())], photos)
+    return _import(workspace, "Import folder names", incoming, options)
+
+
+def _import(
+    workspace: Workspace, title: str, incoming: Incoming, options: ImportOptions
+) -> Imported:
+    records, matched = incoming.records, incoming.photos != UNMATCHED
+    photos = np.unique(incoming.photos[matched])
+    files, positions, verdicts, sources = records.decisions[matched[records.decisions[:, 0]]].T
+    catalog = workspace.catalog
+    with catalog.rehearsal() if options.dry_run else catalog.action(title) as edit:
+        is_needed = np.full(len(records.tags), records.is_vocabulary or options.complete)
+        is_needed[positions] = True
+        tags = np.full(len(records.tags), -1)
+        tags[is_needed] = [edit.tag(records.tags[i].path) for i in np.flatnonzero(is_needed)]
+        if records.is_vocabulary:
+            _describe(edit, dict(zip(tags.tolist(), records.tags, strict=True)), options.overwrite)
+
+        rows = Ledger.of(incoming.photos[files], tags[positions], verdicts, sources, 0)
+        said = rows.in_force()
+        said = said[~rules.overruled(said, edit.tags.vocabulary)]
+        clashing = contradicts_curator(edit, said)
+        news = _news(edit, said if options.overwrite else said[~clashing])
+        edit.decide(news.photos, news.tags, news.values, news.sources)
+        clashes = said[clashing]
+
+        for scope, done_files in records.done.items():
+            done = incoming.photos[done_files]
+            edit.mark_done(done[done != UNMATCHED], tags[list(scope)])
+        if options.complete:
+            edit.mark_done(photos, _with_full_parents(edit.tags.vocabulary, tags))
+            left_out = _yeses_left_out(edit, photos, tags, said)
+            if options.overwrite:
+                edit.decide(left_out.photos, left_out.tags, Verdict.UNKNOWN, Source.IMPORTED)
+            clashes = clashes.joined(replace(left_out, values=np.zeros_like(left_out.values)))
+        vocabulary = edit.tags.vocabulary
+
+    notes = list(records.notes)
+    kept = said.find(rows.keys)
+    if overridden := int(np.sum((kept < 0) | (rows.values != said.values[kept]))):
+        notes.append(f"{counted(overridden, 'verdict')} gave way to other rows of the file.")
+    names = np.array(records.files, dtype=object)
+    return Imported(
+        options,
+        photos=len(photos),
+        yeses=int(np.count_nonzero(news.values == Verdict.YES)),
+        noes=int(np.count_nonzero(news.values == Verdict.NO)),
+        new_tags=len(vocabulary) - len(edit.before.vocabulary),
+        done=len(photos)
+        if options.complete
+        else sum(matched[f].sum() for f in records.done.values()),
+        conflicts=[
+            Conflict(workspace.name(photo), vocabulary.path(tag), Verdict(verdict))
+            for photo, tag, verdict in np.c_[clashes.photos, clashes.tags, clashes.values].tolist()
+        ],
+        unmatched=[name or "(no name)" for name in names[~matched & ~incoming.ambiguous]],
+        ambiguous=names[incoming.ambiguous].tolist(),
+        notes=notes,
+    )
+
+
+def _news(edit: Edit, said: Ledger) -> Ledger:
+    """Leave out what already stands, so that it keeps its source and a guess stays a guess.
+
+    Only a backup can raise a source, as when the same tags were first read from sidecars.
+    """
+    standing = edit.before.standing(said.photos)
+    if not len(standing):
+        return said
+    place = standing.find(said.keys)
+    stands = (place >= 0) & (standing.values[place] == said.values)
+    restores = (standing.sources[place] == Source.IMPORTED) & (said.sources != Source.IMPORTED)
+    return said[~stands | restores]
+
+
+def _describe(edit: Edit, records: dict[TagId, TagRecord], overwrite: bool) -> None:
+    """Give tags their properties. Without `overwrite`, only those still at their default."""
+    blank = asdict(TagRecord(()))
+    for tag, record in records.items():
+        old = edit.tags[tag]
+        properties = {
+            name: value
+            for name, value in asdict(record).items()
+            if name != "path" and value != blank[name]
+            if overwrite or getattr(old, name) == blank[name]
+        }
+        properties["synonyms"] = old.synonyms + record.synonyms
+        edit.tags.put(replace(old, **properties))
+    if not overwrite:
+        own = own_decisions(edit.before.standing())
+        lost = own.tags[rules.overruled(own, edit.tags.vocabulary)]
+        for tag in set(rules.with_ancestors(lost, edit.tags.vocabulary)[0].tolist()):
+            was_exclusive = edit.before.vocabulary[tag].exclusive
+            edit.tags.put(replace(edit.tags[tag], exclusive=was_exclusive))
+
+
+def _with_full_parents(vocabulary: Vocabulary, tags: IntArray) -> list[TagId]:
+    """A file that speaks for all the children of a tag speaks for that tag too."""
+    covered = set(tags.tolist())
+    for tag in reversed(list(vocabulary)):
+        if (children := vocabulary.children(tag)) and covered.issuperset(children):
+            covered.add(tag)
+    return list(covered)
+
+
+def _yeses_left_out(edit: Edit, photos: IntArray, tags: IntArray, said: Ledger) -> Ledger:
+    """Return the standing yeses that a complete table denies by its silence."""
+    standing = edit.before.standing(photos)
+    yeses = standing[(standing.values == Verdict.YES) & np.isin(standing.tags, tags)]
+    implied = pair_keys(*rules.implied_yeses(said, edit.tags.vocabulary))
+    return yeses[~np.isin(yeses.keys, np.concatenate([implied, said.keys]))]

@@ -1,0 +1,1 @@
+"""The views that the models learn from: their sources, encoders and feature files."""

@@ -1,0 +1,174 @@
+"""The collection's views, from all their sources, as the arrays that the models take."""
+
+import threading
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from annotool.arrays import FloatArray
+from annotool.catalog.catalog import Catalog
+from annotool.catalog.photos import Photos
+from annotool.errors import AnnotoolError
+from annotool.features.encoders.texts import TextEncoder
+from annotool.features.precomputed.stacking import unused_name
+from annotool.progress import Report, silent
+from annotool.terms import TagPath
+from annotool.workspace.views.encoding import Encoding
+from annotool.workspace.views.feature_files import FeatureFiles, Reading, digest
+from annotool.workspace.views.sources import BUILT_IN_NAMES, ViewSource, ViewSources
+
+_SWITCHED_OFF = "views_off"
+_MOST_NOTES = 30
+
+
+@dataclass(frozen=True, eq=False)
+class ViewSet:
+    """The views that are on, each float32 of shape (photos, width) with NaN rows for photos that
+    it lacks. The arrays are shared and must not be written to."""
+
+    names: list[str]
+    arrays: list[FloatArray]
+    signature: str
+    photo_count: int
+
+
+class Views:
+    """Any thread may call. Those methods that take a `report`, and `current`, can take seconds;
+    so can the first call of `signature` or `all_names`, which opens the feature files."""
+
+    def __init__(self, catalog: Catalog, cache_folder: Path, root: Path, prefix: str) -> None:
+        self._catalog = catalog
+        self._cache_folder = cache_folder
+        self.files = FeatureFiles(catalog, cache_folder, root, prefix)
+        self.encoding = Encoding(catalog, cache_folder)
+        self._lock = threading.Lock()
+        self._arrays: dict[str, list[FloatArray]] = {}
+        self._latest: ViewSources | None = None
+        self._text_encoder: TextEncoder | None = None
+
+    def add_features(self, paths: Iterable[Path], report: Report = silent) -> Reading:
+        """Remember feature files or folders, and do what `refresh` does for all of them."""
+        reading = self.files.add(paths, report)
+        photo_count = int((~self._catalog.photos.missing).sum())
+        gaps = [
+            f"The view '{view.name}' has rows for {view.matched:,} of {photo_count:,} photos."
+            for view in reading.views
+            if view.matched < photo_count
+        ]
+        return replace(
+            reading, notes=_shortened(gaps + reading.notes), problems=_shortened(reading.problems)
+        )
+
+    def refresh(self, report: Report = silent) -> list[str]:
+        """Take in changed feature files and match new photos, after a whole scan; return notes."""
+        reading = self.add_features([], report)
+        return reading.notes + reading.problems
+
+    def encode(self, report: Report = silent) -> list[str]:
+        """Download, build and run the chosen encoders on what they lack; return any problems."""
+        return self.encoding.encode(report, self.switched_off())
+
+    def all_names(self) -> list[str]:
+        """Return the names of the views, including those that are switched off."""
+        return [name for source in self._sources(self._catalog.photos) for name in source.names]
+
+    def switched_off(self) -> list[str]:
+        return list(self._catalog.settings.get(_SWITCHED_OFF, []))
+
+    def switch(self, name: str, on: bool) -> None:
+        names, off = self.all_names(), set(self.switched_off())
+        if name not in {*names, *off}:
+            raise AnnotoolError(f"There is no view '{name}'; the views are {', '.join(names)}.")
+        off = off - {name} if on else off | {name}
+        if not on and off >= set(names):
+            raise AnnotoolError(f"'{name}' is the only view that is on, so it has to stay on.")
+        self._catalog.settings.set(_SWITCHED_OFF, sorted(off))
+
+    def signature(self) -> str:
+        """Return the signature that `current` would have, without loading any view."""
+        return _signature(self._sources(self._catalog.photos), self.switched_off())
+
+    def current(self) -> ViewSet:
+        """Return the views that are on, loading only those that changed since the last call."""
+        photos, off = self._catalog.photos, self.switched_off()
+        sources = self._sources(photos)
+        wanted = [source for source in sources if not set(source.names) <= set(off)]
+        with self._lock:
+            versions = {source.version for source in wanted}
+            self._arrays = {key: self._arrays[key] for key in versions & self._arrays.keys()}
+        views = {
+            name: array
+            for source in wanted
+            for name, array in zip(source.names, self._load(source), strict=True)
+            if name not in off
+        }
+        return ViewSet(list(views), list(views.values()), _signature(sources, off), len(photos))
+
+    @property
+    def understands_text(self) -> bool:
+        """Whether an encoder with a text tower is chosen, switched on, and has seen some photos."""
+        return self._text_and_photos() is not None
+
+    def name_prior(
+        self, tags: Sequence[tuple[TagPath, str]], report: Report = silent
+    ) -> FloatArray | None:
+        """Return the cosine of each photo to each (path, description), shape (photos, tags).
+
+        It is NaN for a photo that is not encoded yet, and None without a text tower.
+        """
+        if (found := self._text_and_photos()) is None:
+            return None
+        encoder, source = found
+        texts = encoder.of_tags(tags, report)
+        return None if texts is None else (texts @ self._load(source)[0].T).T
+
+    def search(self, text: str) -> FloatArray:
+        """Return the cosine of each photo to a text, shape (photos,); NaN if it is not encoded."""
+        found = self._text_and_photos()
+        if found is None or not found[0].model.is_built:
+            raise AnnotoolError("Searching by text needs the photos indexed with the best encoder.")
+        encoder, source = found
+        return self._load(source)[0] @ encoder.of_search(text)
+
+    def _text_and_photos(self) -> tuple[TextEncoder, ViewSource] | None:
+        """Return the text tower and the view that it can be compared with, if that is on."""
+        model = next((model for model in self.encoding.models() if model.text_tower), None)
+        if model is None or model.view in self.switched_off():
+            return None
+        if (encoder := self._text_encoder) is None or encoder.model != model:
+            encoder = self._text_encoder = TextEncoder(model, self._cache_folder)
+        source = self._sources_of(self._catalog.photos).encoded(model)
+        return None if source is None else (encoder, source)
+
+    def _load(self, source: ViewSource) -> list[FloatArray]:
+        with self._lock:
+            if source.version not in self._arrays:
+                self._arrays[source.version] = source.load()
+            return self._arrays[source.version]
+
+    def _sources(self, photos: Photos) -> list[ViewSource]:
+        offer = self._sources_of(photos)
+        sources = [offer.basic(), *map(offer.encoded, self.encoding.models()), offer.circumstances]
+        # Reserved whether or not they are there yet, so that a view keeps its name and its switch.
+        taken = set(BUILT_IN_NAMES)
+        for view in self.files.views():
+            taken.add(name := unused_name(view.name, taken))
+            sources.append(offer.from_files(view, name))
+        return [source for source in sources if source]
+
+    def _sources_of(self, photos: Photos) -> ViewSources:
+        if (latest := self._latest) is None or latest.photos is not photos:
+            latest = self._latest = ViewSources(photos, self._cache_folder)
+        return latest
+
+
+def _shortened(notes: list[str]) -> list[str]:
+    notes = list(dict.fromkeys(notes))
+    rest = len(notes) - _MOST_NOTES
+    return [*notes[:_MOST_NOTES], f"And {rest:,} more like these."] if rest > 1 else notes
+
+
+def _signature(sources: list[ViewSource], off: list[str]) -> str:
+    return digest(
+        *(name + source.version for source in sources for name in source.names if name not in off)
+    )

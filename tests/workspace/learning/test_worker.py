@@ -1,0 +1,156 @@
+import errno
+import shutil
+import threading
+import time
+
+import numpy as np
+import pytest
+
+from annotool.terms import Verdict
+from annotool.workspace.curating import tagging
+from annotool.workspace.learning import fitting
+from annotool.workspace.learning.last_suggestions import load_suggestions, save_suggestions
+from annotool.workspace.learning.model_settings import ModelKind, ModelSettings
+from annotool.workspace.learning.worker import Worker
+from annotool.workspace.workspace import Workspace
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+
+
+@pytest.fixture
+def failures():
+    return []
+
+
+@pytest.fixture
+def workspace(folder):
+    with Workspace(folder) as workspace:
+        yield workspace
+
+
+@pytest.fixture
+def worker(workspace, failures, eager_worker):
+    worker = Worker(workspace, lambda: None, failures.append)
+    worker.thread.start()
+    wait_until(lambda: worker.settled)
+    yield worker
+    worker.stop()
+    worker.thread.join()
+
+
+@pytest.fixture
+def slow_fit(monkeypatch):
+    """Makes each fit dwell in its blocks, from `started` until `released`."""
+    started, released, fit = threading.Event(), threading.Event(), fitting.fit
+
+    def dwelling(workspace, settings, report, **options):
+        fitted = fit(workspace, settings, report, **options)
+        started.set()
+        while not released.wait(0.002):
+            report("Dwelling", 0, 1)
+        return fitted
+
+    monkeypatch.setattr(fitting, "fit", dwelling)
+    return started, released
+
+
+def test_decisions_are_taken_in_while_a_fit_runs_and_the_fit_is_kept(workspace, worker, slow_fit):
+    started, released = slow_fit
+    ModelSettings(ModelKind.CONTEXT).save(workspace.catalog.settings)
+    assert started.wait(60)
+    (tag,) = tagging.add_tags(workspace, [0], [("new",)])
+    wait_until(lambda: tag in worker.suggestions.by_tag)
+    assert worker.meter.progress.stage == "Dwelling"
+    assert worker.suggestions.learned.settings.kind is ModelKind.OGL
+    released.set()
+    wait_until(lambda: worker.suggestions.learned.settings.kind is ModelKind.CONTEXT)
+    assert worker.suggestions.column(tag, workspace.labels).argmax() == 0
+
+
+def test_cancelled_fit_delivers_nothing_and_is_not_restarted(worker, slow_fit):
+    before = worker.suggestions
+    worker.refit()
+    assert slow_fit[0].wait(60)
+    worker.cancel()
+    wait_until(lambda: worker.settled)
+    assert worker.suggestions is before
+
+
+def test_model_that_raises_is_reported_once_and_recovers(workspace, worker, failures, monkeypatch):
+    def broken(*args, **kwargs):
+        raise np.linalg.LinAlgError("Singular matrix")
+
+    with monkeypatch.context() as patch:
+        patch.setattr("annotool.models.base.TagModel.fit", broken)
+        patch.setattr("annotool.models.base.TagModel.update", broken)
+        for photo in (0, 2):
+            (tag,) = tagging.add_tags(workspace, [photo], [("new",)])
+            wait_until(lambda: worker.settled)
+    assert failures == ["Learning failed: Singular matrix"]
+    tagging.add_tags(workspace, [3], [("new",)])
+    wait_until(lambda: worker.settled and tag in worker.suggestions.by_tag)
+    assert workspace.labels.yes_counts[tag] == 3
+
+
+def test_decision_by_another_process_is_learned(workspace, worker):
+    with Workspace(workspace.folder) as other:
+        (tag,) = tagging.add_tags(other, [0], [("new",)])
+    wait_until(lambda: tag in worker.suggestions.by_tag)
+
+
+def test_last_suggestions_come_back_without_what_was_rejected_since(workspace, worker):
+    sea = workspace.labels.vocabulary.find(("sea",))
+    proposed = worker.suggestions.proposed(sea, workspace.labels)
+    cached = load_suggestions(workspace)
+    assert proposed.any()
+    assert (cached.proposed(sea, workspace.labels) == proposed).all()
+    assert cached.rounds == worker.suggestions.rounds
+    tagging.decide(workspace, np.flatnonzero(proposed), sea, Verdict.NO)
+    assert not cached.proposed(sea, workspace.labels).any()
+
+
+def test_damaged_cache_is_rebuilt(workspace):
+    first = fitting.fit(workspace)
+    damaged = shutil.copytree(workspace.folder, workspace.folder.with_name("damaged"))
+    for path in (damaged / ".annotool" / "cache" / "geometry").rglob("*.npy"):
+        path.write_bytes(path.read_bytes()[:-9])
+    (damaged / ".annotool" / "cache" / "suggestions.npz").write_bytes(b"PK damaged")
+    with Workspace(damaged) as reopened:
+        assert not load_suggestions(reopened).by_tag
+        again = fitting.fit(reopened)
+    assert np.allclose(again.by_tag[0].confidences, first.by_tag[0].confidences, atol=1e-4)
+
+
+def test_any_byte_of_a_cached_header_may_be_damaged(workspace):
+    save_suggestions(workspace, fitting.fit(workspace))
+    saved = workspace.cache / "suggestions.npz"
+    content = saved.read_bytes()
+    for place in range(len(content) - 200, len(content)):
+        saved.write_bytes(content[:place] + b"U" + content[place + 1 :])
+        load_suggestions(workspace)
+    for path in (workspace.cache / "geometry").rglob("*.npy"):
+        with path.open("rb+") as file:
+            file.seek(10)
+            file.write(b"((")
+    assert fitting.fit(workspace).by_tag
+
+
+def test_geometry_that_does_not_fit_on_the_disk_leaves_the_room_to_decisions(
+    workspace, monkeypatch
+):
+    save, saved = np.save, []
+
+    def save_only_one(path, *arguments, **options):
+        if saved:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        saved.append(save(path, *arguments, **options))
+
+    monkeypatch.setattr(np, "save", save_only_one)
+    assert fitting.fit(workspace).by_tag
+    assert saved
+    assert not list((workspace.cache / "geometry").iterdir())

@@ -1,0 +1,109 @@
+import shutil
+
+import numpy as np
+import pytest
+
+from annotool.errors import AnnotoolError, Cancelled
+from annotool.features.encoders.photos import squash
+from annotool.features.encoders.published import WEIGHTS
+from annotool.features.encoders.runtime import Tower, pool
+from annotool.features.encoders.texts import TextTower
+from annotool.media.thumbnails import Thumbnails
+from annotool.workspace.indexing.stages import index
+from annotool.workspace.workspace import Workspace
+from tests.features.encoders import tiny
+from tests.media.pictures import photo_folder, save_video
+
+TAGS = [(("beach",), ""), (("Pets", "Rex"), "a brown terrier")]
+
+
+@pytest.fixture
+def models(tmp_path, monkeypatch):
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub cache"))
+    tiny.save_dinov2(tmp_path / "models" / "small")
+    tiny.save_siglip(tmp_path / "models" / "large")
+    return tmp_path / "models"
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return photo_folder(tmp_path / "photos")
+
+
+def view(workspace, name):
+    views = workspace.views.current()
+    return views.arrays[views.names.index(name)]
+
+
+def test_best_encoder_gives_views_tag_names_and_search(annotool, folder, models, monkeypatch):
+    save_video(folder / "clip.mp4")
+    annotool("index", folder, "--encoder", "best", "--encoder-folder", models)
+    shutil.rmtree(models)
+    annotool("index", folder)
+
+    with Workspace(folder) as workspace:
+        views, model = workspace.views, workspace.views.encoding.models()[1]
+        assert views.current().names[-2:] == ["DINOv2", "SigLIP"]
+        tower, thumbnails = Tower(model.graph("siglip"), 1), Thumbnails(workspace.cache)
+        frames = list(map(thumbnails.frames, workspace.photos.keys))
+        assert max(map(len, frames)) > 1
+        expected = [pool([tower(squash(frame)) for frame in each]) for each in frames]
+        np.testing.assert_allclose(view(workspace, "SigLIP"), expected, atol=1e-5)
+
+        prior = views.name_prior(TAGS)
+        assert prior.shape == (7, 2)
+        assert not np.allclose(prior[:, 0], prior[:, 1])
+        np.testing.assert_allclose(views.search("brown terrier"), prior[:, 1], atol=1e-5)
+        assert np.isfinite(views.search("long \udce9 " * 10_000)).all()
+        views.switch("SigLIP", on=False)
+        assert views.name_prior(TAGS) is None
+        views.switch("SigLIP", on=True)
+
+    monkeypatch.setattr(TextTower, "__init__", lambda *_: pytest.fail("The names were not cached."))
+    with Workspace(folder) as workspace:
+        np.testing.assert_allclose(workspace.views.name_prior(TAGS), prior, atol=1e-6)
+
+
+def test_encoding_resumes_repairs_and_never_mixes_weights(folder, models):
+    def stop_at_two(stage, done, total):
+        if stage.startswith("Encoding") and done == 2:
+            raise Cancelled
+
+    totals = set()
+    with Workspace(folder) as workspace:
+        index(workspace)
+        views = workspace.views
+        views.encoding.choose("fast", models)
+        with pytest.raises(Cancelled):
+            views.encode(stop_at_two)
+        assert np.isfinite(view(workspace, "DINOv2")).all(axis=1).sum() == 2
+
+        views.encoding.models()[0].graph("dinov2").write_bytes(b"damaged")
+        assert views.encode(lambda stage, done, total: totals.add(total)) == []
+        assert totals - {0} == {4}
+        assert np.isfinite(view(workspace, "DINOv2")).all()
+
+        tiny.save_dinov2(models / "small", seed=1)
+        views.encoding.choose("fast", models)
+        with pytest.raises(Cancelled):
+            views.encode(stop_at_two)
+        assert np.isfinite(view(workspace, "DINOv2")).all(axis=1).sum() == 2
+
+
+def test_offline_all_else_works(annotool, folder, models):
+    result = annotool("index", folder, "--encoder", "fast", fails=True)
+    assert "facebook/dinov2-small could not be downloaded" in result.stderr
+    with Workspace(folder) as workspace:
+        assert "texture" in workspace.views.current().names
+        assert not workspace.views.understands_text
+        assert workspace.views.name_prior(TAGS) is None
+        with pytest.raises(AnnotoolError, match="best encoder"):
+            workspace.views.search("beach")
+
+
+def test_folder_without_a_sound_model_is_named(annotool, folder, models):
+    arguments = "index", folder, "--encoder-folder", models / "small", "--encoder"
+    assert "holds no copy of google/siglip" in annotool(*arguments, "best", fails=True).stderr
+    (models / "small" / WEIGHTS).write_bytes(b"cut short")
+    assert "not a model of the same design" in annotool(*arguments, "fast", fails=True).stderr
