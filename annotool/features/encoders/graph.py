@@ -14,7 +14,7 @@ from annotool.arrays import FloatArray, IntArray
 WEIGHTS_FILE = "weights.bin"
 
 # x86 CPUs without VNNI add pairs of products in 16 bits. With inputs up to 255, weights within
-# ±64 keep every such sum in range, so the same graph gives the same features on every CPU.
+# ±64 keep every such sum in range, so one graph serves every CPU.
 WEIGHT_RANGE = 64
 
 _RUNTIME_OPERATORS = {"DynamicQuantizeMatMul", "MultiHeadAttention"}
