@@ -1,4 +1,4 @@
-"""Text files, and reading delimited text as spreadsheets save it."""
+"""Reading delimited text as spreadsheets save it."""
 
 import csv
 import re
@@ -8,10 +8,10 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple, TextIO
+from typing import NamedTuple
 
-from annotool.atomic import replacing
 from annotool.errors import AnnotoolError
+from annotool.user_files import open_text
 
 # Commas come last because they also occur inside cells, as decimal marks and in names.
 SEPARATORS = "\t;,"
@@ -32,35 +32,6 @@ class Table:
 
     separator: str
     rows: Iterator[Row]
-
-
-@contextmanager
-def open_text(path: Path, max_bytes: int) -> Iterator[TextIO]:
-    """Open UTF-8 text. A failure to read it, also within the block, is an `AnnotoolError`."""
-    try:
-        if path.stat().st_size > max_bytes:
-            raise AnnotoolError(f"{path} is larger than the limit of {max_bytes >> 20:,} MB.")
-        with path.open(encoding="utf-8-sig") as file:
-            yield file
-    except UnicodeDecodeError as error:
-        raise AnnotoolError(
-            f"{path} is not UTF-8 text: save it again as UTF-8 (in a spreadsheet, as CSV UTF-8)."
-        ) from error
-    except OSError as error:
-        raise AnnotoolError(f"{path} cannot be read: {error.strerror}.") from error
-
-
-@contextmanager
-def create_text(path: Path) -> Iterator[TextIO]:
-    """Yield a UTF-8 file to write, which appears only if the block succeeds."""
-    try:
-        with (
-            replacing(path) as draft,
-            draft.open("w", encoding="utf-8", errors="surrogateescape", newline="") as file,
-        ):
-            yield file
-    except OSError as error:
-        raise AnnotoolError(f"{path} cannot be written: {error.strerror}.") from error
 
 
 @contextmanager

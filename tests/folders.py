@@ -27,3 +27,8 @@ def listed_workspace(folder, count=6, library=None):
             photo = files.new_photo()
             files.save(FileRecord(None, photo, f"{number}.jpg", "image", 1, 1, f"{number:032x}"))
     return workspace
+
+
+def file_of(files, photo):
+    (file,) = [file for file in files.each() if file.photo == photo]
+    return file

@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from annotool.catalog.database import Database, insert
 from annotool.catalog.photos import PhotoId, Photos
@@ -30,6 +30,7 @@ class FileRecord(NamedTuple):
     """Why the file cannot be read, if it cannot."""
 
 
+_PAGE = 256
 _COLUMNS = ", ".join(FileRecord._fields)
 _NEW_VALUES = ", ".join(f"{column} = excluded.{column}" for column in FileRecord._fields[1:])
 _SAVE = f"""
@@ -42,6 +43,20 @@ _MAIN_FILES_FIRST = """
 """
 
 
+def file_rows(database: Database, columns: str, condition: str = "TRUE") -> Iterator[Any]:
+    """Yield some columns, `id` first, a page at a time, so that no decision has to wait long."""
+    query = f"SELECT {columns} FROM files WHERE id > ? AND {condition} ORDER BY id LIMIT {_PAGE}"
+    page = [(-1,)]
+    while page:
+        with database.reading() as connection:
+            page = connection.execute(query, page[-1][:1]).fetchall()
+        yield from page
+
+
+def _record(row: tuple[Any, ...]) -> FileRecord:
+    return FileRecord._make((*row[:2], os.fsdecode(row[2]), *row[3:]))
+
+
 class Files:
     """Reads the file table, and writes it inside `Catalog.changing_files` or `Catalog.action`."""
 
@@ -50,24 +65,11 @@ class Files:
         self._touched: set[PhotoId] = set()
 
     def each(self) -> Iterator[FileRecord]:
-        """Yield all files, a page at a time, so that no decision waits long for the catalog."""
-        last: int | None = -1
-        while page := self._select("id > ? ORDER BY id LIMIT 256", last):
-            yield from page
-            last = page[-1].id
-
-    def of_photo(self, photo: PhotoId) -> list[FileRecord]:
-        return self._select("photo = ?", int(photo))
+        return map(_record, file_rows(self._database, _COLUMNS))
 
     def unreadable(self) -> list[FileRecord]:
-        return sorted(self._select("problem != '' AND NOT missing"), key=lambda file: file.path)
-
-    def _select(self, condition: str, *parameters: object) -> list[FileRecord]:
-        with self._database.reading() as connection:
-            rows = connection.execute(
-                f"SELECT {_COLUMNS} FROM files WHERE {condition}", parameters
-            ).fetchall()
-        return [FileRecord._make((*row[:2], os.fsdecode(row[2]), *row[3:])) for row in rows]
+        rows = file_rows(self._database, _COLUMNS, "problem != '' AND NOT missing")
+        return sorted(map(_record, rows), key=lambda file: file.path)
 
     def new_photo(self) -> PhotoId:
         """Return the id of a new photo, which must get a file in the same transaction."""

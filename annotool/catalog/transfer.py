@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from annotool.catalog.database import Database
+from annotool.catalog.files import file_rows
 from annotool.exchange.incoming import Candidate
 from annotool.exchange.keyword_files import FileRow
-
-_PAGE = 1000
 
 
 def candidates(database: Database) -> Iterator[Candidate]:
@@ -25,10 +24,5 @@ def keyword_rows(database: Database) -> Iterator[FileRow]:
 
 
 def _files(database: Database, columns: str) -> Iterator[Any]:
-    """Read in pages, so that no decision has to wait long for the catalog."""
-    query = f"SELECT id, photo, path, {columns} FROM files WHERE id > ? AND +photo NOT NULL"
-    page = [(-1,)]
-    while page:
-        with database.reading() as connection:
-            page = connection.execute(f"{query} ORDER BY id LIMIT {_PAGE}", page[-1][:1]).fetchall()
-        yield from page
+    # The plus keeps SQLite from going by the index of photos, and sorting them all for each page.
+    return file_rows(database, f"id, photo, path, {columns}", "+photo NOT NULL")

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, TextIO
 
 import click
 
-from annotool.delimited import create_text
 from annotool.errors import AnnotoolError
 from annotool.progress import Report
+from annotool.user_files import create_text
 
 if TYPE_CHECKING:
     from annotool.workspace.workspace import Workspace

@@ -9,12 +9,12 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from annotool.delimited import open_text
 from annotool.errors import AnnotoolError
 from annotool.exchange.limits import MAX_LINE_LENGTH, MAX_TABLE_BYTES, check_size, check_tag
 from annotool.exchange.records import Records, TagRecord
 from annotool.exchange.spelling import clean_path
 from annotool.terms import Source, TagPath, Verdict, path_key
+from annotool.user_files import open_text
 
 VERSION = 1
 _Value = TypeVar("_Value")

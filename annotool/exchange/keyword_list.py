@@ -6,12 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TextIO
 
-from annotool.delimited import open_text
 from annotool.errors import AnnotoolError
 from annotool.exchange.limits import MAX_KEYWORD_LIST_BYTES, check_size, check_tag
 from annotool.exchange.records import TagRecord
 from annotool.exchange.spelling import clean_path
 from annotool.terms import TagPath
+from annotool.user_files import open_text
 
 _PHOTO_NAME = re.compile(r"\w\.(jpe?g|png|tiff?|webp|heic|dng|nef|cr[23]|arw)\b", re.IGNORECASE)
 _CATEGORY, _SYNONYM = "[]", "{}"

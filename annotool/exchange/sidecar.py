@@ -7,11 +7,11 @@ from typing import TypeAlias
 
 from lxml import etree
 
-from annotool.atomic import replacing
 from annotool.errors import AnnotoolError
 from annotool.exchange.keyword_fields import Field, Fields
 from annotool.exchange.limits import MAX_SIDECAR_BYTES
 from annotool.exchange.safe_xml import parse_xml
+from annotool.user_files import creating
 
 _Element: TypeAlias = etree._Element
 _RDF = "{http://www.w3.org/1999/02/22-rdf-syntax-ns#}"
@@ -73,13 +73,11 @@ class Sidecar:
         try:
             self._edit(fields)
             text = etree.tostring(self._root.getroottree(), encoding="utf-8")
-            with replacing(self.path) as draft:
+            with creating(self.path) as draft:
                 if self.path.exists():
                     # Replacing needs only the folder's permission, and would ignore the file's.
                     self.path.open("rb+").close()
                 draft.write_bytes(text + b"\n")
-        except OSError as error:
-            raise AnnotoolError(f"{self.path} cannot be written: {error.strerror}.") from error
         except ValueError as error:
             raise AnnotoolError(
                 f"{self.path} cannot be written: a tag has a character that XML cannot hold."

@@ -9,12 +9,13 @@ from pathlib import Path
 
 import numpy as np
 
-from annotool.delimited import LEADING_LINES, Row, open_table, open_text
+from annotool.delimited import LEADING_LINES, Row, open_table
 from annotool.errors import AnnotoolError
 from annotool.exchange.limits import MAX_TABLE_BYTES, check_size, check_tag
 from annotool.exchange.records import Records, TagRecord
 from annotool.exchange.spelling import parse_tags, unguard
 from annotool.terms import Source, TagPath, Verdict, path_key
+from annotool.user_files import open_text
 
 # What people call each column, best name first, without case, spaces, numbers or punctuation.
 _FILE = (

@@ -123,6 +123,10 @@ class Workspace:
             known = self._in_folder = (photos, inside)
         return known[1]
 
+    def present(self, photos: Photos) -> BoolArray:
+        """Mark the photos of a snapshot that lie in `folder` and are not missing."""
+        return self.in_folder(photos) & ~photos.missing
+
     def name(self, photo: PhotoId) -> str:
         """Return the path of a photo in `folder`, relative to it and with `/`."""
         return str(self.photos.paths[photo]).removeprefix(self.prefix)

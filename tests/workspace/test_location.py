@@ -8,7 +8,7 @@ import pytest
 
 from annotool.errors import AnnotoolError
 from annotool.workspace.workspace import Workspace
-from tests.folders import listed_workspace
+from tests.folders import file_of, listed_workspace
 
 
 @pytest.fixture
@@ -19,7 +19,7 @@ def folder(tmp_path):
 
 def test_subfolder_opens_its_parents_catalog_filtered(folder, annotool):
     with listed_workspace(folder) as workspace, workspace.catalog.changing_files() as files:
-        files.save(files.of_photo(2)[0]._replace(path="trip/2.jpg"))
+        files.save(file_of(files, 2)._replace(path="trip/2.jpg"))
     assert json.loads(annotool("status", folder / "trip", "--json").stdout)["photos"] == 1
     assert not (folder / "trip" / ".annotool").exists()
 

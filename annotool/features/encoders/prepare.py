@@ -1,12 +1,9 @@
 """Getting a model from its publisher or a folder into graphs that are ready to run."""
 
 import shutil
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
-
-from filelock import FileLock, Timeout
 
 from annotool.errors import AnnotoolError
 from annotool.features.encoders.download import bytes_downloaded, download, download_folder
@@ -17,6 +14,7 @@ from annotool.features.encoders.published import (
     Model,
     checksum_of,
 )
+from annotool.locking import turn
 from annotool.media.formats import Unreadable
 from annotool.media.pool import run_isolated
 from annotool.progress import Report
@@ -33,9 +31,10 @@ def prepare(model: Model, report: Report) -> None:
     if model.is_built:
         return
     stage = f"Preparing {model.view}"
+    waiting = f"Waiting for another annotool to prepare {model.view}"
     try:
         model.home.mkdir(parents=True, exist_ok=True)
-        with _turn_to_prepare(model, report):
+        with turn(model.home / "preparing.lock", waiting, report):
             if model.is_built:
                 return
             source = model.folder or _aside(download, model, lambda: _report_bytes(model, report))
@@ -56,29 +55,13 @@ def discard(model: Model) -> None:
         model.graph(tower).unlink(missing_ok=True)
 
 
-@contextmanager
-def _turn_to_prepare(model: Model, report: Report) -> Iterator[None]:
-    """Wait for any other annotool that is preparing the same model."""
-    lock = FileLock(model.home / "preparing.lock")
-    while not lock.is_locked:
-        try:
-            lock.acquire(timeout=0.1)
-        except Timeout:
-            report(f"Waiting for another annotool to prepare {model.view}", 0, 0)
-    try:
-        yield
-    finally:
-        lock.release()
-
-
 def _report_bytes(model: Model, report: Report) -> None:
     total = sum(model.sizes.values())
     report(f"Downloading {model.view} (MB)", bytes_downloaded(model) // 10**6, total // 10**6)
 
 
 def _aside(function: Callable[[Job], Result], job: Job, waiting: Callable[[], None]) -> Result:
-    with closing(run_isolated(function, [job], waiting, processes=1, seconds=_A_WEEK)) as results:
-        result = next(results)
+    (result,) = run_isolated(function, [job], waiting, processes=1, seconds=_A_WEEK)
     if isinstance(result, Unreadable):
         raise AnnotoolError("Preparing the encoder crashed, perhaps for lack of memory.")
     return result

@@ -9,11 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
-from annotool.delimited import LEADING_LINES, open_table, open_text
+from annotool.delimited import LEADING_LINES, open_table
 from annotool.errors import AnnotoolError
 from annotool.features.precomputed import naming
 from annotool.features.precomputed.matrix import Matrix, as_texts
 from annotool.features.precomputed.tables import is_number
+from annotool.user_files import open_text
 
 MAX_LIST_BYTES = 256 << 20
 LIST_SUFFIXES = {".txt", ".lst", ".list", ".csv", ".tsv", ".npy"}

@@ -6,11 +6,11 @@ import shutil
 from collections.abc import Collection, Iterable
 from contextlib import closing
 from pathlib import Path
-from tokenize import TokenError
 
 import numpy as np
 import xxhash
 
+from annotool.arrays import LOADING_ERRORS
 from annotool.atomic import replacing
 from annotool.errors import AnnotoolError
 from annotool.features.precomputed.files import SECONDS_A_FILE, crash_error, may_crash, read_file
@@ -21,7 +21,6 @@ from annotool.progress import Report
 
 _INDEX = "index.json"
 _QUICK_BYTES = 1 << 18
-_DAMAGE = (OSError, ValueError, LookupError, TypeError, EOFError, SyntaxError, TokenError)
 
 
 class ParsedFiles:
@@ -62,7 +61,7 @@ class ParsedFiles:
             raise error
         try:
             checksum, found = _load(file, entry)
-        except _DAMAGE:
+        except LOADING_ERRORS:
             raise AnnotoolError(f"{file} changed while it was being read.") from None
         self.checksums[file] = checksum
         return found
@@ -77,7 +76,7 @@ class ParsedFiles:
     def _is_parsed(self, entry: Path) -> bool:
         try:
             return entry in self._failures or bool(_load(entry, entry))
-        except _DAMAGE:
+        except LOADING_ERRORS:
             return False
 
 

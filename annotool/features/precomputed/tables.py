@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from annotool.arrays import FloatArray
-from annotool.delimited import LEADING_LINES, SEPARATORS, Row, open_table, open_text
+from annotool.delimited import LEADING_LINES, SEPARATORS, Row, open_table
 from annotool.errors import AnnotoolError
 from annotool.features.precomputed import naming
 from annotool.features.precomputed.matrix import (
@@ -21,6 +21,7 @@ from annotool.features.precomputed.matrix import (
     as_rows,
     check_size,
 )
+from annotool.user_files import open_text
 
 _MISSING = {"", "na", "n/a", "#n/a", "null", "none", "-"}
 _NUMBER = re.compile(r"[-+−]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|nan|inf(inity)?)", re.IGNORECASE)

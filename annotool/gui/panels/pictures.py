@@ -11,9 +11,9 @@ from PySide6.QtGui import QImage, QImageWriter, QPaintDevice, QPainter
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QAbstractScrollArea, QWidget
 
-from annotool.delimited import create_text
 from annotool.gui.look.text import paint_text
 from annotool.gui.look.theme import MARGIN, theme
+from annotool.user_files import creating
 
 CONTROL = "control"
 """A widget with this property is left out of pictures."""
@@ -87,5 +87,5 @@ def _encoded(image: QImage) -> bytes:
 
 
 def _save(content: bytes, path: Path) -> None:
-    with create_text(path) as file:
-        file.buffer.write(content)
+    with creating(path) as draft:
+        draft.write_bytes(content)

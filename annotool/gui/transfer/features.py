@@ -55,7 +55,7 @@ class _Found:
 
 def _view_table(collection: Collection) -> Table[_Size]:
     photos = collection.photos
-    total = int((collection.workspace.in_folder(photos) & ~photos.missing).sum())
+    total = int(collection.workspace.present(photos).sum())
     columns: list[Column[_Size]] = [
         Column("View", lambda view: isolated(view.name)),
         Column("Numbers a row", lambda view: f"{view.width:,}", 13, True),

@@ -45,7 +45,7 @@ def _repeated(log: Ledger) -> IntArray:
     """Return the pairs whose last decision, made in review, agrees with the one before."""
     again = (log.keys[1:] == log.keys[:-1]) & (log.values[1:] == log.values[:-1])
     again &= (log.sources[1:] == Source.REVIEWED) & (log.sources[:-1] != Source.THRESHOLD)
-    return log.keys[1:][again & log.is_latest()[1:]]
+    return log[1 + np.flatnonzero(again & log.is_latest()[1:])].keys
 
 
 def write_doubts(workspace: Workspace, doubts: Doubts, out: TextIO) -> None:

@@ -121,7 +121,7 @@ def preview_threshold(
 def reachable(workspace: Workspace, within: BoolArray | None = None) -> tuple[Labels, BoolArray]:
     """Return the present labels, and mark the photos of the open folder that can be shown."""
     photos, labels = workspace.catalog.snapshot
-    allowed = workspace.in_folder(photos) & ~photos.missing
+    allowed = workspace.present(photos)
     if within is not None:
         # Photos may have arrived since the caller made its selection.
         allowed &= np.pad(within, (0, len(allowed) - len(within)))

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from annotool.arrays import IntArray
-from annotool.delimited import open_table, open_text
+from annotool.delimited import open_table
 from annotool.errors import AnnotoolError
 from annotool.exchange.limits import MAX_TABLE_BYTES
 from annotool.exchange.spelling import spell_tag
@@ -16,6 +16,7 @@ from annotool.features.precomputed.naming import names_rows
 from annotool.models.protocols import Task
 from annotool.progress import Report, silent
 from annotool.terms import name_key
+from annotool.user_files import open_text
 from annotool.workspace.evaluation.comparing import collection_task
 from annotool.workspace.learning.geometry_cache import prepared_views
 from annotool.workspace.workspace import Workspace

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from annotool.arrays import FloatArray
-from annotool.delimited import create_text
 from annotool.exchange.spelling import guard
 from annotool.models.metrics import RECALL_LEVELS, defined_mean
+from annotool.user_files import create_text
 from annotool.workspace.evaluation.running import Result
 from annotool.workspace.evaluation.subjects import Subject
 

@@ -15,12 +15,6 @@ from annotool.workspace.transfer.keywords import read_keywords
 from annotool.workspace.wording import counted, listed
 from annotool.workspace.workspace import Workspace
 
-_MOST_LISTED = 20
-
-
-class AlreadyIndexing(AnnotoolError):
-    """Another window or command is indexing the collection."""
-
 
 @dataclass
 class Outcome:
@@ -105,7 +99,7 @@ def _indexing_alone(workspace: Workspace) -> Iterator[None]:
         with FileLock(library / "indexing.lock", timeout=0):
             yield
     except Timeout as error:
-        raise AlreadyIndexing(
+        raise AnnotoolError(
             f"Another window or command is indexing {workspace.root}; try again when it is done."
         ) from error
     except OSError as error:
@@ -118,7 +112,7 @@ def _describe(workspace: Workspace, changes: Changes) -> Outcome:
     photos = workspace.photos
     problems = changes.closed | {f.path: f.problem for f in workspace.catalog.files.unreadable()}
     reasons = [f"{path}: {reason}" for path, reason in problems.items()]
-    unreadable = listed(reasons, "item", "could not be read", _MOST_LISTED)
+    unreadable = listed(reasons, "item", "could not be read")
     if not len(photos):
         return Outcome(unreadable, "" if unreadable else no_photos(workspace.folder))
     counts = {

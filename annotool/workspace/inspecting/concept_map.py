@@ -9,12 +9,12 @@ import numpy as np
 from annotool.arrays import FloatArray, IntArray
 from annotool.catalog.labels import Labels
 from annotool.catalog.vocabulary import TagId, Vocabulary
-from annotool.delimited import create_text
 from annotool.exchange.spelling import clean_path, spell_tag
 from annotool.models.concepts import ConceptGraph
 from annotool.models.layout import NO_CLUSTER, arrange, find_clusters
 from annotool.progress import Report, silent
 from annotool.terms import Verdict
+from annotool.user_files import creating
 from annotool.workspace.inspecting.concept_layout import NO_LAYOUT, ConceptLayout
 from annotool.workspace.learning.suggestions import Learned, Suggestions
 
@@ -130,5 +130,5 @@ def write_graphml(path: Path, concepts: ConceptMap, vocabulary: Vocabulary) -> N
     for (first, second), learned, together in zip(*rows, strict=True):
         if first in graph and second in graph:
             graph.add_edge(first, second, weight=learned, cooccurrence=together)
-    with create_text(path) as file:
-        networkx.write_graphml(graph, file.buffer, named_key_ids=True)
+    with creating(path) as draft:
+        networkx.write_graphml(graph, draft, named_key_ids=True)

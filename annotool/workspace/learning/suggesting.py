@@ -24,7 +24,7 @@ def write_suggestions(
     everything: all the unknown pairs, not only those that reach their tag's threshold.
     """
     photos, labels = workspace.catalog.snapshot
-    shown = photos.by_path[(workspace.in_folder(photos) & ~photos.missing)[photos.by_path]]
+    shown = photos.by_path[workspace.present(photos)[photos.by_path]]
     tags = [labels.vocabulary.path(tag) for tag in suggestions.offered_tags(labels)]
     writer = PairWriter(out, [workspace.name(photo) for photo in shown], tags, ["confidence"])
     step = _PAIRS_PER_BLOCK // max(len(tags), 1)

@@ -14,7 +14,6 @@ from annotool.catalog.ledger import Ledger
 from annotool.catalog.photos import PhotoId
 from annotool.catalog.rules import with_ancestors
 from annotool.catalog.vocabulary import TagId, Vocabulary
-from annotool.delimited import create_text
 from annotool.exchange.decision_lines import decision_lines
 from annotool.exchange.keyword_list import write_keyword_list
 from annotool.exchange.records import Records, TagRecord
@@ -22,6 +21,7 @@ from annotool.exchange.table_writer import PairWriter, write_tags
 from annotool.pacing import paced
 from annotool.progress import Report, silent
 from annotool.terms import TagPath, Verdict
+from annotool.user_files import create_text
 from annotool.workspace.workspace import Workspace
 
 

@@ -20,7 +20,7 @@ from annotool.pacing import paced
 from annotool.progress import Report, silent
 from annotool.terms import Source, Verdict
 from annotool.workspace.transfer.conflicts import Conflict, contradicts_curator, own_decisions
-from annotool.workspace.wording import counted, listed
+from annotool.workspace.wording import MOST_LISTED, counted, listed
 from annotool.workspace.workspace import Workspace
 
 # A larger file is parsed in another process, where it does not compete with the window.
@@ -53,7 +53,7 @@ class Imported:
     ambiguous: list[str]
     notes: list[str]
 
-    def messages(self, most: int | None = 20) -> list[str]:
+    def messages(self, most: int | None = MOST_LISTED) -> list[str]:
         """Return a summary and then the details, with at most `most` items of each kind."""
         verb = "Would import" if self.options.dry_run else "Imported"
         done = f", {self.done:,} marked done" if self.done else ""
@@ -107,7 +107,7 @@ def import_folder_names(
     """Tag all photos, or some, with the subfolders that they are in."""
     snapshot = workspace.photos
     if photos is None:
-        photos = np.flatnonzero(workspace.in_folder(snapshot) & ~snapshot.missing)
+        photos = np.flatnonzero(workspace.present(snapshot))
     incoming = folder_names([workspace.name(photo) for photo in paced(photos.tolist())], photos)
     return _import(workspace, "Import folder names", incoming, options)
 
@@ -151,15 +151,14 @@ def _import(
     if overridden := int(np.sum((kept < 0) | (rows.values != said.values[kept]))):
         notes.append(f"{counted(overridden, 'verdict')} gave way to other rows of the file.")
     names = np.array(records.files, dtype=object)
+    done_in_file = sum(matched[rows].sum() for rows in records.done.values())
     return Imported(
         options,
         photos=len(photos),
         yeses=int(np.count_nonzero(news.values == Verdict.YES)),
         noes=int(np.count_nonzero(news.values == Verdict.NO)),
         new_tags=len(vocabulary) - len(edit.before.vocabulary),
-        done=len(photos)
-        if options.complete
-        else sum(matched[f].sum() for f in records.done.values()),
+        done=len(photos) if options.complete else done_in_file,
         conflicts=[
             Conflict(workspace.name(photo), vocabulary.path(tag), Verdict(verdict))
             for photo, tag, verdict in np.c_[clashes.photos, clashes.tags, clashes.values].tolist()

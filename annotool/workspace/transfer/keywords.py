@@ -1,12 +1,11 @@
 """Keeping tags in step with the keywords in photos and sidecars. Any thread may call."""
 
 import json
-from collections.abc import Generator, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Generator, Sequence
+from contextlib import AbstractContextManager, closing
 from itertools import chain
 
 import numpy as np
-from filelock import FileLock, Timeout
 
 from annotool.catalog import rules, transfer
 from annotool.catalog.edit import Edit
@@ -14,6 +13,7 @@ from annotool.catalog.ledger import Ledger, pair_keys
 from annotool.catalog.vocabulary import TagId
 from annotool.exchange.keyword_files import Batch, FileRow, batches, split
 from annotool.exchange.keyword_merge import Edits, read_edits
+from annotool.locking import turn
 from annotool.media.formats import Unreadable
 from annotool.media.pool import run_isolated
 from annotool.pacing import paced
@@ -40,19 +40,10 @@ def read_keywords(workspace: Workspace, report: Report = silent) -> list[str]:
         return take_in_edits(workspace, report)
 
 
-@contextmanager
-def keywords_turn(workspace: Workspace, report: Report) -> Iterator[None]:
+def keywords_turn(workspace: Workspace, report: Report) -> AbstractContextManager[None]:
     """Wait until no other thread or process reads or writes this collection's keywords."""
-    lock = FileLock(workspace.location.library / "keywords.lock")
-    while not lock.is_locked:
-        try:
-            lock.acquire(timeout=0.1)
-        except Timeout:
-            report("Waiting for other work on keywords", 0, 0)
-    try:
-        yield
-    finally:
-        lock.release()
+    lock_file = workspace.location.library / "keywords.lock"
+    return turn(lock_file, "Waiting for other work on keywords", report)
 
 
 def folder_batches(workspace: Workspace) -> list[Batch]:

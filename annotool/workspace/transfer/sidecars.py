@@ -81,8 +81,8 @@ class Outcome:
     written: int
     problems: list[str]
 
-    def messages(self, most: int | None = 20) -> list[str]:
-        failures = listed(self.problems, "file", "could not be written", most)
+    def messages(self) -> list[str]:
+        failures = listed(self.problems, "file", "could not be written")
         return [f"Wrote {counted(self.written, 'file')}.", *failures]
 
 

@@ -1,11 +1,9 @@
-"""The collection's precomputed features: which files, and which photo each of their rows is."""
+"""The collection's precomputed features: which files, and the views that they give."""
 
-import os
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -13,23 +11,20 @@ import numpy as np
 import xxhash
 
 from annotool.arrays import FloatArray, IntArray
+from annotool.atomic import can_write_in
 from annotool.catalog.catalog import Catalog
 from annotool.errors import AnnotoolError
 from annotool.features.matching import UNMATCHED
-from annotool.features.precomputed.binding import bind
 from annotool.features.precomputed.files import feature_files, read_features
 from annotool.features.precomputed.matrix import Matrix
 from annotool.features.precomputed.parsed import ParsedFiles
 from annotool.features.precomputed.stacking import group
-from annotool.pacing import paced
 from annotool.progress import Report, silent
+from annotool.workspace.views.binder import Binder
+from annotool.workspace.views.digests import digest
 
 _SETTING = "feature_files"
 _ROWS_AT_ONCE = 4096
-
-
-def digest(*texts: str) -> str:
-    return xxhash.xxh3_128_hexdigest("\0".join(texts).encode(errors="surrogatepass"))
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +78,7 @@ class FeatureFiles:
         self._catalog = catalog
         self._root = root
         self._prefix = prefix
-        if not os.access(cache_folder if cache_folder.exists() else cache_folder.parent, os.W_OK):
+        if not can_write_in(cache_folder if cache_folder.exists() else cache_folder.parent):
             self._scratch = TemporaryDirectory(ignore_cleanup_errors=True)
             cache_folder = Path(self._scratch.name)
         self._parsed = ParsedFiles(cache_folder / "precomputed")
@@ -161,7 +156,7 @@ class FeatureFiles:
             f"{matrix.path}: skipped '{matrix.name}', which holds labels."
             for matrix in found.labels
         )
-        binder = _Binder(self._catalog, reading.notes, match, save)
+        binder = Binder(self._catalog, reading.notes, match, save)
         bound: dict[Matrix, tuple[str, IntArray]] = {}
         for done, matrix in enumerate(found.views):
             report("Matching features to photos", done, len(found.views))
@@ -183,57 +178,6 @@ class FeatureFiles:
             versions, photos_of_parts = zip(*map(bound.__getitem__, parts), strict=True)
             reading.views.append(FileView(name, parts, list(photos_of_parts), digest(*versions)))
         return reading
-
-
-class _Binder:
-    """Looks up the photos of a set of rows, and matches those that have none yet.
-
-    A binding is stored under a digest of the file's contents and row names. So it outlives moving
-    the file or the photos, and a file with other contents is matched afresh.
-    """
-
-    def __init__(self, catalog: Catalog, notes: list[str], match: bool, save: bool) -> None:
-        self._catalog = catalog
-        self._notes = notes
-        self._match = match
-        self._save = save and not catalog.database.read_only
-        self._files = cache(self._files_within)
-        self._bound: dict[str, IntArray] = {}
-
-    def photos(self, matrix: Matrix, rows: str, prefix: str) -> IntArray:
-        if rows not in self._bound:
-            self._bound[rows] = self._look_up(matrix, rows, prefix)
-        photos = self._bound[rows]
-        if self._match and matrix.row_names and (photos == UNMATCHED).all():
-            raise AnnotoolError(
-                f"{matrix.path}: none of its {len(photos):,} rows names one of these photos and "
-                f"no other (the first is '{matrix.row_names[0]}')."
-            )
-        return photos
-
-    def _look_up(self, matrix: Matrix, rows: str, prefix: str) -> IntArray:
-        matched_to, photos = self._catalog.bindings.get(rows) or ("", None)
-        if photos is not None and (not self._match or (photos != UNMATCHED).all()):
-            return photos
-        if not self._match:
-            return np.full(len(matrix.values), UNMATCHED)
-        present = self._catalog.photos
-        now = digest(prefix, *present.paths[~present.missing])
-        if photos is not None and matched_to == now and self._save:
-            return photos
-        binding = bind(matrix, self._files(prefix), photos)
-        if (binding.photos != UNMATCHED).any():
-            self._notes.extend(note for note in binding.notes if note not in self._notes)
-            if self._save:
-                self._catalog.bindings.set(rows, now, binding.photos)
-        return binding.photos
-
-    def _files_within(self, prefix: str) -> Sequence[tuple[str, int]]:
-        return [
-            (file.path.removeprefix(prefix), file.photo)
-            for file in paced(self._catalog.files.each())
-            if file.photo is not None and not file.missing and file.path.startswith(prefix)
-        ]
 
 
 def _files_of(paths: Iterable[Path]) -> list[Path]:

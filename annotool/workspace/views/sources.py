@@ -13,7 +13,8 @@ from annotool.features import basic, circumstances
 from annotool.features.cache import FeatureCache
 from annotool.features.encoders.photos import encoder_cache
 from annotool.features.encoders.published import ENCODERS, Model
-from annotool.workspace.views.feature_files import FileView, digest
+from annotool.workspace.views.digests import digest
+from annotool.workspace.views.feature_files import FileView
 
 BUILT_IN_NAMES = {*basic.WIDTHS, circumstances.VIEW, *(model.view for model in ENCODERS["best"])}
 

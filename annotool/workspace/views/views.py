@@ -7,15 +7,16 @@ from pathlib import Path
 
 from annotool.arrays import FloatArray
 from annotool.catalog.catalog import Catalog
-from annotool.catalog.photos import Photos
 from annotool.errors import AnnotoolError
 from annotool.features.encoders.texts import TextEncoder
 from annotool.features.precomputed.stacking import unused_name
 from annotool.progress import Report, silent
 from annotool.terms import TagPath
+from annotool.workspace.views.digests import digest
 from annotool.workspace.views.encoding import Encoding
-from annotool.workspace.views.feature_files import FeatureFiles, Reading, digest
+from annotool.workspace.views.feature_files import FeatureFiles, Reading
 from annotool.workspace.views.sources import BUILT_IN_NAMES, ViewSource, ViewSources
+from annotool.workspace.wording import shortened
 
 _SWITCHED_OFF = "views_off"
 _MOST_NOTES = 30
@@ -29,7 +30,6 @@ class ViewSet:
     names: list[str]
     arrays: list[FloatArray]
     signature: str
-    photo_count: int
 
 
 class Views:
@@ -55,9 +55,11 @@ class Views:
             for view in reading.views
             if view.matched < photo_count
         ]
-        return replace(
-            reading, notes=_shortened(gaps + reading.notes), problems=_shortened(reading.problems)
+        notes, problems = (
+            shortened(list(dict.fromkeys(lines)), _MOST_NOTES)
+            for lines in (gaps + reading.notes, reading.problems)
         )
+        return replace(reading, notes=notes, problems=problems)
 
     def refresh(self, report: Report = silent) -> list[str]:
         """Take in changed feature files and match new photos, after a whole scan; return notes."""
@@ -70,7 +72,7 @@ class Views:
 
     def all_names(self) -> list[str]:
         """Return the names of the views, including those that are switched off."""
-        return [name for source in self._sources(self._catalog.photos) for name in source.names]
+        return [name for source in self._sources() for name in source.names]
 
     def switched_off(self) -> list[str]:
         return list(self._catalog.settings.get(_SWITCHED_OFF, []))
@@ -86,12 +88,11 @@ class Views:
 
     def signature(self) -> str:
         """Return the signature that `current` would have, without loading any view."""
-        return _signature(self._sources(self._catalog.photos), self.switched_off())
+        return _signature(self._sources(), self.switched_off())
 
     def current(self) -> ViewSet:
         """Return the views that are on, loading only those that changed since the last call."""
-        photos, off = self._catalog.photos, self.switched_off()
-        sources = self._sources(photos)
+        sources, off = self._sources(), self.switched_off()
         wanted = [source for source in sources if not set(source.names) <= set(off)]
         with self._lock:
             versions = {source.version for source in wanted}
@@ -102,12 +103,7 @@ class Views:
             for name, array in zip(source.names, self._load(source), strict=True)
             if name not in off
         }
-        return ViewSet(list(views), list(views.values()), _signature(sources, off), len(photos))
-
-    @property
-    def understands_text(self) -> bool:
-        """Whether an encoder with a text tower is chosen, switched on, and has seen some photos."""
-        return self._text_and_photos() is not None
+        return ViewSet(list(views), list(views.values()), _signature(sources, off))
 
     def name_prior(
         self, tags: Sequence[tuple[TagPath, str]], report: Report = silent
@@ -137,7 +133,7 @@ class Views:
             return None
         if (encoder := self._text_encoder) is None or encoder.model != model:
             encoder = self._text_encoder = TextEncoder(model, self._cache_folder)
-        source = self._sources_of(self._catalog.photos).encoded(model)
+        source = self._offer().encoded(model)
         return None if source is None else (encoder, source)
 
     def _load(self, source: ViewSource) -> list[FloatArray]:
@@ -146,8 +142,8 @@ class Views:
                 self._arrays[source.version] = source.load()
             return self._arrays[source.version]
 
-    def _sources(self, photos: Photos) -> list[ViewSource]:
-        offer = self._sources_of(photos)
+    def _sources(self) -> list[ViewSource]:
+        offer = self._offer()
         sources = [offer.basic(), *map(offer.encoded, self.encoding.models()), offer.circumstances]
         # Reserved whether or not they are there yet, so that a view keeps its name and its switch.
         taken = set(BUILT_IN_NAMES)
@@ -156,16 +152,11 @@ class Views:
             sources.append(offer.from_files(view, name))
         return [source for source in sources if source]
 
-    def _sources_of(self, photos: Photos) -> ViewSources:
+    def _offer(self) -> ViewSources:
+        photos = self._catalog.photos
         if (latest := self._latest) is None or latest.photos is not photos:
             latest = self._latest = ViewSources(photos, self._cache_folder)
         return latest
-
-
-def _shortened(notes: list[str]) -> list[str]:
-    notes = list(dict.fromkeys(notes))
-    rest = len(notes) - _MOST_NOTES
-    return [*notes[:_MOST_NOTES], f"And {rest:,} more like these."] if rest > 1 else notes
 
 
 def _signature(sources: list[ViewSource], off: list[str]) -> str:

@@ -15,6 +15,7 @@ from annotool.workspace.transfer import keywords, sidecars
 from annotool.workspace.transfer.keywords import read_keywords
 from annotool.workspace.workspace import Workspace
 from tests.exchange.keyworded import HARD_NAMES, exiftool_reads, needs_exiftool, xmp
+from tests.folders import file_of
 from tests.media.pictures import photo_folder, save_photo
 
 
@@ -110,7 +111,7 @@ def test_photos_renamed_without_their_sidecars_keep_their_own_tags(here):
     here.write()
     with here.workspace.catalog.changing_files() as files:
         for photo, name in ((1, "3.jpg"), (0, "2.jpg")):
-            (file,) = files.of_photo(photo)
+            file = file_of(files, photo)
             (here.folder / file.path).rename(here.folder / name)
             files.save(file._replace(path=name))
     assert [here.tags(0), here.tags(1)] == [{"sea"}, {"sky"}]

@@ -96,7 +96,7 @@ def test_offline_all_else_works(annotool, folder, models):
     assert "facebook/dinov2-small could not be downloaded" in result.stderr
     with Workspace(folder) as workspace:
         assert "texture" in workspace.views.current().names
-        assert not workspace.views.understands_text
+        assert workspace.views.name_prior([(("sea",), "")]) is None
         assert workspace.views.name_prior(TAGS) is None
         with pytest.raises(AnnotoolError, match="best encoder"):
             workspace.views.search("beach")

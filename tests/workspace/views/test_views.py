@@ -9,7 +9,7 @@ from annotool.errors import AnnotoolError
 from annotool.features import circumstances
 from annotool.features.precomputed import parsed
 from annotool.workspace.workspace import Workspace
-from tests.folders import listed_workspace
+from tests.folders import file_of, listed_workspace
 from tests.media.pictures import photo_folder
 
 NAN = pytest.approx(np.nan, nan_ok=True)
@@ -40,7 +40,7 @@ def add_photo(workspace, path):
 
 def rename(workspace, photo, path):
     with workspace.catalog.changing_files() as files:
-        files.save(files.of_photo(photo)[0]._replace(path=path))
+        files.save(file_of(files, photo)._replace(path=path))
 
 
 def test_rows_stay_with_their_photos_and_later_photos_get_theirs(workspace, tmp_path):
