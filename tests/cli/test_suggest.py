@@ -69,6 +69,15 @@ def test_vocabulary_switches_are_honoured(annotool, folder):
         assert found[file, "light"] >= max(night, sunset)
 
 
+def test_parent_with_only_implied_yeses_follows_its_children(annotool, folder):
+    with Workspace(folder) as workspace:
+        for number in range(24):
+            tagging.add_tags(workspace, [number], [("group", "ab"[number % 2])])
+    found = pairs(annotool("suggest", folder, "--all"))
+    for file in (f"sample-{number:03}.jpg" for number in range(25, 65)):
+        assert found[file, "group"] == max(found[file, "group|a"], found[file, "group|b"])
+
+
 def test_commands_run_without_qt(folder, tmp_path):
     program = (
         "import sys; sys.modules['PySide6'] = None; from annotool.__main__ import main; main()"

@@ -15,6 +15,7 @@ def coherent(
     """Return confidences for the tree under `root` that respect its shape.
 
     A parent is at least as likely as each child, and an exclusive group's tags share at most 1.
+    A parent with no confidences of its own is as likely as its likeliest child.
     """
     result: dict[TagId, FloatArray] = {}
     children = vocabulary.children(root)
@@ -23,5 +24,6 @@ def coherent(
     if vocabulary[root].exclusive and children:
         excess = np.maximum(reduce(np.add, (result[child] for child in children)), 1)
         result = {tag: column / excess for tag, column in result.items()}
-    result[root] = reduce(np.maximum, (result[child] for child in children), confidences[root])
+    own = [confidences[root]] if root in confidences else []
+    result[root] = reduce(np.maximum, own + [result[child] for child in children])
     return result

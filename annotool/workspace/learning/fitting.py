@@ -30,6 +30,7 @@ _ESTIMATORS: dict[ModelKind, type[TagModel]] = {
     ModelKind.CONTEXT: SemanticContext,
 }
 _MAX_ROUNDS = 200
+_HEADING_THRESHOLD = 0.5
 
 
 def estimator(settings: ModelSettings) -> TagModel:
@@ -154,13 +155,29 @@ def name_scores(
 def _by_tag(learned: Learned, tags: Iterable[TagId]) -> dict[TagId, TagSuggestions]:
     """Return the model's results for the trees that hold these tags."""
     model, columns, vocabulary = learned.model, learned.columns, learned.labels.vocabulary
-    own = {tag: model.confidences_[column] for tag, column in columns.items()}
+    roots = np.unique(vocabulary.roots[list(tags)]).tolist()
+    headings = _mere_headings(learned, roots)
+    own = {
+        tag: model.confidences_[column] for tag, column in columns.items() if tag not in headings
+    }
     return {
         tag: TagSuggestions(
             confidences,
-            float(model.thresholds_[columns[tag]]),
+            _HEADING_THRESHOLD if tag in headings else float(model.thresholds_[columns[tag]]),
             bool(model.calibrated_[columns[tag]]),
         )
-        for root in np.unique(vocabulary.roots[list(tags)]).tolist()
+        for root in roots
         for tag, confidences in coherent(vocabulary, root, own).items()
     }
+
+
+def _mere_headings(learned: Learned, roots: list[TagId]) -> set[TagId]:
+    """Return the parents in these trees that have only ever had yeses through their children.
+
+    A model of their own would have met no counterexample, and would propose them everywhere.
+    """
+    labels, held_out = learned.labels, learned.model.held_out_
+    vocabulary = labels.vocabulary
+    parents = vocabulary.parents[np.isin(vocabulary.roots, roots) & (vocabulary.parents >= 0)]
+    unopposed = {tag for tag in set(parents.tolist()) if held_out[learned.columns[tag]].yes.all()}
+    return unopposed and unopposed - set(np.unique(labels.standing(tags=roots).tags).tolist())
