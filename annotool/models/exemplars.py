@@ -59,7 +59,7 @@ class AnchorGraph:
         anchors = points[exemplars]
         found, _ = nearest(points, anchors, count, report)
         weights = np.empty(found.shape, np.float32)
-        for rows in blocks(len(points), 100 * found.shape[1] * points.shape[1], report, STAGE):
+        for rows in blocks(len(points), 400 * found.shape[1] * points.shape[1], report, STAGE):
             offsets = anchors[found[rows]] - points[rows, None]
             weights[rows] = convex_weights((offsets @ offsets.mT).astype(np.float64), ridge)
         starts = np.arange(len(points) + 1, dtype=np.int32) * found.shape[1]
