@@ -32,7 +32,7 @@ def main() -> None:
             # This timer needs no GIL, so it also ends a decoder that hangs in native code.
             faulthandler.dump_traceback_later(seconds, exit=True)
             result = function(job)
-        except Exception as error:  # noqa: BLE001 (the parent raises it)
+        except Exception as error:  # noqa: BLE001  The parent raises it.
             result = error
         faulthandler.cancel_dump_traceback_later()
         pickle.dump(result, answers)

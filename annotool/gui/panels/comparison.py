@@ -14,7 +14,7 @@ from annotool.gui.look.controls import button, column
 from annotool.gui.look.table import Column, Table
 from annotool.gui.look.theme import TIGHT
 from annotool.gui.panels.bar_chart import Bar, BarChart
-from annotool.gui.panels.line_chart import LineChart, Lines
+from annotool.gui.panels.line_chart import LineChart, LineSet
 from annotool.gui.panels.panel import Advice, Panel, Work
 from annotool.models.metrics import RECALL_LEVELS, defined_mean
 from annotool.progress import Report
@@ -74,7 +74,7 @@ class ComparisonPanel(Panel[Comparison]):
         columns = np.column_stack([own.average_precisions for _, own in measures])
         measured = np.flatnonzero(np.isfinite(columns).all(axis=1))
         self.curves.set_lines(
-            Lines(
+            LineSet(
                 {line: own.curves[measured].mean(axis=0) for line, (_, own) in enumerate(measures)},
                 {level: f"{level:.0%}" for level in (0, 0.5, 1)},
                 (f"{RECALL_LEVELS[0]:.0%}", "recall", f"{RECALL_LEVELS[-1]:.0%}"),

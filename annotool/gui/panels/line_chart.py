@@ -18,7 +18,7 @@ _PADDING = 6
 
 
 @dataclass(frozen=True, eq=False)
-class Lines:
+class LineSet:
     """series: evenly spaced values by series number, NaN for a gap.
     levels: the grid lines with their texts. The outer two bound the values.
     ends: the texts under the first and the last value, and the axis' name between them.
@@ -34,13 +34,13 @@ class LineChart(Chart):
 
     def __init__(self, name: str, advice: str = "") -> None:
         super().__init__(name)
-        self.lines, self.advice = Lines(), advice
+        self.lines, self.advice = LineSet(), advice
         self._curves: list[pg.PlotCurveItem] = []
         self._markers = Dots(pen=None, size=7)
         self._markers.setZValue(1)
         self.box.addItem(self._markers)
 
-    def set_lines(self, lines: Lines, description: str) -> None:
+    def set_lines(self, lines: LineSet, description: str) -> None:
         self.lines = lines
         self.setAccessibleDescription(description if lines.series else self.advice)
         self.redraw()

@@ -6,7 +6,7 @@ from annotool.gui.browsing import Browsing
 from annotool.gui.collection import Collection
 from annotool.gui.look.text import isolated
 from annotool.gui.panels.bar_chart import Bar, BarChart
-from annotool.gui.panels.line_chart import LineChart, Lines
+from annotool.gui.panels.line_chart import LineChart, LineSet
 from annotool.gui.panels.panel import Advice, Panel, Work
 from annotool.workspace.learning.suggestions import Suggestions, WeightRound
 
@@ -64,20 +64,20 @@ class WeightsPanel(Panel[Suggestions]):
         levels = {level: f"{level:.0%}" for level in (0, top / 2, top)}
         ends = f"{rounds[0].decisions:,}", "decisions", f"{rounds[-1].decisions:,}"
         self.course.set_lines(
-            Lines(series if len(rounds) > 1 else {}, levels, ends),
+            LineSet(series if len(rounds) > 1 else {}, levels, ends),
             f"The weights over {len(rounds)} fits, from {ends[0]} to {ends[2]} decisions",
         )
 
     def _show_convergence(self, objective: tuple[float, ...]) -> None:
         if len(set(objective)) < 2:
-            self.convergence.set_lines(Lines(), "")
+            self.convergence.set_lines(LineSet(), "")
             return
         # The objective has no unit and may be negative, so its fall is shown as a share.
         changes = (np.array(objective) - objective[0]) / (abs(objective[0]) or 1)
         low, high = min(changes.min(), -1e-4), changes.max()
         levels = {level: f"{level * 100:.3g}%".replace("-", "−") for level in (low, high)}
         self.convergence.set_lines(
-            Lines({0: changes}, levels, ("1", "objective by round", str(len(objective)))),
+            LineSet({0: changes}, levels, ("1", "objective by round", str(len(objective)))),
             f"The objective went from {objective[0]:.4g} to {objective[-1]:.4g} "
             f"in {len(objective)} rounds",
         )
