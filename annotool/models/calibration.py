@@ -126,12 +126,14 @@ class Calibration:
         right = np.einsum("tij,tj,ta->ia", gains, told, traits) + POOLED / POOLED_SPREADS**2
         system += np.diag(POOLED_SPREADS.ravel() ** -2)
         pooled = np.linalg.solve(system, right.ravel()).reshape(2, 2)
+        # Far from a tag's best line the Gaussian is a poor likeness, and could run away.
+        pooled = pooled.clip(POOLED - 6 * POOLED_SPREADS, POOLED + 6 * POOLED_SPREADS)
         # MacKay's rule: the squared deviations over the number of them that the labels determine.
         expected = traits @ pooled.T
         deviations = np.einsum("tij,tj->ti", covariances, told + expected @ prior) - expected
         determined = np.sum(1 - np.einsum("tii->ti", gains), axis=0)
         variances = (np.sum(deviations**2, axis=0) + 8 * SPREADS**2) / (determined + 8)
-        return replace(self, pooled=pooled, spreads=np.sqrt(variances))
+        return replace(self, pooled=pooled, spreads=np.minimum(np.sqrt(variances), 4 * SPREADS))
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ BUDGET = 2 * MOST_PHOTOS**3
 ROUNDS = (6, 20)
 """With few photos it stops short on purpose, since the very best mixture would overfit."""
 PRIOR_NOISE = 0.25
+ENOUGH_YESES = 15
 INTERCEPT = 10.0
 
 
@@ -35,6 +36,7 @@ class Batch:
     weights: FloatArray
     targets: FloatArray
     named: float
+    yeses: int
 
 
 def batches(labels: Labels, names: list[Name | None]) -> list[Batch]:
@@ -58,7 +60,14 @@ def batches(labels: Labels, names: list[Name | None]) -> list[Batch]:
         if varies.any():
             photos = labels.photos[order[used]]
             fits = fits_of([names[tag] for tag in tags[varies]], photos)
-            found.append(Batch(photos, weights[tags[0], used], *_targets(yes[varies], fits)))
+            found.append(
+                Batch(
+                    photos,
+                    weights[tags[0], used],
+                    *_targets(yes[varies], fits),
+                    int(yes[varies].sum()),
+                )
+            )
     found.sort(key=lambda batch: -batch.targets.size)
     costs = np.cumsum([max(len(batch.photos), 100) ** 3 for batch in found])
     return found[: np.searchsorted(costs, BUDGET, side="right")]
@@ -118,4 +127,7 @@ def best_mixture(
         )
         # Copies of one photo with equal labels would drive the noise to nothing.
         theta[-1] = max(theta[-1], 1e-3 * theta.sum())
+    # The first few yeses say more of those photos' quirks than of the views.
+    told = min(sum(batch.yeses for batch in data) / ENOUGH_YESES, 1) ** 2
+    theta = told * theta / theta[:-1].sum() + (1 - told) * np.append(prior, PRIOR_NOISE)
     return theta[:-1] / theta[:-1].sum(), float(theta[-1] / theta[:-1].sum())

@@ -23,6 +23,8 @@ from annotool.progress import Report, silent
 
 JITTER = 3e-4
 """Keeps the landmarks' kernel positive definite, although some may be the same photo."""
+MOST_NUMBERS = 250_000_000
+"""Labelled photos times landmarks: a gigabyte of features."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,9 @@ def kernel_ridge(
     kernel: Kernel, problem: Problem, points: Points, names: list[Name | None]
 ) -> Fitted:
     labels, report = problem.labels, problem.report
-    chosen = _landmarks(labels, problem.limits.landmarks)
+    chosen = _landmarks(
+        labels, min(problem.limits.landmarks, max(MOST_NUMBERS // len(labels.photos), 512))
+    )
     landmarks = points[labels.photos[chosen]]
     features, to_features = _features(kernel, points, labels.photos, chosen, report)
     ridge = Ridge.of(features, shared_weights(labels.weights) / kernel.noise, report)

@@ -17,6 +17,7 @@ ENOUGH_TAGS = 5
 """With fewer other names than this, their mean says more about them than about the photo."""
 SLOPE = 0.15
 SLOPE_SPREAD = 0.05
+NOISE_WITHOUT_YES = 0.6
 MEANINGFUL = 0.8
 """The share of names that are expected to describe their photos."""
 
@@ -115,6 +116,8 @@ class SlopeEvidence:
         products = np.sum(weights * name_errors * errors, axis=1, dtype=float)
         left = np.sum(weights * errors**2, axis=1) - products**2 / (squares + 1)
         noise = (left + 1) / (weights.sum(axis=1) + 10)
+        # Without a yes the errors look small, and one slip of the curator's would end the name.
+        noise = np.where(yes.any(axis=1), noise, np.maximum(noise, NOISE_WITHOUT_YES))
         return cls(squares * units**2 / noise, products * units / noise, units)
 
 

@@ -174,7 +174,7 @@ class Scoreboard:
             threshold = best_threshold(confidences)
         else:
             floor = self.calibration.confidences(np.array([WEAKEST_LOOK_ALIKE]), column.line)[0]
-            threshold = max(opening_threshold(confidences, column.held_out.photos), float(floor))
+            threshold = max(opening_threshold(confidences, column.held_out), float(floor))
         return replace(column, confidences=confidences, threshold=threshold)
 
     def _hinted(self, tags: IntArray, photos: IntArray) -> Iterator[tuple[int, Column]]:

@@ -2,14 +2,16 @@
 
 import numpy as np
 
-from annotool.arrays import BoolArray, FloatArray, IntArray
+from annotool.arrays import BoolArray, FloatArray
 from annotool.models.labels import Labels
+from annotool.models.results import HeldOut
 
 EVEN = 0.5
 LOWEST = 0.25
 SAMPLE = 4_000
 FEW = 5
 FIRST_SUGGESTIONS = 12
+SUGGESTIONS_PER_YES = 20
 
 
 def has_enough_labels(labels: Labels) -> BoolArray:
@@ -25,10 +27,16 @@ def best_threshold(confidences: FloatArray) -> float:
     return max(float(np.max(found / (np.arange(1, len(ranked) + 1) + found[-1]))), LOWEST)
 
 
-def opening_threshold(confidences: FloatArray, decided: IntArray) -> float:
-    """Return the confidence that lets through a new tag's best look-alikes and likely yeses."""
-    rest = np.delete(confidences, decided)
+def opening_threshold(confidences: FloatArray, known: HeldOut) -> float:
+    """Return the threshold of a tag that is not calibrated yet.
+
+    It lets through the best look-alikes and the likely yeses, but no more than its yeses can
+    vouch for.
+    """
+    rest = np.delete(confidences, known.photos)
     if not len(rest):
         return EVEN
-    place = max(len(rest) - FIRST_SUGGESTIONS, len(rest) // 2)
-    return min(float(np.partition(rest, place)[place]), EVEN)
+    most = max(SUGGESTIONS_PER_YES * int(known.yes.sum()), len(rest) // 20, FIRST_SUGGESTIONS)
+    places = [max(len(rest) - FIRST_SUGGESTIONS, len(rest) // 2), max(len(rest) - most, 0)]
+    opening, last = np.partition(rest, places)[places].tolist()
+    return float(max(min(opening, EVEN), last))

@@ -200,9 +200,10 @@ def test_a_part_of_the_graph_without_labels_gets_no_suggestions(estimator):
     apart = Scenes.draw(blur=0.1)
     y = apart.labels(2)[:, :1]
 
-    suggested = estimator().fit(apart.views, y).predict()[:, 0]
+    model = estimator().fit(apart.views, y)
 
-    assert_array_equal(suggested, apart.truth[:, 0])
+    assert_array_equal(model.confidences_[0] > 0.5, apart.truth[:, 0])
+    assert not model.predict()[~apart.truth[:, 0]].any()
 
 
 def test_photos_are_scored_from_the_views_that_have_them(estimator):

@@ -69,3 +69,12 @@ def test_what_a_keyword_list_leaves_out_is_still_suggested():
 
     assert suggested[:300][(SCENES.truth & ~given)[:300]].mean() > 0.6
     assert suggested[:300][~SCENES.truth[:300]].mean() < 0.05
+
+
+def test_a_few_yeses_do_not_vouch_for_much_of_the_collection():
+    y = HARD.labels(0)[:, 2:3]
+    y[np.flatnonzero(HARD.truth[:, 2])[:15]] = 1
+
+    suggested = OptimalGraph().fit(GEOMETRY, y, reviewed=y == 1).predict()
+
+    assert 12 <= suggested[y < 0].sum() <= 300

@@ -75,3 +75,17 @@ def test_new_photos_are_scored_by_name_too():
     again = model.predict_proba(HARD.views, name_scores=NAMES)
 
     assert np.abs(again - model.predict_proba()).mean() < 0.02
+
+
+@pytest.mark.parametrize("done", [0, 20])
+def test_one_wrong_no_does_not_end_a_name_but_many_noes_do(done):
+    y, names = HARD.labels(0)[:, :1], NAMES[:, :1]
+    best = np.argsort(-names[:, 0])
+    y[best[0]], y[np.flatnonzero(~HARD.truth[:, 0])[:done]] = 0, 0
+
+    suggested = OptimalGraph().fit(GEOMETRY, y, name_scores=names).predict()[:, 0]
+    assert suggested.sum() >= 5
+    assert HARD.truth[suggested, 0].mean() > 0.9
+
+    y[best[:40]] = 0
+    assert not OptimalGraph().fit(GEOMETRY, y, name_scores=names).predict().any()

@@ -50,3 +50,11 @@ def test_a_narrow_view_that_alone_knows_a_tag_is_found():
     model = OptimalGraph().fit([*SCENES.views, times], y)
 
     assert np.mean(model.predict()[60:, 4] == event[60:]) > 0.92
+
+
+def test_one_or_two_yeses_hardly_move_the_weights():
+    views, y = [*SCENES.views, UNRELATED], SCENES.labels(0)
+    before = alpha(views, y)
+    y[[0, 6], 0] = 1
+
+    assert np.abs(alpha(views, y) - before).max() < 0.02
