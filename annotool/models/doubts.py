@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import logit
 
 from annotool.arrays import BoolArray, FloatArray, IntArray
@@ -38,7 +40,9 @@ def find_doubts(held_out: Sequence[HeldOut], confidences: Sequence[FloatArray]) 
     the tag than an average photo, since even the true yeses of a rare tag get low confidences.
     These are the odds of a slip, if wrong yeses are as common as forgotten ones.
     """
-    parts = [(np.zeros(0, int), np.zeros(0, int), np.zeros(0, bool), np.zeros(0), np.zeros(0))]
+    parts: list[tuple[NDArray[Any], ...]] = [
+        (np.zeros(0, int), np.zeros(0, int), np.zeros(0, bool), np.zeros(0), np.zeros(0))
+    ]
     for tag, (decided, everywhere) in enumerate(zip(held_out, confidences, strict=True)):
         if np.count_nonzero(decided.yes) < LEAST_YESES:
             continue
