@@ -84,6 +84,13 @@ class Browsing(QObject):
         self.set_tag(tag)
         self.show(replace(self.query.cleared(), suggested=tag, sort=Sort.CONFIDENCE))
 
+    def show_all(self) -> None:
+        """Drop the filter, and stay with the current photo."""
+        photo = self.current
+        self.show(self.query.cleared())
+        if photo is not None and photo in self.shown:
+            self.select(photo)
+
     def set_tag(self, tag: TagId | None) -> None:
         if tag != self.tag:
             self.tag = tag
@@ -158,8 +165,15 @@ class Browsing(QObject):
         self._filter()
 
     def _forget_deleted_tags(self) -> None:
-        if self.tag not in self._collection.labels.vocabulary:
+        vocabulary, query = self._collection.labels.vocabulary, self.query
+        if self.tag not in vocabulary:
             self.set_tag(None)
+        self.refine(
+            **{
+                field: tuple(tag for tag in getattr(query, field) if tag in vocabulary)
+                for field in ("all_of", "any_of", "none_of")
+            }
+        )
 
     def _filter(self, afresh: bool = False) -> None:
         earlier, position = self.shown, self.position

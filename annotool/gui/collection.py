@@ -48,6 +48,8 @@ class Collection(QObject):
         self.suggestions = self.worker.suggestions
         self.jobs: list[Job[Any]] = []
         """The running jobs that the curator should see."""
+        self.writing: list[Job[Any]] = []
+        """Those of them that closing must wait for, unless they were stopped."""
         self._deliveries: dict[Job[Any], Callable[[Job[Any]], None]] = {}
         self._questions: dict[Hashable, list[Job[Any]]] = {}
         self._closed = False
@@ -86,6 +88,7 @@ class Collection(QObject):
 
         def deliver(job: Job[Result]) -> None:
             self.jobs.remove(job)
+            self.writing = [other for other in self.writing if other is not job]
             self._take_catalog()
             if job.succeeded and then is not None:
                 then(job.result)
@@ -95,6 +98,12 @@ class Collection(QObject):
         self._deliveries[job] = deliver
         job.thread.start()
         return job
+
+    def write(
+        self, title: str, work: Callable[[Report], Result], then: Callable[[Result], object]
+    ) -> None:
+        """Like `run`, for work that the curator would take to be done after closing the window."""
+        self.writing.append(self.run(title, work, then))
 
     def ask(
         self, topic: Hashable, work: Callable[[Report], Result], then: Callable[[Result], object]
@@ -138,6 +147,7 @@ class Collection(QObject):
     def cancel(self) -> None:
         """Stop the jobs and the fit at their next block."""
         self.worker.cancel()
+        self.writing.clear()
         for job in self.jobs:
             job.cancel()
 

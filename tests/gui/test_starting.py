@@ -5,6 +5,7 @@ import weakref
 from functools import partial
 
 import pytest
+from PySide6.QtCore import Qt
 from shiboken6 import isValid
 
 from annotool.errors import AnnotoolError
@@ -36,7 +37,7 @@ def test_the_sample_opens_with_suggestions_and_is_recent_afterwards(
     monkeypatch.setattr("annotool.workspace.sample.making.sample_folder", lambda: folder)
     monkeypatch.setattr("annotool.gui.window.folder_news.sample_folder", lambda: folder)
     windows.start(None, [], None)
-    click(windows.welcome.sample)
+    qtbot.keyClick(windows.welcome.sample, Qt.Key.Key_Return)
     qtbot.waitUntil(lambda: windows.window is not None, timeout=60_000)
     settle(windows.window.collection)
     assert rows(windows.window, Section.SUGGESTED)

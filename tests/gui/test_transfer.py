@@ -9,6 +9,7 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QApplication, QLineEdit, QPushButton
 
+from annotool.errors import AnnotoolError
 from annotool.gui.actions import Command
 from annotool.gui.look.lines import Lines
 from annotool.gui.look.text import Label
@@ -18,12 +19,13 @@ from annotool.gui.transfer.features import AddFeaturesDialog, FeaturesDialog
 from annotool.gui.transfer.preview import PreviewDialog
 from annotool.gui.transfer.tags_in import ImportDialog
 from annotool.gui.transfer.tags_out import ExportDialog
+from annotool.gui.window.leaving import Leaving
 from annotool.gui.window.report_dialog import ReportDialog
 from annotool.progress import silent
 from annotool.terms import Verdict
 from annotool.workspace.curating import organising, tagging
 from annotool.workspace.indexing.stages import index
-from annotool.workspace.transfer.exporting import Format
+from annotool.workspace.transfer.exporting import Format, export_file
 from annotool.workspace.transfer.keywords import keywords_turn
 from annotool.workspace.workspace import Workspace
 from tests.folders import move_user_folders
@@ -112,6 +114,34 @@ def tick(box):
 def saved(path, text):
     path.write_text(text, encoding="utf-8")
     return path
+
+
+@pytest.mark.parametrize("ending", ["written", "failed", "stopped"])
+def test_closing_waits_for_an_export(curator, window, tmp_path, qtbot, monkeypatch, ending):
+    go_on, closed = threading.Event(), []
+
+    def slow_export(*arguments):
+        go_on.wait(30)
+        if ending == "failed":
+            raise AnnotoolError("The disk is full.")
+        export_file(*arguments)
+
+    monkeypatch.setattr("annotool.gui.transfer.tags_out.export_file", slow_export)
+    window.closing.connect(lambda: closed.append(True))
+    press("Ctrl+Shift+E")
+    curator.front(ExportDialog).accept()
+    curator.picks(tmp_path / "tags.csv")
+    assert not window.close()
+    if ending == "stopped":
+        window.findChild(Leaving).stop.click()
+    go_on.set()
+    if ending == "failed":
+        qtbot.waitUntil(lambda: "The disk is full." in messages(window))
+        qtbot.wait(250)
+        assert window.isVisible()
+    else:
+        qtbot.waitUntil(lambda: bool(closed))
+        assert (tmp_path / "tags.csv").exists() == (ending == "written")
 
 
 def test_import_during_a_scan_says_so_and_catches_up(curator, window, folder, tmp_path, qtbot):

@@ -4,6 +4,7 @@ from PySide6.QtGui import QDragEnterEvent, QDragMoveEvent, QDropEvent
 from PySide6.QtWidgets import QApplication
 
 from annotool.gui.look.dialog import Dialog
+from annotool.gui.vocabulary.chooser import TagChooser
 from annotool.gui.vocabulary.panel import VocabularyPanel
 from annotool.gui.vocabulary.tree import NAME, SUGGESTED
 from annotool.terms import Verdict
@@ -128,3 +129,14 @@ def test_new_nested_tag_is_found_by_search(qtbot, panel, find):
     panel.tree.set_tag(find("Places"))
     qtbot.keyClick(panel.search, Key.Key_Return)
     assert panel.tree.tag == find("Places", "Vienna")
+
+
+@pytest.mark.parametrize("typed", ["bear", "Animals|Bear", "s › be"])
+def test_a_nested_tag_is_chosen_by_its_name_its_path_or_a_part(qtbot, collection, find, typed):
+    paths = [("animals", "bear"), ("animals", "polar bear")]
+    collection.change(tagging.add_tags, collection.workspace, [], paths)
+    qtbot.addWidget(chooser := TagChooser(collection, "Tag"))
+    chooser.show()
+    chooser.setEditText(typed)
+    qtbot.keyClick(chooser, Key.Key_Return)
+    assert chooser.tag == find("animals", "bear")

@@ -8,10 +8,12 @@ from PySide6.QtCore import Qt
 from annotool.gui.look.dialog import TextDialog
 from annotool.gui.window.next_step import ReviewOffer
 from annotool.gui.window.workbench import Workbench
+from annotool.terms import Verdict
 from annotool.workspace.indexing.stages import Outcome
+from annotool.workspace.learning.suggestions import Suggestions, TagSuggestions
 from tests.gui.driving import click, focused, messages, press, type_tag, write
 from tests.gui.test_review import wait_for_page
-from tests.media.pictures import save_photo
+from tests.media.pictures import exif, photo_folder, save_photo
 
 
 def bench(window):
@@ -100,6 +102,8 @@ def test_search_follows_the_image_model_and_r_reviews_its_result(window, qtbot, 
     qtbot.keyClick(window.findChild(TextDialog), Qt.Key.Key_Return)
     assert wait_for_page(qtbot, bench(window).by_tag)[:2].tolist() == [63, 62]
     assert reviewed_name(window) == "red boat"
+    window.browsing.show_photos("others", [1])
+    assert bench(window).bar.search.text() == ""
 
 
 def test_unreadable_files_are_named_before_the_encoders_finish(window, folder, qtbot, monkeypatch):
@@ -120,3 +124,69 @@ def test_dismissing_a_banner_gives_the_keys_back_to_the_photos(window):
     banner.controls[0].setFocus()
     banner.dismiss()
     assert focused() is window.photos.grid
+
+
+def test_the_current_photo_stays_in_sight_when_new_ones_arrive_or_a_filter_goes(
+    window, folder, settle
+):
+    grid, browsing = window.photos.grid, window.browsing
+    press("Down", "Down", "Down", "Down")
+    photo, top = browsing.current, grid.cell_area(grid.cursor_position).top()
+    for number in range(2 * grid.columns):
+        save_photo(folder / f"a{number}.jpg", number)
+    press("F5")
+    settle(window.collection)
+    assert (browsing.current, grid.cell_area(grid.cursor_position).top()) == (photo, top)
+
+    browsing.show_photos("one", [photo])
+    press("Ctrl+0")
+    assert browsing.current == photo
+    assert grid.cursor_position in grid.visible
+
+
+def test_an_unused_tag_points_to_its_review(window):
+    press("Ctrl+N")
+    dialog = window.findChild(TextDialog)
+    dialog.entry.setText("palms")
+    dialog.accept()
+    window.browsing.show_tag(window.browsing.tag)
+    assert window.photos.empty.title.text() == "No photo has this tag yet"
+
+
+def test_a_deleted_tag_leaves_the_filter(window):
+    tree = bench(window).tags.tree
+    tree.setFocus()
+    press("Down", "Return")
+    assert window.browsing.query.all_of == (tree.tag,)
+    press("Del")
+    assert window.browsing.query == window.browsing.query.cleared()
+
+
+def test_accepting_all_leaves_out_what_is_less_likely_than_not(window, qtbot):
+    collection, photo = window.collection, window.browsing.current
+    likely, unlikely = (collection.labels.vocabulary.find((name,)) for name in ("city", "snow"))
+    collection.suggestions = Suggestions(
+        {
+            tag: TagSuggestions(np.full(64, confidence), 0.25, True)
+            for tag, confidence in ((likely, 0.6), (unlikely, 0.3))
+        }
+    )
+    collection.suggestions_changed.emit()
+    qtbot.waitUntil(lambda: len(window.tagger.sheet.seen.suggestions) == 2)
+    press("A")
+    verdicts = collection.labels.verdicts(photo, [likely, unlikely])
+    assert verdicts.tolist() == [[Verdict.YES, Verdict.UNKNOWN]]
+
+
+def test_the_loupe_gives_the_path_and_the_date(open_folder, folder):
+    save_photo(folder / "trip" / "0.jpg", exif=exif(1, "2020:05:01 23:59:00"))
+    loupe = open_folder(folder).photos.loupe
+    press("End", "E")
+    assert (loupe.path.text(), loupe.date.text()) == ("trip/0.jpg", "1 May 2020, 23:59")
+
+
+def test_with_no_tags_the_queue_still_offers_photos(open_folder, tmp_path, qtbot):
+    window = open_folder(photo_folder(tmp_path / "bare", 4))
+    press("Q")
+    qtbot.waitUntil(lambda: window.browsing.picked is not None)
+    assert window.photos.loupe.isVisible()

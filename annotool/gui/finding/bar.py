@@ -105,7 +105,7 @@ class FilterBar(QFrame):
 
     def clear(self) -> None:
         self.search.clear()
-        self._browsing.show(self._browsing.query.cleared())
+        self._browsing.show_all()
 
     def more_like_this(self) -> None:
         photos, suggestions = self._browsing.selected, self._collection.suggestions
@@ -178,6 +178,8 @@ class FilterBar(QFrame):
             self.by_content.setChecked(False)
             if query.name != self.search.text():
                 self.search.setText(query.name)
+        elif not (self.shows_search or self.search.hasFocus()):
+            self.search.clear()
         self.state.set_value(query.state)
         self.sort.set_value(query.sort)
         if picked is not None:

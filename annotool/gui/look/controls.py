@@ -27,7 +27,8 @@ def button(
     text: str, clicked: Callable[[], object], icon_name: str = "", *, primary: bool = False
 ) -> QPushButton:
     """Return a button. The `primary` one is the likely next step."""
-    made = QPushButton(text)
+    # Without this, Enter presses the focused button only in a dialog.
+    made = QPushButton(text, autoDefault=True)
     if icon_name:
         made.setIcon(icon(icon_name, "on_accent" if primary else "text"))
     made.setProperty("role", "primary" if primary else "")

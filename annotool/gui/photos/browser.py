@@ -162,9 +162,16 @@ class Browser(ThumbnailGrid):
 
     def _take_shown(self) -> None:
         # When the cursor only moved because its photo left, the grid must not scroll after it.
-        self._current = self._browsing.current
-        self.set_photos(self._browsing.shown)
-        self.set_cursor(self._browsing.position, scroll=False)
+        browsing, before = self._browsing, self.cursor_position
+        is_followed = browsing.current == self._current and before in self.visible
+        has_grown = len(browsing.shown) > len(self.photos)
+        self._current = browsing.current
+        self.set_photos(browsing.shown)
+        self.set_cursor(after := browsing.position, scroll=False)
+        if is_followed and has_grown and before is not None and after is not None:
+            # New photos have arrived ahead of it, and must not push it off the screen.
+            bar = self.verticalScrollBar()
+            bar.setValue(bar.value() + self.cell_area(after).top() - self.cell_area(before).top())
 
     def _take_selection(self) -> None:
         browsing = self._browsing

@@ -23,7 +23,7 @@ class PhotoPage(QStackedWidget):
         self._indexing = False
         self.grid = Browser(collection, browsing)
         self.loupe = Loupe(collection, browsing)
-        self._show_all = button("Show all photos", lambda: browsing.show(browsing.query.cleared()))
+        self._show_all = button("Show all photos", browsing.show_all)
         self.empty = EmptyState("image-multiple-outline", "", "", self._show_all)
         self.empty.setProperty("role", "canvas")
         for page in (self.grid, self.loupe, self.empty):
@@ -68,6 +68,11 @@ class PhotoPage(QStackedWidget):
         if had_focus:
             self.setFocus()
 
+    def _asks_for_unused_tag(self) -> bool:
+        labels, tag = self._collection.labels, self._browsing.tag
+        is_asked_for = tag in self._browsing.query.all_of and tag in labels.vocabulary
+        return tag is not None and is_asked_for and not labels.yes_counts[tag]
+
     def _explain_emptiness(self) -> None:
         workspace = self._collection.workspace
         has_photos = bool(workspace.in_folder(self._collection.photos).any())
@@ -76,6 +81,8 @@ class PhotoPage(QStackedWidget):
             self.empty.say(
                 "No suggestions for this tag", "Give it to a few more photos, or widen the filter."
             )
+        elif has_photos and self._asks_for_unused_tag():
+            self.empty.say("No photo has this tag yet", "Review by tag (R) offers the likely ones.")
         elif has_photos:
             self.empty.say("No photos match", "Change the filter, or show all photos.")
         elif self._indexing:

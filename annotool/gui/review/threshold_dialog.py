@@ -36,7 +36,7 @@ class ThresholdDialog(Dialog):
             "and the History panel withdraws them together."
         )
         content = column(
-            Label(f"Accept “{name}” wherever the confidence is at least"),
+            Label(f"Accept “{name}” wherever the confidence is at least", wrap=True),
             row(self.slider, self._line),
             self.summary,
             Label("The least likely of them:", "muted"),

@@ -15,6 +15,7 @@ from annotool.workspace.learning.suggestions import Suggestions
 _FEWEST_SUGGESTIONS = 8
 _MOST_SUGGESTIONS = 30
 _MOST_PHOTOS_AVERAGED = 1000
+_LIKELIER_THAN_NOT = 0.5
 
 
 class Section(Enum):
@@ -35,6 +36,7 @@ class Row:
     confidence: float = float("nan")
     """The mean, over the photos for which the tag is unknown."""
     proposed: bool = False
+    """True if it is safe to accept unread: above its threshold, and likelier than not."""
     calibrated: bool = True
 
     @property
@@ -81,7 +83,7 @@ def _suggested(
         return []
     open_counts = table.unknown.sum(0)
     means = (table.confidences * table.unknown).sum(0) / np.maximum(open_counts, 1)
-    proposed = 2 * table.proposed.sum(0) > open_counts
+    proposed = (2 * table.proposed.sum(0) > open_counts) & (means >= _LIKELIER_THAN_NOT)
     # A confidence of exactly 0 means that the model has not seen the photo yet.
     is_open = (open_counts > 0) & (means > 0)
     ranked = np.lexsort((-means, ~proposed))

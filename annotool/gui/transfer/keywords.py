@@ -106,7 +106,7 @@ class KeywordWriter:
                 return partial(self._window.banners.warn, explain_failure(_TITLE, error))
             return partial(self._tell, plan, outcome)
 
-        self._collection.run(_TITLE, work, self._ended)
+        self._collection.write(_TITLE, work, self._ended)
 
     def _ended(self, tell: Callable[[], None]) -> None:
         self._waiting.popleft()

@@ -116,7 +116,7 @@ class ImportDialog(PreviewDialog[Work]):
 
 
 def _carry_out(collection: Collection, work: Work) -> None:
-    collection.run(
+    collection.write(
         "Importing tags", work, lambda done: collection.noted.emit(_news("Imported", done))
     )
 

@@ -58,7 +58,7 @@ class ExportDialog(Dialog):
         caption, photos = _FORMATS[form][0], self.scope.photos
 
         def export(paths: list[Path]) -> None:
-            collection.run(
+            collection.write(
                 "Exporting tags",
                 lambda report: export_file(workspace, paths[0], form, photos, report),
                 lambda _: collection.noted.emit(f"Exported {isolated(paths[0].name)}."),

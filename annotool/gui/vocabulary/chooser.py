@@ -9,6 +9,9 @@ from PySide6.QtWidgets import QComboBox, QCompleter
 from annotool.catalog.vocabulary import TagId, Vocabulary
 from annotool.gui.collection import Collection
 from annotool.gui.look.text import path_text
+from annotool.gui.tagging.completion import Completion
+
+_LEAST_LIST_WIDTH = 340
 
 
 class TagChooser(QComboBox):
@@ -44,6 +47,10 @@ class TagChooser(QComboBox):
         completer.setFilterMode(Qt.MatchFlag.MatchContains)
         if (popup := completer.popup()) is not None:
             popup.setProperty("role", "popup")
+            for view in (popup, self.view()):
+                view.setMinimumWidth(_LEAST_LIST_WIDTH)
+                view.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+                view.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         entry.setPlaceholderText(name)
         entry.editingFinished.connect(self._take_typed)
         self.activated.connect(self._take)
@@ -75,12 +82,15 @@ class TagChooser(QComboBox):
         self.setCurrentIndex(self._tags.index(self.tag) if self.tag in self._tags else -1)
 
     def _take_typed(self) -> None:
-        """Take a whole name, or else a part that only one tag has; anything else is put back."""
+        """Take what the tag entry would, or else a part that only one tag has; else put it back."""
         typed = self.currentText()
         if typed == self.itemText(self.currentIndex()):
             return
         names = [name.casefold() for name in self._names.stringList()]
         found = [row for row, name in enumerate(names) if name == typed.casefold()]
+        meant = Completion(self._collection.labels.vocabulary).meaning(typed)
+        if meant is not None and meant.tag is not None and meant.tag in self._tags:
+            found = found or [self._tags.index(meant.tag)]
         found = found or [row for row, name in enumerate(names) if typed.casefold() in name]
         if typed and len(found) == 1:
             self._take(found[0])

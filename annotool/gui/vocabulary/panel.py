@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import QPoint, Qt, Signal
+from PySide6.QtCore import QPoint, QSize, Qt, Signal
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QLineEdit, QMenu, QStackedWidget, QTreeWidgetItem, QWidget
 
@@ -76,6 +76,9 @@ class VocabularyPanel(QWidget):
         browsing.tag_changed.connect(self._follow)
         collection.vocabulary_changed.connect(self._follow)
         self._follow()
+
+    def sizeHint(self) -> QSize:
+        return QSize(270, 500)
 
     def new_tag(self) -> None:
         advice = (

@@ -37,7 +37,7 @@ class TagTree(QTreeWidget):
         self.setAccessibleName("Tags")
         self.setUniformRowHeights(True)
         self.setIndentation(14)
-        self.setHeaderLabels(["Tag", "Photos", "To review"])
+        self.setHeaderLabels(["Tag", "Photos", "Review"])
         self.setDragDropMode(QAbstractItemView.DragDropMode.InternalMove)
         header = self.header()
         header.setStretchLastSection(False)
@@ -46,7 +46,8 @@ class TagTree(QTreeWidget):
         for column in (PHOTOS, SUGGESTED):
             self.headerItem().setTextAlignment(column, RIGHT)
             header.setSectionResizeMode(column, QHeaderView.ResizeMode.Fixed)
-            header.resizeSection(column, header.sectionSizeHint(column))
+            title = self.headerItem().text(column)
+            header.resizeSection(column, self.fontMetrics().horizontalAdvance(title) + 3 * TIGHT)
             self.setItemDelegateForColumn(column, _CountPainter(self))
 
         self._counting = QTimer(self, singleShot=True, interval=_MILLISECONDS_BEFORE_COUNTING)
@@ -68,10 +69,12 @@ class TagTree(QTreeWidget):
             self.setCurrentItem(self.items_by_tag[tag])
 
     def narrow(self, text: str) -> None:
-        """Show only the tags with this in a name or synonym, and the way to them."""
+        """Show only the tags with this in a name or synonym, and those above and below."""
         self._narrowed_to = key = name_key(text)
         vocabulary = self.collection.labels.vocabulary
-        shown = {part for tag in self._matches() for part in vocabulary.lineage(tag)}
+        matches = set(self._matches())
+        shown = {part for tag in matches for part in vocabulary.lineage(tag)}
+        shown |= {tag for tag in vocabulary if not matches.isdisjoint(vocabulary.lineage(tag))}
         for tag, item in self.items_by_tag.items():
             item.setHidden(tag not in shown)
         if key:
@@ -94,6 +97,11 @@ class TagTree(QTreeWidget):
         if (tag := self.tag) is not None:
             parent = _tag_of(target)
             QTimer.singleShot(0, self, lambda: self.dropped.emit(tag, parent))
+
+    def initViewItemOption(self, option: QStyleOptionViewItem) -> None:
+        """Put a tag's mark after its name, where it cannot pass for an indent."""
+        super().initViewItemOption(option)
+        option.decorationPosition = QStyleOptionViewItem.Position.Right
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)

@@ -45,6 +45,7 @@ class Banners(QWidget):
 
     left = Signal()
     """The keyboard should go back to the photos."""
+    warned = Signal()
 
     def __init__(self) -> None:
         super().__init__()
@@ -63,6 +64,7 @@ class Banners(QWidget):
 
     def warn(self, text: str) -> None:
         self._say(Symbol("alert-outline", 18, "warning"), text)
+        self.warned.emit()
 
     def inform(self, text: str) -> None:
         self._say(Symbol("information-outline", 18, "accent"), text)

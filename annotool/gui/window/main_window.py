@@ -1,5 +1,7 @@
 """The window of an open collection: a frame that `parts.assemble` fills."""
 
+from collections.abc import Callable
+
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QKeyEvent
 from PySide6.QtWidgets import QMainWindow, QMenu, QStackedWidget, QWidget
@@ -13,6 +15,7 @@ from annotool.gui.tagging.panel import TaggingPanel
 from annotool.gui.tagging.tagger import Tagger
 from annotool.gui.window.banners import Banners
 from annotool.gui.window.docks import Docks
+from annotool.gui.window.leaving import Leaving
 from annotool.gui.window.status_bar import StatusBar
 from annotool.gui.window.upkeep import Upkeep
 from annotool.workspace.workspace import Workspace
@@ -116,7 +119,20 @@ class MainWindow(QMainWindow):
         else:
             super().keyPressEvent(event)
 
+    def after_writing(self, leave: Callable[[], object]) -> None:
+        """Leave the collection now or, if files are being written, when they have been."""
+        for earlier in self.findChildren(Leaving):
+            earlier.withdraw()
+        if self.collection.writing:
+            self.banners.add(Leaving(self.collection, self.banners, leave))
+        else:
+            leave()
+
     def closeEvent(self, event: QCloseEvent) -> None:
+        if self.collection.writing:
+            self.after_writing(self.close)
+            event.ignore()
+            return
         if self.pages.currentWidget() is not self._photos_with_bars:
             self.show_photos()
         self.closing.emit()

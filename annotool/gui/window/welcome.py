@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QIcon, QKeySequence, QShortcut
-from PySide6.QtWidgets import QFileDialog, QFrame, QLabel, QWidget
+from PySide6.QtWidgets import QFileDialog, QFrame, QLabel, QSizePolicy, QWidget
 
 from annotool.gui.look.controls import STRETCH, button, column, row
 from annotool.gui.look.progress import ProgressBar, progress_text
@@ -100,7 +100,9 @@ class Welcome(QFrame):
         made = button("", partial(self.folder_chosen.emit, folder, library))
         name, parent = Label(folder.name), Label(str(folder.parent), "muted")
         parent.elide = Qt.TextElideMode.ElideMiddle
-        made.setLayout(line := row(name, parent, STRETCH))
+        made.setLayout(line := row(name, parent))
+        line.setStretch(1, 1)
+        parent.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         line.setContentsMargins(MARGIN, 0, MARGIN, 0)
         made.setAccessibleName(f"Open {folder.name}")
         made.setToolTip(tip_text(str(folder)))

@@ -104,16 +104,19 @@ class Windows(QObject):
         remember_folder(workspace.folder, library=library and str(workspace.location.library))
         self.window = window = open_window(workspace, features)
         window.commands.on(Command.OPEN, partial(self._browse, window))
-        window.commands.on(Command.CLOSE, self._show_welcome)
+        window.commands.on(Command.CLOSE, partial(window.after_writing, self._show_welcome))
         if self.welcome is not None:
             self.welcome.hide()
             self.welcome.deleteLater()
             self.welcome = None
 
     def _browse(self, window: MainWindow) -> None:
-        if folder := ask_for_folder(window):
+        def switch() -> None:
             self._show_welcome()
             self.start(folder, (), None)
+
+        if folder := ask_for_folder(window):
+            window.after_writing(switch)
 
     def _close_window(self) -> None:
         window, self.window = self.window, None
