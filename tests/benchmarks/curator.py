@@ -27,6 +27,7 @@ from annotool.workspace.workspace import Workspace
 from tests.benchmarks.datasets import photo_set, with_tags
 from tests.benchmarks.results import Results, argument_parser, print_table
 
+SETS = ("mirflickr3k", "corel5k")
 PAGE = 5
 DECISIONS = range(PAGE, 101, PAGE)
 SHOWN = (5, 10, 25, 50, 75, 100)
@@ -159,9 +160,10 @@ def main():
     parser = argument_parser(__doc__)
     parser.add_argument("indexed", type=Path, help="the folder of indexed photo folders")
     parser.add_argument("--seeds", type=int, default=2)
+    parser.add_argument("--only", nargs="+", choices=SETS, default=SETS)
     arguments = parser.parse_args()
     results = Results(arguments.results, arguments.redo)
-    for name in ("mirflickr3k", "corel5k"):
+    for name in arguments.only:
         report(arguments.data, results, arguments.indexed / name, arguments.seeds)
 
 

@@ -59,7 +59,7 @@ def peers(trials):
 
 
 def ablation(trials):
-    cases = (*SIZES[:3], *CLASS_SETS)
+    cases = (*SIZES[:3], "MSRC-v5")
     print_table(
         "mAP with one thing changed",
         ["variant", "`--model`", *cases],
