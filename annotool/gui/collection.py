@@ -93,7 +93,7 @@ class Collection(QObject):
             if job.succeeded and then is not None:
                 then(job.result)
 
-        job = Job(title, work, self._job_ended.emit)
+        job = Job(title, work, self._announce_end)
         self.jobs.append(job)
         self._deliveries[job] = deliver
         job.thread.start()
@@ -120,7 +120,7 @@ class Collection(QObject):
 
         for outdated in line[1:]:
             del self._deliveries[outdated]
-        job = Job("Updating the window", work, self._job_ended.emit)
+        job = Job("Updating the window", work, self._announce_end)
         self._deliveries[job] = deliver
         line[1:] = [job]
         if line[0] is job:
@@ -189,6 +189,11 @@ class Collection(QObject):
             self._take_catalog()
             self.suggestions = newest
             self.suggestions_changed.emit()
+
+    def _announce_end(self, job: Job[Any]) -> None:
+        """Called on the job's thread, which may outlive the window and its signals."""
+        if not self._closed:
+            self._job_ended.emit(job)
 
     def _deliver(self, job: Job[Any]) -> None:
         if not self._closed:
