@@ -35,7 +35,8 @@ def collection_task(
     workspace: Workspace, report: Report = silent
 ) -> tuple[protocols.Task, tuple[TagId, ...]]:
     """Return what the models learn from in this collection, and the tag of each column."""
-    geometry, labels = prepared_views(workspace, report).geometry, workspace.labels
+    with prepared_views(workspace, report) as views:
+        geometry, labels = views.geometry, workspace.labels
     tags = tuple(labels.vocabulary)
     names = name_scores(workspace, labels.vocabulary, tags, len(geometry))
     return protocols.Task(geometry, *lesson(labels, tags, len(geometry)), names), tags

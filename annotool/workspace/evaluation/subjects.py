@@ -35,10 +35,12 @@ class Subject:
 
 def from_collection(workspace: Workspace, report: Report = silent) -> Subject:
     """Take the collection's views, and the labels that its models learn from."""
+    with prepared_views(workspace, report) as views:
+        view_names = views.names
     task, tags = collection_task(workspace, report)
     return Subject(
         task,
-        prepared_views(workspace, report).names,
+        view_names,
         [spell_tag(workspace.labels.vocabulary.path(tag)) for tag in tags],
         workspace.photos.paths[: len(task.labels)].tolist(),
     )

@@ -50,7 +50,7 @@ def map_collection(
     """Map the photos `within`. They keep their `earlier` places until the views change."""
     learned = suggestions.learned
     assert learned is not None
-    if earlier is not None and earlier.views_signature == learned.views_signature:
+    if earlier is not None and earlier.views_signature == learned.prepared.signature:
         places = earlier.places
     else:
         places = map_photos(learned.model.geometry_.points, learned.model.alpha_, report)
@@ -62,7 +62,7 @@ def map_collection(
         kinds[verdicts == Verdict.YES], kinds[verdicts == Verdict.NO] = Kind.YES, Kind.NO
     photos = np.flatnonzero(within[: len(places)])
     order = photos[np.argsort(kinds[photos], kind="stable")]
-    return CollectionMap(places, learned.views_signature, tag, kinds, order)
+    return CollectionMap(places, learned.prepared.signature, tag, kinds, order)
 
 
 def lassoed(shown: CollectionMap, outline: FloatArray) -> IntArray:

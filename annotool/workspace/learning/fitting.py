@@ -45,29 +45,26 @@ def fit(
     settings: ModelSettings | None = None,
     report: Report = silent,
     early: Callable[[Suggestions], None] | None = None,
-    rounds: Sequence[WeightRound] = (),
+    previous: Suggestions | None = None,
 ) -> Suggestions:
     """Learn from all the labels. The collection needs at least one photo.
 
     early: gets usable suggestions before the graph is done.
-    rounds: the course of the feature weights so far, to be continued.
+    previous: lends its geometry, and the course of the feature weights so far.
     """
     settings = settings or ModelSettings.load(workspace.catalog.settings)
-    views = prepared_views(workspace, report)
-    labels, count = workspace.labels, len(views.geometry)
-    # Columns go by name, not by age, so the order of the decisions cannot matter.
-    tags = tuple(labels.vocabulary)
+    previous = previous or Suggestions()
+    known = previous.learned.prepared if previous.learned else None
+    with prepared_views(workspace, report, known) as views:
+        labels, count = workspace.labels, len(views.geometry)
+        # Columns go by name, not by age, so the order of the decisions cannot matter.
+        tags = tuple(labels.vocabulary)
 
-    def conclude(model: TagModel) -> Suggestions:
-        learned = Learned(model, settings, labels, tags, views.names, views.signature)
-        weights = dict(zip(views.names, model.alpha_.tolist(), strict=True))
-        latest = WeightRound(len(labels.standing()), weights)
-        earlier = [past for past in rounds[-_MAX_ROUNDS:] if past.decisions != latest.decisions]
-        return Suggestions(_by_tag(learned, tags), (*earlier, latest), learned)
+        def conclude(model: TagModel) -> Suggestions:
+            return _conclude(Learned(model, settings, labels, tags, views), previous.rounds)
 
-    y, listed, reviewed = lesson(labels, tags, count)
-    return conclude(
-        estimator(settings).fit(
+        y, listed, reviewed = lesson(labels, tags, count)
+        model = estimator(settings).fit(
             views.geometry,
             y,
             listed=listed,
@@ -76,7 +73,14 @@ def fit(
             report=report,
             early=None if early is None else lambda draft: early(conclude(draft)),
         )
-    )
+    return conclude(model)
+
+
+def _conclude(learned: Learned, rounds: Sequence[WeightRound]) -> Suggestions:
+    weights = dict(zip(learned.views, learned.model.alpha_.tolist(), strict=True))
+    latest = WeightRound(len(learned.labels.standing()), weights)
+    earlier = [past for past in rounds[-_MAX_ROUNDS:] if past.decisions != latest.decisions]
+    return Suggestions(_by_tag(learned, learned.tags), (*earlier, latest), learned)
 
 
 def update(workspace: Workspace, suggestions: Suggestions) -> Suggestions:

@@ -3,7 +3,8 @@
 import json
 import logging
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from uuid import uuid4
@@ -36,12 +37,32 @@ class PreparedViews:
     checksum: str
 
 
-def prepared_views(workspace: Workspace, report: Report) -> PreparedViews:
-    """Return the geometry of the collection's present views."""
+@contextmanager
+def prepared_views(
+    workspace: Workspace, report: Report, known: PreparedViews | None = None
+) -> Iterator[PreparedViews]:
+    """Yield the geometry of the collection's present views, which may be the `known` one.
+
+    A new one is cached when the block ends, so that first suggestions need not wait for the disk.
+    """
     folder = workspace.cache / "geometry"
-    cached = _load(folder)
+    cached = known or _load(folder)
     if cached is not None and cached.signature == workspace.views.signature():
-        return cached
+        yield cached
+        return
+    prepared = _prepare(workspace, cached, report)
+    yield prepared
+    # Each geometry gets a new folder, as Windows cannot replace the files that are still mapped.
+    own = folder / uuid4().hex
+    try:
+        _save(own, prepared)
+    except OSError as error:
+        # On a full disk, decisions need the room.
+        shutil.rmtree(own, ignore_errors=True)
+        _log.warning("The geometry was not cached in %s: %s.", folder, error.strerror or error)
+
+
+def _prepare(workspace: Workspace, cached: PreparedViews | None, report: Report) -> PreparedViews:
     views = workspace.views.current()
     if not views.arrays:
         raise AnnotoolError(
@@ -60,16 +81,7 @@ def prepared_views(workspace: Workspace, report: Report) -> PreparedViews:
     else:
         geometry, founded_on = Geometry.of(views.arrays, report), count
     checksum = _checksum(views.arrays, count, report)
-    prepared = PreparedViews(names, views.signature, geometry, founded_on, checksum)
-    # Each geometry gets a new folder, as Windows cannot replace the files that are still mapped.
-    own = folder / uuid4().hex
-    try:
-        _save(own, prepared)
-    except OSError as error:
-        # On a full disk, decisions need the room.
-        shutil.rmtree(own, ignore_errors=True)
-        _log.warning("The geometry was not cached in %s: %s.", folder, error.strerror or error)
-    return prepared
+    return PreparedViews(names, views.signature, geometry, founded_on, checksum)
 
 
 def _checksum(views: Sequence[FloatArray], count: int, report: Report) -> str:

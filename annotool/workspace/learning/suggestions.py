@@ -16,6 +16,7 @@ from annotool.workspace.learning.model_settings import ModelSettings
 
 if TYPE_CHECKING:
     from annotool.models.base import TagModel
+    from annotool.workspace.learning.geometry_cache import PreparedViews
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,8 +46,11 @@ class Learned:
     """The labels that it has taken in."""
     tags: tuple[TagId, ...]
     """The tag of each column. Those made since the full fit come last, and some may be deleted."""
-    views: tuple[str, ...]
-    views_signature: str
+    prepared: "PreparedViews"
+
+    @property
+    def views(self) -> tuple[str, ...]:
+        return self.prepared.names
 
     @cached_property
     def columns(self) -> dict[TagId, int]:

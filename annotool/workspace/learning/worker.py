@@ -143,7 +143,7 @@ class Worker:
             settings,
             between_blocks,
             early=None if has_model else self._publish_updated,
-            rounds=self.suggestions.rounds,
+            previous=self.suggestions,
         )
         if meter.cancelled:
             raise Cancelled

@@ -42,7 +42,7 @@ class Views:
         self.files = FeatureFiles(catalog, cache_folder, root, prefix)
         self.encoding = Encoding(catalog, cache_folder)
         self._lock = threading.Lock()
-        self._arrays: dict[str, list[FloatArray]] = {}
+        self._kept: tuple[str, FloatArray] | None = None
         self._latest: ViewSources | None = None
         self._text_encoder: TextEncoder | None = None
 
@@ -91,16 +91,13 @@ class Views:
         return _signature(self._sources(), self.switched_off())
 
     def current(self) -> ViewSet:
-        """Return the views that are on, loading only those that changed since the last call."""
+        """Load the views that are on. They are not kept, as the models make their own copy."""
         sources, off = self._sources(), self.switched_off()
         wanted = [source for source in sources if not set(source.names) <= set(off)]
-        with self._lock:
-            versions = {source.version for source in wanted}
-            self._arrays = {key: self._arrays[key] for key in versions & self._arrays.keys()}
         views = {
             name: array
             for source in wanted
-            for name, array in zip(source.names, self._load(source), strict=True)
+            for name, array in zip(source.names, source.load(), strict=True)
             if name not in off
         }
         return ViewSet(list(views), list(views.values()), _signature(sources, off))
@@ -116,7 +113,7 @@ class Views:
             return None
         encoder, source = found
         texts = encoder.of_tags(tags, report)
-        return None if texts is None else (texts @ self._load(source)[0].T).T
+        return None if texts is None else (texts @ self._comparable(source).T).T
 
     def search(self, text: str) -> FloatArray:
         """Return the cosine of each photo to a text, shape (photos,); NaN if it is not encoded."""
@@ -124,7 +121,7 @@ class Views:
         if found is None or not found[0].model.is_built:
             raise AnnotoolError("Searching by text needs the photos indexed with the best encoder.")
         encoder, source = found
-        return self._load(source)[0] @ encoder.of_search(text)
+        return self._comparable(source) @ encoder.of_search(text)
 
     def _text_and_photos(self) -> tuple[TextEncoder, ViewSource] | None:
         """Return the text tower and the view that it can be compared with, if that is on."""
@@ -136,11 +133,12 @@ class Views:
         source = self._offer().encoded(model)
         return None if source is None else (encoder, source)
 
-    def _load(self, source: ViewSource) -> list[FloatArray]:
+    def _comparable(self, source: ViewSource) -> FloatArray:
+        """Return the view that texts are compared with, which is kept for the next text."""
         with self._lock:
-            if source.version not in self._arrays:
-                self._arrays[source.version] = source.load()
-            return self._arrays[source.version]
+            if self._kept is None or self._kept[0] != source.version:
+                self._kept = source.version, source.load()[0]
+            return self._kept[1]
 
     def _sources(self) -> list[ViewSource]:
         offer = self._offer()
