@@ -22,12 +22,16 @@ _FILE = (
     *("file", "sourcefile", "filepath", "imagepath", "path"),
     *("filename", "files", "photo", "image", "imagename", "imageid", "name"),
 )
-_TAGS = ("tags", "tag", "keywords", "keyword", "hierarchicalsubject", "subject", "labels", "label")
-_ONE_TAG = ("tag", "keyword", "label")
+_TAGS = (
+    *("tags", "tag", "keywords", "keyword", "hierarchicalsubject", "subject"),
+    *("labels", "label", "class"),
+)
+_ONE_TAG = ("tag", "keyword", "label", "class")
 _VERDICT = ("verdict", "decision")
 _CONFIDENCE = ("confidence", "probability", "score")
 _YES = re.compile(r"yes|y|true|x|\+?1([.,]0+)?(e[+-]?0+)?", re.IGNORECASE)
 _NO = re.compile(r"no|n|false|0([.,]0+)?(e[+-]?0+)?", re.IGNORECASE)
+_BLANK = re.compile(r"|nan|na|#?n/a", re.IGNORECASE)
 _FRACTION = re.compile(r"0?[.,]0*[1-9]\d*|[1-9][\d.,]*e-0*[1-9]\d*|[\d.,]+ ?%", re.IGNORECASE)
 _SAMPLE_ROWS = 500
 
@@ -175,8 +179,7 @@ class _Reading:
         for line, cells in rows:
             file = self._file(cells)
             for column in columns:
-                if cells[column]:
-                    verdict = self._mark(line, cells, column)
+                if (verdict := self._mark(line, cells, column)) != Verdict.UNKNOWN:
                     for tag in tags[column]:
                         self._decisions.extend((file, tag, verdict, Source.IMPORTED))
 
@@ -225,7 +228,7 @@ class _Reading:
 
 @lru_cache(maxsize=256)
 def _verdict(cell: str) -> Verdict | None:
-    if not cell:
+    if _BLANK.fullmatch(cell):
         return Verdict.UNKNOWN
     return Verdict.YES if _YES.fullmatch(cell) else Verdict.NO if _NO.fullmatch(cell) else None
 

@@ -48,7 +48,7 @@ def match_names(names: Sequence[str], files: Iterable[tuple[str, int]]) -> Match
     """Match names by relative path, else by the longest ending that only one photo has.
 
     files: the relative path of each file, with its photo. A name may lack its extension, differ
-    in letter case, use backslashes, or start with folders from another computer.
+    in letter case or kind of space, use backslashes, or start with folders from another computer.
     """
     paths = dict(files)
     exact = [paths.get(name) for name in names]
@@ -83,7 +83,7 @@ class _Endings:
         self._files: dict[str, tuple[int, str]] = {}
         for path, photo in paced(paths.items()):
             self._spelled[tidy := _tidy(path)] = photo
-            for folders, ending in _splits(tidy.casefold()):
+            for folders, ending in _splits(_loose(tidy)):
                 self._add(ending, photo, folders)
                 stem, _, extension = ending.rpartition(".")
                 if stem and "/" not in extension:
@@ -100,7 +100,7 @@ class _Endings:
     def find(self, name: str) -> _Match | None:
         if (photo := self._spelled.get(name := _tidy(name))) is not None:
             return _Match(photo, _EXACT)
-        for folders, ending in _splits(name.casefold()):
+        for folders, ending in _splits(_loose(name)):
             if ending in self._files:
                 photo, path_folders = self._files[ending]
                 closeness = ending.count("/") + 1 if folders or path_folders else _EXACT - 1
@@ -112,6 +112,10 @@ class _Endings:
 def _tidy(name: str) -> str:
     parts = unicodedata.normalize("NFC", name).strip().replace("\\", "/").split("/")
     return "/".join(part for part in parts if part not in ("", "."))
+
+
+def _loose(path: str) -> str:
+    return " ".join(path.casefold().split())
 
 
 def _splits(path: str) -> Iterator[tuple[str, str]]:

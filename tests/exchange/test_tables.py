@@ -40,6 +40,8 @@ def decisions(records):
         "My photos; summer\n\nKeywords\tFile name\nsea;Places|Rome\ta.jpg\n\tb.jpg\n",
         'file,tags,Remarks,\na.jpg, "sea\nPlaces|Rome",checked,\nb.jpg,,,\n',
         "file,tag\ra.jpg,sea\rfile,tag\ra.jpg,Places|Rome\ra.jpg,SEA\rb.jpg,\r",
+        "file,sea,Places|Rome\na.jpg,1,1\nb.jpg,NA,NaN\n",
+        "image,class\na.jpg,sea\na.jpg,Places|Rome\nb.jpg,\n",
         "file,Tag 1,Tag 2\na.jpg,sea,Places|Rome\nb.jpg,,\n",
         "file,tag,verdict\na.jpg,sea,Yes\na.jpg,Places|Rome,TRUE\nb.jpg,sea,\n",
         ",file,sea,Places|Rome,Remarks\n0,a.jpg,1.0E+00,x,checked\n1,b.jpg,,,\n",

@@ -36,6 +36,14 @@ def test_name_in_another_folder_is_another_photo_when_the_rest_agree_on_folders(
     assert matched("/x/2019/a.jpg", "/x/café.jpg", "/x/2018/b.jpg")[1:] == ["café.jpg", None]
 
 
+def test_kind_of_space_matters_only_when_it_tells_photos_apart():
+    assert matched("a\xa01.jpg", "b 1.jpg", paths=["a 1.jpg", "b\u202f1.jpg"]) == [
+        "a 1.jpg",
+        "b\u202f1.jpg",
+    ]
+    assert matched("a 1.jpg", "a\xa01.jpg", paths=["a  1.jpg", "a 1.jpg"]) == ["a 1.jpg", None]
+
+
 def test_case_tells_photos_apart_when_nothing_else_does():
     assert matched("./a.jpg", "A.jpg", "A.JPG", paths=["A.jpg", "a.jpg"]) == [
         "a.jpg",

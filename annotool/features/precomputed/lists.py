@@ -18,6 +18,7 @@ from annotool.user_files import open_text
 
 MAX_LIST_BYTES = 256 << 20
 LIST_SUFFIXES = {".txt", ".lst", ".list", ".csv", ".tsv", ".npy"}
+_TITLE_LINES = 5
 
 
 class RowLists:
@@ -98,10 +99,10 @@ def read_list(path: Path) -> tuple[str, ...] | None:
         if is_named_list and suffix != ".npy" and path.stat().st_size <= MAX_LIST_BYTES:
             raise
         return None
-    if is_named_list and not path.stat().st_size:
+    heading = _last_heading([name] for name in names)
+    if is_named_list and len(names) == heading + 1 and (names or not path.stat().st_size):
         raise AnnotoolError(f"The list {path} is empty.")
-    if names and naming.names_rows(names[0]):
-        del names[0]
+    del names[: heading + 1]
     # A column of whole numbers names photos only if the file's own name says so.
     if all(map(is_number, names)) and not (is_named_list and all(map(str.isdigit, names))):
         return None
@@ -119,6 +120,12 @@ def _likeness(candidate: Path, features: Path) -> tuple[int, ...]:
     return len(subject & own_words), candidate.parent == features.parent
 
 
+def _last_heading(rows: Iterable[list[str]]) -> int:
+    """Return the position of the header, which may stand below a title, or -1."""
+    leading = enumerate(islice(rows, _TITLE_LINES))
+    return max((n for n, cells in leading if naming.name_column(cells) is not None), default=-1)
+
+
 def _read_lines(path: Path) -> list[str]:
     with open_text(path, MAX_LIST_BYTES) as file:
         lines = (name for line in file if (name := line.strip().strip('"')))
@@ -132,13 +139,19 @@ def _read_column(path: Path) -> list[str]:
     """Return the column of a table that names files, unless the table holds features itself."""
     with open_table(path, MAX_LIST_BYTES) as table:
         leading = [row.cells for row in islice(table.rows, LEADING_LINES)]
-        if not leading or _mostly(any(map(is_number, cells[1:])) for cells in leading):
+        if not leading:
             return []
-        named = [index for index, cell in enumerate(leading[0]) if naming.names_rows(cell)]
+        header = leading[max(_last_heading(leading), 0)]
+        ids = {index for index, cell in enumerate(header) if naming.names_rows(cell)}
+        if _mostly(
+            any(is_number(cell) for index, cell in enumerate(cells) if index and index not in ids)
+            for cells in leading
+        ):
+            return []
         if max(map(len, leading)) > 1 and naming.list_subject(path.stem) is None and leading[0][0]:
             # A table of tags also has a file column, but its order says nothing about the rows.
             return []
-        column = named[0] if named else 0
+        column = naming.name_column(header) or 0
         rows = [*leading, *(row.cells for row in table.rows)]
     return [cells[column] if column < len(cells) else "" for cells in rows]
 

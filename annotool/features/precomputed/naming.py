@@ -36,6 +36,12 @@ def names_rows(name: str) -> bool:
     return bool(parts) and set(parts) <= _ROW_NAME_WORDS
 
 
+def name_column(header: list[str]) -> int | None:
+    """Return the column that names photos. Beside a column of files, one of ids does not."""
+    named = [column for column, heading in enumerate(header) if names_rows(heading)]
+    return min(named, key=lambda column: _is_id(header[column]), default=None)
+
+
 def list_subject(name: str) -> set[str] | None:
     """Return the words that say what a list file is for, or None if it is not named as a list."""
     parts = set(words(name))
@@ -49,5 +55,8 @@ def counts_rows(names: list[str]) -> bool:
 
 def as_row_names(key: str, names: list[str]) -> tuple[str, ...] | None:
     """Return the names under a key or heading, unless they are ids that only count the rows."""
-    is_index = bool({"id", "ids"} & set(words(key))) and counts_rows(names)
-    return None if is_index else tuple(names)
+    return None if _is_id(key) and counts_rows(names) else tuple(names)
+
+
+def _is_id(name: str) -> bool:
+    return not {"id", "ids"}.isdisjoint(words(name))

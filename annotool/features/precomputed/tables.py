@@ -114,7 +114,7 @@ def _find_layout(path: Path, header: list[str], rows: list[Row]) -> _Layout:
     width = Counter(len(row.cells) for row in rows).most_common(1)[0][0]
     if header[:1] == ["#"] and len(header) == width + 1:
         header = header[1:]
-    elif len(header) == width - 1 and not any(map(naming.names_rows, header)):
+    elif header and len(header) == width - 1 and not any(map(naming.names_rows, header)):
         header = ["", *header]  # R writes no heading over its row names.
     headings = [*header, *[""] * width][:width]
     full_rows = [row.cells for row in rows if len(row.cells) == width]
@@ -184,7 +184,8 @@ def _parse(path: Path, row: Row, layout: _Layout) -> FloatArray:
     needed = max(layout.number_columns[-1], layout.name_column or 0) + 1
     if len(row.cells) < needed or any(row.cells[width:]):
         raise AnnotoolError(
-            f"{path}, line {row.line}: {len(row.cells):,} cells where other rows have {width:,}."
+            f"{path}, line {row.line}: other rows have {width:,} cells, and this one has "
+            f"{len(row.cells):,}."
         )
     cells = [row.cells[index] for index in layout.number_columns]
     if not layout.decimal_comma:

@@ -70,7 +70,7 @@ def test_white_space_table_takes_its_names_from_the_list_for_its_split(tmp_path,
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("file,a,b\nx,1,2\ny,1\nz,3,4\n", "line 3: 2 cells where other rows have 3"),
+        ("file,a,b\nx,1,2\ny,1\nz,3,4\n", "line 3: other rows have 3 cells, and this one has 2"),
         ("file,a,b\nx,1,2\ny,1,oops\n", "line 3: 'oops' is not a number"),
         ("file;a\nx;1,234\ny;17\n", "decimals or thousands"),
         (
@@ -191,10 +191,31 @@ def test_list_beside_a_file_names_its_rows(tmp_path, name):
 
 
 @pytest.mark.parametrize(
+    "text",
+    [
+        "My list\n\nfile\n" + lines("{}\n"),
+        "id,file\n" + lines("{n},{}\n"),
+        "file,id\n" + lines("{},{n}\n"),
+        "Export,\n,path\n" + lines("{n},{}\n"),
+    ],
+)
+def test_list_is_read_past_its_title_and_its_ids(tmp_path, text):
+    np.save(tmp_path / "view.npy", VALUES)
+    write(tmp_path / "view_list.csv", text)
+    assert read(tmp_path / "view.npy")["view"].row_names == NAMES
+
+
+def test_one_bare_column_is_read(tmp_path):
+    found = read_features([write(tmp_path / "y.txt", "1\n2\n1\n")])
+    assert found.labels[0].values.tolist() == [[1], [2], [1]]
+
+
+@pytest.mark.parametrize(
     ("lists", "message"),
     [
         ({"view_list.txt": "a\nb"}, "has 3 rows, but .* lists 2 photos"),
         ({"view_list.txt": ""}, "is empty"),
+        ({"view_list.csv": "file\n"}, "is empty"),
         ({"files.txt": "a\nb\nc", "names.txt": "c\nb\na"}, "Both .* could name the rows"),
     ],
 )
