@@ -7,9 +7,13 @@ import numpy as np
 from annotool.arrays import BoolArray
 from annotool.catalog import rules
 from annotool.catalog.edit import Edit
-from annotool.catalog.ledger import Ledger
+from annotool.catalog.ledger import EMPTY_LEDGER, Ledger
+from annotool.catalog.vocabulary import Vocabulary
 from annotool.exchange.spelling import spell_tag
 from annotool.terms import Source, TagPath, Verdict
+from annotool.workspace.workspace import Workspace
+
+ON_DONE_PHOTOS = "added to photos that were marked done"
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,27 @@ def contradicts_curator(edit: Edit, incoming: Ledger) -> BoolArray:
     overruled = rules.overruled(both, edit.tags.vocabulary)
     reversing: BoolArray = (both.values[place] != incoming.values) | overruled[place]
     return reversing
+
+
+def against_done_marks(edit: Edit, incoming: Ledger) -> BoolArray:
+    """Mark the incoming yeses that reverse a no which only a done mark implied."""
+    before = edit.before
+    yeses = np.flatnonzero((incoming.values == Verdict.YES) & before.done[incoming.photos])
+    tags, origins = rules.with_ancestors(incoming.tags[yeses], edit.tags.vocabulary)
+    existed = np.isin(tags, before.vocabulary.ids)
+    origins = yeses[origins[existed]]
+    photos, rows = np.unique(incoming.photos[origins], return_inverse=True)
+    tags, columns = np.unique(tags[existed], return_inverse=True)
+    unmarked = replace(before, done_marks=EMPTY_LEDGER)
+    implied = before.verdicts(photos, tags) != unmarked.verdicts(photos, tags)
+    return np.isin(np.arange(len(incoming)), origins[implied[rows, columns]])
+
+
+def as_conflicts(workspace: Workspace, vocabulary: Vocabulary, verdicts: Ledger) -> list[Conflict]:
+    return [
+        Conflict(workspace.name(photo), vocabulary.path(tag), Verdict(verdict))
+        for photo, tag, verdict in np.c_[verdicts.photos, verdicts.tags, verdicts.values].tolist()
+    ]
 
 
 def _as_action(decisions: Ledger, action: int) -> Ledger:

@@ -19,7 +19,14 @@ from annotool.media.pool import run_isolated
 from annotool.pacing import paced
 from annotool.progress import Report, silent
 from annotool.terms import Source, Verdict
-from annotool.workspace.transfer.conflicts import Conflict, contradicts_curator, own_decisions
+from annotool.workspace.transfer.conflicts import (
+    ON_DONE_PHOTOS,
+    Conflict,
+    against_done_marks,
+    as_conflicts,
+    contradicts_curator,
+    own_decisions,
+)
 from annotool.workspace.wording import MOST_LISTED, counted, listed
 from annotool.workspace.workspace import Workspace
 
@@ -49,6 +56,8 @@ class Imported:
     new_tags: int
     done: int
     conflicts: list[Conflict]
+    on_done_photos: list[Conflict]
+    """The yeses that reversed a no which a done mark implied."""
     unmatched: list[str]
     ambiguous: list[str]
     notes: list[str]
@@ -65,6 +74,7 @@ class Imported:
             *listed(self.unmatched, "name", "matched no photo", most),
             *listed(self.ambiguous, "name", "could mean more than one photo", most),
             *listed(self.conflicts, "conflict", f"with your decisions, {outcome}", most),
+            *listed(self.on_done_photos, "tag", ON_DONE_PHOTOS, most),
         ]
 
 
@@ -133,7 +143,7 @@ def _import(
         clashing = contradicts_curator(edit, said)
         news = _news(edit, said if options.overwrite else said[~clashing])
         edit.decide(news.photos, news.tags, news.values, news.sources)
-        clashes = said[clashing]
+        clashes, on_done_photos = said[clashing], news[against_done_marks(edit, news)]
 
         for scope, done_files in records.done.items():
             done = incoming.photos[done_files]
@@ -159,10 +169,8 @@ def _import(
         noes=int(np.count_nonzero(news.values == Verdict.NO)),
         new_tags=len(vocabulary) - len(edit.before.vocabulary),
         done=len(photos) if options.complete else done_in_file,
-        conflicts=[
-            Conflict(workspace.name(photo), vocabulary.path(tag), Verdict(verdict))
-            for photo, tag, verdict in np.c_[clashes.photos, clashes.tags, clashes.values].tolist()
-        ],
+        conflicts=as_conflicts(workspace, vocabulary, clashes),
+        on_done_photos=as_conflicts(workspace, vocabulary, on_done_photos),
         unmatched=[name or "(no name)" for name in names[~matched & ~incoming.ambiguous]],
         ambiguous=names[incoming.ambiguous].tolist(),
         notes=notes,

@@ -4,6 +4,7 @@ import json
 from collections.abc import Generator, Sequence
 from contextlib import AbstractContextManager, closing
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,7 +20,13 @@ from annotool.media.pool import run_isolated
 from annotool.pacing import paced
 from annotool.progress import Report, silent
 from annotool.terms import Source, TagPath, Verdict, path_key
-from annotool.workspace.transfer.conflicts import Conflict, contradicts_curator
+from annotool.workspace.transfer.conflicts import (
+    ON_DONE_PHOTOS,
+    Conflict,
+    against_done_marks,
+    as_conflicts,
+    contradicts_curator,
+)
 from annotool.workspace.wording import listed
 from annotool.workspace.workspace import Workspace
 
@@ -27,6 +34,11 @@ STAGE = "Reading keywords"
 _FILES_PER_STEP = 1000
 _NOTES_OF_A_KIND = 10
 _SPELLINGS = "keyword spellings"
+
+
+class _Saved(NamedTuple):
+    conflicts: list[Conflict]
+    on_done_photos: list[Conflict]
 
 
 def read_keywords(workspace: Workspace, report: Report = silent) -> list[str]:
@@ -59,19 +71,22 @@ def take_in_edits(workspace: Workspace, report: Report) -> list[str]:
     if len(jobs) == 1 and not any(file.has_changed for files in jobs[0].photos() for file in files):
         return []
     problems: list[str] = []
-    conflicts: list[Conflict] = []
+    saved: list[_Saved] = []
     pending: list[Edits] = []
     with closing(_read(jobs, report)) as results:
         for edits in results:
             problems += edits.problems
             pending.append(edits)
             if sum(len(edits.rows) for edits in pending) >= _FILES_PER_STEP:
-                conflicts += _save(workspace, pending)
+                saved.append(_save(workspace, pending))
                 pending = []
-    conflicts += _save(workspace, pending)
+    saved.append(_save(workspace, pending))
+    conflicts = [conflict for step in saved for conflict in step.conflicts]
+    on_done_photos = [yes for step in saved for yes in step.on_done_photos]
     return [
         *listed(problems, "file", "with keywords that cannot be read", _NOTES_OF_A_KIND),
         *listed(conflicts, "keyword", "left out because you decided otherwise", _NOTES_OF_A_KIND),
+        *listed(on_done_photos, "keyword", ON_DONE_PHOTOS, _NOTES_OF_A_KIND),
     ]
 
 
@@ -102,11 +117,11 @@ def _read(jobs: list[Batch], report: Report) -> Generator[Edits, None, None]:
             report(STAGE, done, total)
 
 
-def _save(workspace: Workspace, pending: list[Edits]) -> list[Conflict]:
+def _save(workspace: Workspace, pending: list[Edits]) -> _Saved:
     """Save the edits and the memory of them in one transaction, so that none is seen twice."""
     rows = [row for edits in pending for row in edits.rows]
     if not rows:
-        return []
+        return _Saved([], [])
     with workspace.catalog.action("Read keywords", undoable=False) as edit:
         tags = {path: edit.tag(path) for edits in pending for path in edits.added}
         added = _ledger([e.added for e in pending], tags, Verdict.YES)
@@ -114,6 +129,7 @@ def _save(workspace: Workspace, pending: list[Edits]) -> list[Conflict]:
         standing = edit.before.standing(np.array([row.photo for row in rows]))
         yeses = standing[standing.values == Verdict.YES]
         news = added[~clashing & (yeses.find(added.keys) < 0)]
+        on_done_photos = news[against_done_marks(edit, news)]
 
         lost = _ledger(
             [e.removed for e in pending], _removable(workspace, edit, pending), Verdict.NO
@@ -127,10 +143,10 @@ def _save(workspace: Workspace, pending: list[Edits]) -> list[Conflict]:
             edit.decide(decisions.photos, decisions.tags, decisions.values, Source.IMPORTED)
         remember(workspace, rows, tags)
         vocabulary = edit.tags.vocabulary
-    return [
-        Conflict(workspace.name(photo), vocabulary.path(tag), Verdict.YES)
-        for photo, tag in np.c_[added.photos, added.tags][clashing].tolist()
-    ]
+    return _Saved(
+        as_conflicts(workspace, vocabulary, added[clashing]),
+        as_conflicts(workspace, vocabulary, on_done_photos),
+    )
 
 
 def _removable(workspace: Workspace, edit: Edit, pending: list[Edits]) -> dict[TagPath, TagId]:

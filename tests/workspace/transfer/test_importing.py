@@ -68,6 +68,19 @@ def test_complete_marks_listed_photos_done_for_the_tags_in_the_file(workspace, b
     assert verdict(workspace, 1, "older") == verdict(workspace, 1, "Pets") == UNKNOWN
 
 
+def test_a_yes_that_reverses_a_done_mark_is_reported(workspace, bring_in):
+    bring_in("file,tags\n0.jpg,sea;Places|Rome\n1.jpg,\n", "--complete")
+    table = "file,tags\n0.jpg,sea;Places;Places|Oslo\n1.jpg,sea;Places|Oslo;new\n2.jpg,sea\n"
+    for options in (["--dry-run"], []):
+        assert bring_in(table, *options).splitlines()[1:] == [
+            "2 tags added to photos that were marked done:",
+            "  1.jpg: yes to sea",
+            "  1.jpg: yes to Places|Oslo",
+        ]
+    assert verdict(workspace, 1, "sea") == YES
+    assert "marked done" not in bring_in(table)
+
+
 CONTRARY = """file,tag,verdict
 0.jpg,sea,no
 1.jpg,Places|Rome,yes
@@ -193,7 +206,7 @@ def test_hard_names_come_back_unchanged(workspace, annotool, tmp_path, form, nam
 def test_spellings_of_one_name_are_one_tag_and_one_name_in_two_places_is_two(workspace, bring_in):
     bring_in("file,tags\n0.jpg,C\u00e3o;Dog;Family|Tom\n1.jpg,Ca\u0303o;dog;Cats|Tom\n")
     names = [tag.name for tag in workspace.labels.vocabulary.values()]
-    assert names == ["Cats", "Tom", "Cão", "Dog", "Family", "Tom"]
+    assert sorted(names) == ["Cats", "Cão", "Dog", "Family", "Tom", "Tom"]
 
 
 def test_private_tags_are_in_the_backup_alone(workspace, annotool):

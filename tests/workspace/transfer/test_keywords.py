@@ -350,3 +350,12 @@ def test_embedding_shows_the_changes_and_waits_for_a_yes(tmp_path, annotool):
     annotool("export", tmp_path, "--format", "embedded", "--yes")
     assert exiftool_reads(tmp_path / name)[0]["XMP-lr:HierarchicalSubject"] == ["Places|Rome"]
     assert len(list(tmp_path.iterdir())) == 3
+
+
+def test_a_keyword_that_reverses_a_done_mark_is_reported(here):
+    here.photo("a.jpg")
+    with here.workspace.catalog.action("Done") as edit:
+        edit.mark_done([0], [edit.tag(("sea",))])
+    here.sidecar("a.jpg.xmp", subject=["sea", "new"])
+    assert here.tags() == {"sea", "new"}
+    assert here.notes == "1 keyword added to photos that were marked done:\n  a.jpg: yes to sea"
