@@ -25,10 +25,14 @@ _COUNT = click.IntRange(min=1)
     help="ogl or context, such as ogl:graph_rule=lle. By default both.",
 )
 @click.option("--tagged", type=_COUNT, multiple=True, metavar="N", help="Learn from N photos.")
-@click.option("--per-tag", type=_COUNT, multiple=True, metavar="N", help="Learn from N a tag.")
+@click.option(
+    "--per-tag", type=_COUNT, multiple=True, metavar="N", help="Learn from N yeses of each tag."
+)
 @click.option("--test", type=PATH, help="The photos to measure on: a list, or file,split rows.")
 @click.option("--splits", type=_COUNT, default=5, metavar="N", help="Samples or folds (5).")
-@click.option("--seed", type=click.IntRange(min=0), default=0, metavar="N", help="Of the splits.")
+@click.option(
+    "--seed", type=click.IntRange(min=0), default=0, metavar="N", help="Draw other splits."
+)
 @click.option(
     "--sweep",
     "sweeps",
@@ -60,14 +64,16 @@ def evaluate(
 ) -> None:
     """Measure the models on FOLDER's labels, or on feature and label files with no photos.
 
-    By default it cross-validates. Repeat --tagged or --per-tag for a learning curve, and --model,
-    --features, --labels or --sweep for several.
+    A feature file, or a folder of them, may stand for FOLDER. By default it cross-validates.
+    Repeat --tagged or --per-tag for a learning curve, and --model, --features, --labels or --sweep
+    for several.
     """
     from annotool.workspace.evaluation import running, subjects
     from annotool.workspace.evaluation.files import from_files
     from annotool.workspace.evaluation.tables import tabulate
+    from annotool.workspace.indexing.stages import is_photoless
 
-    if folder is not None and folder.is_file():
+    if folder is not None and (folder.is_file() or is_photoless(folder, library)):
         features = (folder, *features)
         folder = None
     if (folder is None) == (not features) or (folder and (labels or tag_names)):

@@ -35,14 +35,12 @@ def index(
     library: Path | None,
 ) -> None:
     """Scan FOLDER, read its keywords, and compute the thumbnails and features that are missing."""
-    from annotool.media.scan import scan
     from annotool.workspace.indexing import stages
-    from annotool.workspace.location import locate
 
     if encoder_folder and encoder in (None, "none"):
         raise click.UsageError("--encoder-folder needs --encoder fast or --encoder best.")
     # A mistyped folder should not be left with a catalog.
-    if not locate(folder, library).catalog.exists() and not scan(folder).stamps:
+    if stages.is_photoless(folder, library):
         raise AnnotoolError(stages.no_photos(folder))
     with opened(folder, library, create=True) as workspace:
         if encoder:

@@ -1,4 +1,5 @@
 import csv
+import os
 
 import numpy as np
 import pytest
@@ -54,6 +55,21 @@ def test_rows_of_labels_are_matched_by_name(files, annotool):
     assert first_map(annotool("evaluate", *files, *QUICK)) > 95
 
 
+def test_labels_may_come_in_several_tables(files, tmp_path, annotool):
+    header, *rows = (tmp_path / "labels.csv").read_text().splitlines(keepends=True)
+    options = *QUICK, "--by-tag"
+    (tmp_path / "a.txt").write_text("".join([header, *rows[:45]]))
+    (tmp_path / "b.csv").write_text("".join([header, *rows[45:]]).upper())
+    parts = annotool("evaluate", "features.npz", "--labels", "a.txt", "--labels", "b.csv", *options)
+    assert parts.stdout == annotool("evaluate", *files, *options).stdout
+
+
+def test_folder_without_photos_is_taken_for_features_and_labels(tmp_path, annotool):
+    np.save(tmp_path / "look.npy", clustered_rows(COUNT))
+    np.savetxt(tmp_path / "y.txt", CLASSES, "%d")
+    assert first_map(annotool("evaluate", tmp_path, *QUICK)) > 95
+
+
 def test_meaningless_labels_score_no_better_than_chance(files, annotool):
     np.save("y.npy", np.random.default_rng(0).permutation(CLASSES))
     assert first_map(annotool("evaluate", "features.npz", "--labels", "y.npy", *QUICK)) < 55
@@ -64,6 +80,8 @@ def test_meaningless_labels_score_no_better_than_chance(files, annotool):
     [
         "\n".join(FILES[45:]),
         "File;Split\n" + "".join(f"{f};{'Test' if f >= '45' else 'Train'}\n" for f in FILES),
+        "id,file,split\n"
+        + "".join(f"{59 - n:02},{f},{'test' * (n >= 45)}\n" for n, f in enumerate(FILES)),
     ],
 )
 def test_fixed_split_never_learns_from_its_test_photos(files, tmp_path, annotool, listing):
@@ -108,6 +126,8 @@ def test_collection_is_cross_validated_on_its_own_labels(files, tmp_path, annoto
         (("--per-tag", 30), "no tag has a yes to learn from and both"),
         (("--only-tags", "labels.csv"), "not a tag of the labels"),
         (("--test", "labels.csv"), "neither a list of photos"),
+        (("--only-tags", os.devnull), "is empty"),
+        (("--tag-names", "labels.csv"), "names its own tags"),
     ],
 )
 def test_impossible_request_names_its_cause(files, annotool, arguments, cause):
@@ -121,6 +141,7 @@ def test_impossible_request_names_its_cause(files, annotool, arguments, cause):
         ({"y": CLASSES[:50]}, "60 rows of look"),
         ({"y": CLASSES, "gt": CLASSES}, "several label arrays"),
         ({"y": np.linspace(0, 1, COUNT)}, "neither class numbers"),
+        ({"y": CLASSES - 1}, "write NaN for unknown"),
     ],
 )
 def test_labels_that_do_not_fit_are_refused(tmp_path, annotool, arrays, cause):

@@ -18,10 +18,11 @@ from annotool.features.precomputed.stacking import group, stack
 from annotool.models.geometry import Geometry
 from annotool.models.protocols import Task
 from annotool.progress import Report, silent
-from annotool.terms import Verdict, name_key
+from annotool.terms import Verdict, path_key
 from annotool.workspace.evaluation.subjects import Subject, read_names
 
 MAX_CLASSES = 10_000
+_TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
 
 
 def from_files(
@@ -40,8 +41,10 @@ def from_files(
     used = [f"Skipped {path}," for path in (*labels, tag_names)]
     notes = [note for note in found.notes if not note.startswith(tuple(used))]
     views = stack(found.views)
-    if len(labels) == 1 and labels[0].suffix.lower() in (".csv", ".tsv") and has_header(labels[0]):
-        given, tags = _from_table(labels[0], views, notes)
+    if any(path.suffix.lower() in _TABLE_SUFFIXES and has_header(path) for path in labels):
+        if tag_names is not None:
+            raise AnnotoolError(f"{labels[0]} names its own tags, so leave out --tag-names.")
+        given, tags = _from_tables(labels, views, notes)
     else:
         parts = _label_parts(labels, found.labels, features[0])
         _check_order(found.views, parts)
@@ -52,23 +55,31 @@ def from_files(
     return Subject(task, [view.name for view in views], tags, files, notes)
 
 
-def _from_table(path: Path, views: list[Matrix], notes: list[str]) -> tuple[Matrix, list[str]]:
-    """A table of yeses alone is complete for its photos. One with noes says all that it knows."""
+def _from_tables(
+    paths: Sequence[Path], views: list[Matrix], notes: list[str]
+) -> tuple[Matrix, list[str]]:
+    """Tables of yeses alone are complete for their photos. With noes, they say all they know."""
+    path = paths[0]
     if nameless := [view for view in views if view.row_names is None]:
         raise AnnotoolError(
             f"{path} names its photos, but {nameless[0].path} does not: list its rows' files, one "
             f"a line, in {nameless[0].path.stem}_list.txt beside it."
         )
-    records = read_table(path)
-    notes += records.notes
-    files, tags, verdicts, _ = records.decisions.T
-    otherwise = np.nan if (verdicts == Verdict.NO).any() else Verdict.NO
-    values = np.full((len(records.files), len(records.tags)), otherwise, np.float32)
-    values[files, tags] = verdicts
-    names = [spell_tag(tag.path) for tag in records.tags]
-    order = np.argsort([name_key(name) for name in names])
-    labels = Matrix(path.name, values[:, order], tuple(records.files), path)
-    return labels, [names[column] for column in order]
+    tables = [read_table(each) for each in paths]
+    files = list(dict.fromkeys(file for table in tables for file in table.files))
+    names = {path_key(tag.path): spell_tag(tag.path) for each in tables[::-1] for tag in each.tags}
+    rows = {file: row for row, file in enumerate(files)}
+    columns = {key: column for column, key in enumerate(sorted(names))}
+    values = np.full((len(rows), len(columns)), np.nan, np.float32)
+    for table in tables:
+        notes += table.notes
+        file_rows = np.array([rows[file] for file in table.files], int)
+        tag_columns = np.array([columns[path_key(tag.path)] for tag in table.tags], int)
+        file, tag, verdicts, _ = table.decisions.T
+        values[file_rows[file], tag_columns[tag]] = verdicts
+    if not (values == Verdict.NO).any():
+        values = np.nan_to_num(values, nan=Verdict.NO)
+    return Matrix(path.name, values, tuple(files), path), [names[key] for key in columns]
 
 
 def _label_parts(paths: Sequence[Path], among_features: list[Matrix], source: Path) -> list[Matrix]:
@@ -101,6 +112,11 @@ def _from_array(labels: Matrix, tag_names: Path | None) -> tuple[Matrix, list[st
     """Read a class number for each row, or a column of 0/1 or ±1 for each tag. NaN is unknown."""
     values = labels.values
     distinct = np.unique(values[~np.isnan(values)])
+    if len(distinct) > 2 and distinct[0] == -1:
+        raise AnnotoolError(
+            f"In {labels.path}, -1 could be a label or mean unknown: write NaN for unknown, and "
+            "use 0 and 1, or number the classes from 0."
+        )
     if values.shape[1] == 1 and len(distinct) <= MAX_CLASSES and not (distinct % 1).any():
         yes, tags = values == distinct, [f"class {value:g}" for value in distinct]
     elif {*distinct} <= {0, 1} or {*distinct} <= {-1, 1}:

@@ -15,6 +15,7 @@ from annotool.workspace.evaluation.running import Result
 from annotool.workspace.evaluation.tables import by_tag, mean_and_spread, mean_curve
 
 MOST_TAGS = 300
+_TAGS_ON_A_SCREEN = 30
 _MARKERS = "osD^vP"
 
 
@@ -77,6 +78,7 @@ def _f_scores(results: Sequence[Result], tags: Sequence[str]) -> Axes:
         axes.plot(f[shown], places, _marker(number), alpha=0.75, label=result.entrant.name)
     axes.set_yticks(places, [tags[tag][-40:] for tag in shown])
     axes.set(xlim=(-2, 102), ylim=(len(shown), -1))
+    axes.tick_params(labeltop=len(shown) > _TAGS_ON_A_SCREEN)
     return axes
 
 

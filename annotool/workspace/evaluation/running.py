@@ -100,7 +100,7 @@ def choose_protocols(
             f"{max(sizes):,} tagged photos cannot be drawn from {len(available):,} labelled ones."
         )
     samples = [(f"{size} tagged", splits.random_split, size) for size in sorted(sizes)]
-    samples += [(f"{size} a tag", splits.per_tag_split, size) for size in sorted(per_tag)]
+    samples += [(f"{size} per tag", splits.per_tag_split, size) for size in sorted(per_tag)]
     if samples:
         return [
             Protocol(name, [[finished(draw(labels, size, seed + n))] for n in range(repeats)])

@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from annotool.arrays import IntArray
-from annotool.delimited import open_table
+from annotool.delimited import LEADING_LINES, open_table
 from annotool.errors import AnnotoolError
 from annotool.exchange.limits import MAX_TABLE_BYTES
 from annotool.exchange.spelling import spell_tag
 from annotool.features.matching import UNMATCHED, match_names
-from annotool.features.precomputed.naming import names_rows
+from annotool.features.precomputed.naming import name_column, names_rows
 from annotool.models.protocols import Task
 from annotool.progress import Report, silent
 from annotool.terms import name_key
@@ -68,12 +68,7 @@ def held_out_rows(subject: Subject, path: Path) -> IntArray:
     if subject.files is None:
         raise AnnotoolError(f"{path} names photos, but the rows of the features have no names.")
     with open_table(path, MAX_TABLE_BYTES) as table:
-        rows = [[cell for cell in row.cells if cell] for row in table.rows]
-    if any(len(row) > 1 for row in rows):
-        marked = [row for row in rows if "test" in map(str.casefold, row)]
-        names = [row[-1] if row[0].casefold() == "test" else row[0] for row in marked]
-    else:
-        names = [row[0] for row in rows if not names_rows(row[0])]
+        names = _test_names(path, [row.cells for row in table.rows])
     if not names:
         raise AnnotoolError(f"{path} is neither a list of photos nor a table that marks any test.")
     photos = match_names(names, [(file, row) for row, file in enumerate(subject.files)]).photos
@@ -82,7 +77,24 @@ def held_out_rows(subject: Subject, path: Path) -> IntArray:
     return np.unique(photos)
 
 
+def _test_names(path: Path, rows: list[list[str]]) -> list[str]:
+    if all(sum(map(bool, cells)) == 1 for cells in rows):
+        return [cell for cells in rows for cell in cells if cell and not names_rows(cell)]
+    marked = [cells for cells in rows if "test" in map(str.casefold, cells)]
+    headers = (cells for cells in rows[:LEADING_LINES] if sum(map(bool, cells)) > 1)
+    column = next((found for cells in headers if (found := name_column(cells)) is not None), None)
+    if column is not None:
+        return [cells[column] if column < len(cells) else "" for cells in marked]
+    names = [cell for cells in marked for cell in cells if cell.casefold() not in ("", "test")]
+    if len(names) != len(marked):
+        raise AnnotoolError(f"{path} needs a header that calls the column of photos file.")
+    return names
+
+
 def read_names(path: Path) -> list[str]:
     """Return the names in a file that has one a line."""
     with open_text(path, MAX_TABLE_BYTES) as file:
-        return [line.strip() for line in file if line.strip()]
+        names = [line.strip() for line in file if line.strip()]
+    if not names:
+        raise AnnotoolError(f"{path} is empty.")
+    return names

@@ -9,8 +9,10 @@ from filelock import FileLock, Timeout
 
 from annotool.errors import AnnotoolError
 from annotool.features.basic import basic_cache
+from annotool.media.scan import scan
 from annotool.progress import Report, silent
 from annotool.workspace.indexing.refreshing import Changes, refresh_files
+from annotool.workspace.location import locate
 from annotool.workspace.transfer.keywords import read_keywords
 from annotool.workspace.wording import counted, listed
 from annotool.workspace.workspace import Workspace
@@ -82,6 +84,11 @@ def needs_indexing(workspace: Workspace) -> bool:
     views = workspace.views
     chosen = {model.view for model in views.encoding.models()} - set(views.switched_off())
     return bool(chosen) and not chosen <= set(views.all_names())
+
+
+def is_photoless(folder: Path, library: Path | None) -> bool:
+    """Return whether a folder has neither a catalog nor any photo to make one for."""
+    return not locate(folder, library).catalog.exists() and not scan(folder).stamps
 
 
 def no_photos(folder: Path) -> str:
