@@ -1,5 +1,7 @@
 """The curator's tags, as a tree."""
 
+import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,9 +10,12 @@ from typing import TypeAlias
 import numpy as np
 
 from annotool.arrays import IntArray
-from annotool.terms import TagPath, name_key, path_key
+from annotool.terms import TagPath, name_key
 
 TagId: TypeAlias = int
+
+_NUMBER = re.compile(r"(\d+)")
+_ACCENT = re.compile("[\u0300-\u036f]")
 
 
 @dataclass(frozen=True)
@@ -148,7 +153,8 @@ class Vocabulary(Mapping[TagId, Tag]):
 
     @cached_property
     def _order(self) -> list[TagId]:
-        return sorted(self._tags, key=lambda tag: path_key(self.path(tag)))
+        keys = {tag.id: _sorting_key(tag.name) for tag in self._tags.values()}
+        return sorted(self._tags, key=lambda tag: [keys[part] for part in self.lineage(tag)])
 
     @cached_property
     def _children(self) -> dict[TagId | None, list[TagId]]:
@@ -156,3 +162,10 @@ class Vocabulary(Mapping[TagId, Tag]):
         for tag in self._order:
             children.setdefault(self._tags[tag].parent, []).append(tag)
         return children
+
+
+def _sorting_key(name: str) -> tuple[list[str | int], str]:
+    """Put “tag 2” before “tag 10”, and “été” among the other words with an e."""
+    key = name_key(name)
+    pieces = _NUMBER.split(_ACCENT.sub("", unicodedata.normalize("NFD", key)))
+    return [int(piece) if place % 2 else piece for place, piece in enumerate(pieces)], key

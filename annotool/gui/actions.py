@@ -88,9 +88,10 @@ class Command(Enum):
     ZOOM = Entry(VIEW, "Zoom to 100%", "Z", on_selection=True)
     NEXT_FRAME = Entry(VIEW, "Next video frame", ".", on_selection=True)
     PREVIOUS_FRAME = Entry(VIEW, "Previous video frame", ",", on_selection=True)
-    LARGER = Entry(VIEW, "Larger thumbnails", "+; =", starts_group=True, on_selection=True)
-    SMALLER = Entry(VIEW, "Smaller thumbnails", "-", on_selection=True)
+    LARGER = Entry(VIEW, "Larger thumbnails", "+; =", starts_group=True)
+    SMALLER = Entry(VIEW, "Smaller thumbnails", "-")
     INSPECT = Entry(VIEW, "Inspect", "Ctrl+I", "chart-box-outline", True, starts_group=True)
+    WHY = Entry(VIEW, "Why this suggestion", "W", "help-circle-outline")
     NEXT_PANEL = Entry(VIEW, "Go to the next panel", "F6")
     RESET_LAYOUT = Entry(VIEW, "Reset the layout")
 
@@ -111,12 +112,13 @@ OTHER_KEYS = (
     ("Complete a tag, and leave the entry", "Tab, Esc"),
     ("Give or take a pinned tag", "1 to 9, or Alt+1 to Alt+9"),
     ("In a review: cross out, keep, skip", "X, P, U; with Shift, all the rest"),
+    ("In a review: cross out all, or invert", "I"),
     ("In a review: look closely", "E"),
     ("In a review: choose a tag, next tag, other order", "T, N, O"),
-    ("In a review: save the page, or leave", "Enter, Esc"),
+    ("In a review: save the page, or only its crosses and leave", "Enter, Esc"),
     ("In the graph or map: move, pan, zoom", "Arrows, Shift+Arrows, +, -, Home"),
     ("In the graph or map: next link, show photos", "Space, Enter"),
-    ("In the tree: edit, merge, delete a tag", "F2, M, Del"),
+    ("In the tree: edit, move, merge, delete a tag", "F2, V, M, Del"),
 )
 """For the shortcut sheet: keys that belong to a widget, and are in no menu."""
 

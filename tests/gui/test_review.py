@@ -70,14 +70,19 @@ def test_new_results_leave_the_page_alone(page, collection, sea, settle):
     assert page.wall.photos.tolist() == photos
 
 
-def test_photos_that_were_never_on_screen_are_not_decided(qtbot, page, collection, sea):
+@pytest.mark.parametrize(
+    ("keys", "first"), [("\r", Verdict.YES), ("i\r", Verdict.NO), ("io", Verdict.NO)]
+)
+def test_photos_that_were_never_on_screen_are_not_decided(
+    qtbot, page, collection, sea, keys, first
+):
     unknown = np.flatnonzero(collection.labels.column(sea) == Verdict.UNKNOWN)
     page._put_up(unknown)
     qtbot.waitUntil(lambda: bool(page.wall.decided.any()))
     on_screen = len(page.wall.visible)
-    qtbot.keyClick(page.wall, Key.Key_Return)
+    qtbot.keyClicks(page.wall, keys)
     verdicts = collection.labels.column(sea)[unknown]
-    assert verdicts[0] == Verdict.YES
+    assert verdicts[0] == first
     assert on_screen < len(unknown)
     assert (verdicts[on_screen:] == Verdict.UNKNOWN).all()
 
@@ -135,7 +140,10 @@ def test_accepting_above_a_threshold_is_previewed_and_one_step(qtbot, page, coll
     assert (collection.labels.verdicts() == before.verdicts()).all()
 
 
-def test_check_my_tags_finds_a_planted_mistake_and_reverses_it(qtbot, collection, settle):
+@pytest.mark.parametrize("key", [Key.Key_Return, Key.Key_Escape])
+def test_check_my_tags_finds_a_planted_mistake_and_reverses_it(
+    qtbot, collection, browsing, settle, key
+):
     night = collection.labels.vocabulary.find(("night",))
     truth = np.array(["night" in draw_scene(number)[1] for number in range(64)])
     planted = np.flatnonzero(truth)[2]
@@ -144,13 +152,15 @@ def test_check_my_tags_finds_a_planted_mistake_and_reverses_it(qtbot, collection
         edit.decide(np.arange(64), night, truth, Source.TYPED)
     settle(collection)
 
-    page = shown(qtbot, CheckMyTags(collection))
+    page = shown(qtbot, CheckMyTags(collection, browsing))
+    page.left.connect(page.hide)
     page.start()
     assert wait_for_page(qtbot, page)[0] == planted
     qtbot.keyClick(page.wall, Key.Key_X)
-    qtbot.keyClick(page.wall, Key.Key_Return)
+    qtbot.keyClick(page.wall, key)
     truth[planted] = True
     assert (collection.labels.column(night) == truth).all()
+    page.show()
     collection.change(collection.workspace.catalog.undo)
     assert (page.wall.photos[0], page.wall.crossed[0]) == (planted, True)
 

@@ -4,6 +4,7 @@ from PySide6.QtGui import QDragEnterEvent, QDragMoveEvent, QDropEvent
 from PySide6.QtWidgets import QApplication
 
 from annotool.gui.look.dialog import Dialog
+from annotool.gui.look.text import isolated
 from annotool.gui.vocabulary.chooser import TagChooser
 from annotool.gui.vocabulary.panel import VocabularyPanel
 from annotool.gui.vocabulary.tree import NAME, SUGGESTED
@@ -36,6 +37,11 @@ def centre(panel, tag, column=NAME):
 
 def click(qtbot, panel, tag, column=NAME):
     qtbot.mouseClick(panel.tree.viewport(), LEFT, pos=centre(panel, tag, column))
+
+
+def add_to_selection(qtbot, panel, tag):
+    control = Qt.KeyboardModifier.ControlModifier
+    qtbot.mouseClick(panel.tree.viewport(), LEFT, control, centre(panel, tag))
 
 
 def dialog_of(panel):
@@ -79,9 +85,10 @@ def test_rename_to_a_siblings_name_is_refused(qtbot, panel, collection, find):
         qtbot.keyClick(dialog_of(panel), Key.Key_Return)
 
 
-def test_dragging_a_tag_onto_another_moves_it(qtbot, panel, collection, find):
+def test_dragging_tags_onto_another_moves_them_in_one_step(qtbot, panel, collection, find):
     tree, sea, night = panel.tree, find("sea"), find("night")
     click(qtbot, panel, sea)
+    add_to_selection(qtbot, panel, snow := find("snow"))
     data, point = tree.mimeData([tree.currentItem()]), QPointF(centre(panel, night))
     # A made-up event has no source, and the tree takes drags from itself alone.
     tree.setDragDropMode(tree.DragDropMode.DragDrop)
@@ -90,6 +97,44 @@ def test_dragging_a_tag_onto_another_moves_it(qtbot, panel, collection, find):
         QApplication.sendEvent(tree.viewport(), event)
     qtbot.waitUntil(lambda: find("night", "sea") == sea)
     assert tree.items_by_tag[sea].parent() is tree.items_by_tag[night]
+    assert find("night", "snow") == snow
+    assert collection.workspace.catalog.undoable.title == "Move 2 tags"
+    collection.change(collection.workspace.catalog.undo)
+    assert (find("sea"), find("snow")) == (sea, snow)
+
+
+def test_selected_tags_move_and_go_together_and_keep_what_is_inside(
+    qtbot, panel, collection, browsing, find
+):
+    collection.change(tagging.add_tags, collection.workspace, [], [("sea", "surf")])
+    click(qtbot, panel, find("sea"))
+    query = browsing.query
+    for tag in (find("sea", "surf"), find("snow")):
+        add_to_selection(qtbot, panel, tag)
+    assert browsing.query == query
+    qtbot.keyClick(panel.tree, Key.Key_V)
+    dialog = dialog_of(panel)
+    dialog.into.setEditText("nig")
+    qtbot.keyClick(dialog.into, Key.Key_Return)
+    dialog.accept()
+    assert None not in (find("night", "sea", "surf"), find("night", "snow"))
+
+    count = len(collection.labels.vocabulary)
+    click(qtbot, panel, find("night", "sea"))
+    add_to_selection(qtbot, panel, find("night", "snow"))
+    qtbot.waitUntil(panel.isActiveWindow)
+    with qtbot.waitSignal(collection.noted, check_params_cb=lambda text: "3 tags" in text):
+        qtbot.keyClick(panel.tree, Key.Key_Delete)
+    assert len(collection.labels.vocabulary) == count - 3
+
+
+def test_tags_are_sorted_as_people_count_and_spell(panel, collection, find):
+    names = ["été", "Fall", "tag 02", "tag 2", "Tag 10", "tag 10b", "tag b"]
+    paths = [("all", name) for name in reversed(names)]
+    collection.change(tagging.add_tags, collection.workspace, [], paths)
+    item = panel.tree.items_by_tag[find("all")]
+    shown = [item.child(row).text(NAME) for row in range(item.childCount())]
+    assert shown == list(map(isolated, names))
 
 
 def test_merge_shows_conflicts_before_it_changes_anything(qtbot, panel, collection, find):

@@ -6,6 +6,7 @@ from annotool.gui.collection import Collection
 from annotool.gui.look.text import isolated
 from annotool.gui.panels.panel import NO_PHOTO, UNSEEN_PHOTO, Advice, Panel, Work
 from annotool.gui.panels.photo_rows import PhotoRow, PhotoRows
+from annotool.gui.subject import Subject
 from annotool.progress import Report
 from annotool.workspace.inspecting.neighbourhood import (
     MOST_NEIGHBOURS,
@@ -25,11 +26,12 @@ class PhotoGraphPanel(Panel[tuple[PhotoId, list[PhotoRow]]]):
         self.photos = PhotoRows(collection, browsing, "Neighbours", MOST_NEIGHBOURS, 18)
         self.parts.addWidget(self.photos)
         self._graph: object = None
-        browsing.selection_changed.connect(self.refresh_soon)
+        self._subject = Subject.of(browsing)
+        self._subject.changed.connect(self.refresh_soon)
         collection.suggestions_changed.connect(self._take_suggestions)
 
     def question(self) -> Advice | Work[tuple[PhotoId, list[PhotoRow]]]:
-        photo, learned = self.browsing.current, self.collection.suggestions.learned
+        photo, learned = self._subject.photo, self.collection.suggestions.learned
         if learned is None:
             return self.not_learned_yet
         if photo is None:

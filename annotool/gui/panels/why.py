@@ -16,6 +16,7 @@ from annotool.gui.look.text import Label, isolated
 from annotool.gui.panels.bar_chart import Bar, BarChart
 from annotool.gui.panels.panel import NO_PHOTO, UNSEEN_PHOTO, Advice, Panel, Work
 from annotool.gui.panels.photo_rows import PhotoRow, PhotoRows
+from annotool.gui.subject import Subject
 from annotool.terms import Verdict
 from annotool.workspace.inspecting.reasons import DECIMALS, PHOTOS_EACH_WAY, Reasons, find_reasons
 from annotool.workspace.learning.suggestions import Suggestions
@@ -57,12 +58,13 @@ class WhyPanel(Panel[Answer | None]):
         self.parts.addWidget(self.views.scrolling(), 5)
         self.parts.addLayout(column(self.photos, self.other_photos, gap=0), 8)
         self.tags.activated.connect(lambda: browsing.set_tag(self.tags.currentData()))
-        browsing.selection_changed.connect(self.refresh_soon)
+        self._subject = Subject.of(browsing)
+        self._subject.changed.connect(self.refresh_soon)
         browsing.tag_changed.connect(self.refresh_soon)
         collection.suggestions_changed.connect(self.refresh_later)
 
     def question(self) -> Advice | Work[Answer | None]:
-        photo, tag = self.browsing.current, self.browsing.tag
+        photo, tag = self._subject.photo, self.browsing.tag
         suggestions, labels = self.collection.suggestions, self.collection.labels
         if suggestions.learned is None:
             return self.not_learned_yet

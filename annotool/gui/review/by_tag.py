@@ -1,9 +1,10 @@
 """Review by tag: a wall of proposed photos, page after page."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent
 
 from annotool.arrays import BoolArray, FloatArray, IntArray
@@ -12,7 +13,6 @@ from annotool.gui.browsing import Browsing, Picked
 from annotool.gui.collection import Collection
 from annotool.gui.look.controls import button
 from annotool.gui.look.fields import Choice
-from annotool.gui.look.keys import ENTER
 from annotool.gui.look.painting import percent
 from annotool.gui.look.text import Label, isolated, tip_text
 from annotool.gui.review.threshold_dialog import ThresholdDialog
@@ -32,6 +32,9 @@ _ORDERS = "Likely photos gain tags fastest; doubtful ones improve the suggestion
 class ReviewByTag(WallPage):
     """A page never changes once it is up. The next one comes from a model that has learned it."""
 
+    new_tag_requested = Signal(str)
+    """A name was typed that no tag has."""
+
     def __init__(self, collection: Collection, browsing: Browsing, saving: Saving) -> None:
         self.chooser = TagChooser(collection, "Tag to review")
         self.order = Choice("Order of review", {order: order.caption for order in ReviewOrder})
@@ -44,7 +47,9 @@ class ReviewByTag(WallPage):
         self.caution = Label(role="warning")
         buttons = self.accept_above, self.next_tag
         controls = self.chooser, self.order, self._source, *buttons, self.caution
-        super().__init__(collection, "Proposed photos", Label("Review", "heading"), *controls)
+        heading = Label("Review", "heading")
+        super().__init__(collection, browsing, "Proposed photos", heading, *controls)
+        self.order.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self._browsing = browsing
         self._saving = saving
         self.tag: TagId | None = None
@@ -54,6 +59,9 @@ class ReviewByTag(WallPage):
         self._page_order = ""
         self._waiting = QTimer(self, singleShot=True, interval=_MILLISECONDS_TO_WAIT_FOR_THE_MODEL)
         self.chooser.chosen.connect(self.review)
+        self.chooser.finished.connect(self.setFocus)
+        self.chooser.missed.connect(self.new_tag_requested)
+        self.order.activated.connect(self.setFocus)
         self.order.activated.connect(self.turn_page)
         self._waiting.timeout.connect(self._ask_for_page)
         collection.suggestions_changed.connect(self._take_suggestions)
@@ -61,29 +69,32 @@ class ReviewByTag(WallPage):
 
     def review(self, tag: TagId | None, picked: Picked | None = None) -> None:
         """Start on a tag: with the model's proposals, or else the `picked` photos in order."""
+        self.take_down()
         self._turn_to(tag, picked)
         self._skipped = _NO_PHOTOS
-        self.turn_page()
+        self.fetch_page()
 
     def go_to_next_tag(self) -> None:
         workspace, suggestions = self.collection.workspace, self.collection.suggestions
         after = self.tag
-        self.collection.ask(
-            self.next_tag, lambda _: next_tag(workspace, suggestions, after), self.review
-        )
+
+        def take(tag: TagId | None) -> None:
+            if self.tag == after and self.isVisible() and not self.chooser.hasFocus():
+                self.review(tag)
+
+        self.collection.ask(self.next_tag, lambda _: next_tag(workspace, suggestions, after), take)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if self.chooser.hasFocus() and event.key() in (Qt.Key.Key_Escape, *ENTER):
-            self.setFocus()
-        elif event.key() == Qt.Key.Key_N:
+        if event.key() == Qt.Key.Key_N:
             self.go_to_next_tag()
         elif event.key() == Qt.Key.Key_T:
             self.chooser.setFocus(Qt.FocusReason.ShortcutFocusReason)
         elif event.key() == Qt.Key.Key_O:
             if self._picked is None:
                 self.order.setCurrentIndex(1 - self.order.currentIndex())
+            self.take_down()
             self._turn_to(self.tag, None)
-            self.turn_page()
+            self.fetch_page()
         else:
             super().keyPressEvent(event)
 
@@ -97,6 +108,7 @@ class ReviewByTag(WallPage):
             self._saving.save(len(preview.photos), partial(tagging.accept_by_threshold, *guesses))
             self.turn_page()
 
+        self.save_crosses()
         dialog = ThresholdDialog(self, self.collection, tag)
         dialog.accepted.connect(accept)
         dialog.open()
@@ -104,23 +116,21 @@ class ReviewByTag(WallPage):
     def describe_marks(self, kept: int, crossed: int) -> str:
         return f"Accept {kept}, reject {crossed}"
 
-    def save_page(self) -> None:
-        wall, workspace = self.wall, self.collection.workspace
-        decided, photos, crossed = wall.decided, wall.photos, wall.crossed
+    def tag_at(self, position: int) -> TagId:
         assert self.tag is not None
-        verdicts = photos[decided], ~crossed[decided], self._confidences[decided]
-        if self.collection.change(
-            tagging.review_page, workspace, self.tag, *verdicts, self._page_order
-        ):
-            page = self.tag, self._picked, photos[decided], crossed[decided]
-            self.on_undo(partial(self._put_back, *page))
-            self._skipped = np.concatenate([self._skipped, photos[wall.skipped]])
-            self.turn_page()
+        return self.tag
 
-    def turn_page(self) -> None:
-        self.wall.put_up(_NO_PHOTOS, ())
+    def record(self, decided: BoolArray) -> Callable[[], None] | None:
+        wall, workspace, tag = self.wall, self.collection.workspace, self.tag_at(0)
+        photos, crossed = wall.photos[decided], wall.crossed[decided]
+        verdicts = photos, ~crossed, self._confidences[decided], self._page_order
+        if not self.collection.change(tagging.review_page, workspace, tag, *verdicts):
+            return None
+        self._skipped = np.concatenate([self._skipped, wall.photos[wall.skipped]])
+        return partial(self._put_back, tag, self._picked, photos, crossed)
+
+    def fetch_page(self) -> None:
         self.caution.clear()
-        self.wall.setFocus()
         self._waiting.start(0 if self._model_is_current() else _MILLISECONDS_TO_WAIT_FOR_THE_MODEL)
 
     def _model_is_current(self) -> bool:
@@ -133,6 +143,7 @@ class ReviewByTag(WallPage):
 
     def _forget_deleted_tag(self) -> None:
         if self.tag is not None and self.tag not in self.collection.labels.vocabulary:
+            self.wall.clear()
             self.review(None)
 
     def _turn_to(self, tag: TagId | None, picked: Picked | None) -> None:
@@ -154,8 +165,7 @@ class ReviewByTag(WallPage):
     def _ask_for_page(self) -> None:
         if (tag := self.tag) is None:
             if self.collection.labels.vocabulary:
-                self.say("Choose a tag to review", "Pick one above, or its count in the tree.")
-                self.chooser.setFocus()
+                self.say("Choose a tag to review", "Press T and type its name, or N for the next.")
             else:
                 self.say("No tags to review yet", "Press Esc, then T, and type what a photo shows.")
             return

@@ -1,11 +1,14 @@
 """Check my tags: a wall of the decisions that the model doubts."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 
 from annotool.arrays import BoolArray
 from annotool.catalog.ledger import pair_keys
+from annotool.catalog.vocabulary import TagId
+from annotool.gui.browsing import Browsing
 from annotool.gui.collection import Collection
 from annotool.gui.look.text import Label, isolated
 from annotool.gui.review.wall_page import WallPage
@@ -17,38 +20,40 @@ from annotool.workspace.curating.checking import doubted_decisions
 class CheckMyTags(WallPage):
     """Each caption states a verdict. Crossing it out reverses it, and the rest are confirmed."""
 
-    def __init__(self, collection: Collection) -> None:
+    def __init__(self, collection: Collection, browsing: Browsing) -> None:
         heading = Label("Check my tags", "heading")
         advice = Label("Cross out the captions that are wrong", "muted")
-        super().__init__(collection, "Doubted decisions", heading, advice)
+        super().__init__(collection, browsing, "Doubted decisions", heading, advice)
         self._page = find_doubts([], [])
         self._passed = np.zeros(0, np.int64)
         collection.suggestions_changed.connect(self._fill_if_empty)
 
     def start(self) -> None:
+        self.take_down()
         self._passed = self._passed[:0]
-        self.turn_page()
+        self.fetch_page()
 
     def describe_marks(self, kept: int, crossed: int) -> str:
         return f"Keep {kept}, reverse {crossed}"
 
-    def save_page(self) -> None:
-        wall = self.wall
-        page = self._page[wall.decided]
-        verdicts = page.photos, page.tags, page.yes ^ wall.crossed[wall.decided], page.confidences
-        if self.collection.change(tagging.recheck, self.collection.workspace, *verdicts):
-            self.on_undo(partial(self._show, page, wall.crossed[wall.decided]))
-            passed = self._page[wall.decided | wall.skipped]
-            self._passed = np.append(self._passed, pair_keys(passed.photos, passed.tags))
-            self.turn_page()
+    def tag_at(self, position: int) -> TagId:
+        return int(self._page.tags[position])
+
+    def record(self, decided: BoolArray) -> Callable[[], None] | None:
+        page, crossed = self._page[decided], self.wall.crossed[decided]
+        verdicts = page.photos, page.tags, page.yes ^ crossed, page.confidences
+        if not self.collection.change(tagging.recheck, self.collection.workspace, *verdicts):
+            return None
+        passed = self._page[decided | self.wall.skipped]
+        self._passed = np.append(self._passed, pair_keys(passed.photos, passed.tags))
+        return partial(self._show, page, crossed)
 
     def _fill_if_empty(self) -> None:
         if self.isVisible() and not len(self.wall.photos):
-            self.turn_page()
+            self.fetch_page()
 
-    def turn_page(self) -> None:
+    def fetch_page(self) -> None:
         workspace, suggestions = self.collection.workspace, self.collection.suggestions
-        self.wall.put_up(np.zeros(0, int), ())
         self.collection.ask(self, lambda _: doubted_decisions(workspace, suggestions), self._put_up)
 
     def _put_up(self, doubts: Doubts) -> None:

@@ -12,11 +12,14 @@ from annotool.gui.collection import Collection
 from annotool.gui.look.keys import ENTER
 from annotool.gui.look.painting import paint_badge, translucent
 from annotool.gui.look.text import CENTRE, paint_text
-from annotool.gui.look.theme import TIGHT, icon, theme
+from annotool.gui.look.theme import GAP, TIGHT, icon, theme
 from annotool.gui.photos.grid import Cell, ThumbnailGrid
 from annotool.gui.photos.thumbnails import fitted
 
 MARKING_KEYS = (Qt.Key.Key_Space, Qt.Key.Key_P, Qt.Key.Key_X, Qt.Key.Key_U)
+CELL_WIDTH = 170
+
+_LEAST_CELL_WIDTH = 90
 
 
 class Wall(ThumbnailGrid):
@@ -24,21 +27,28 @@ class Wall(ThumbnailGrid):
 
     marks_changed = Signal()
     page_changed = Signal()
+    cursor_moved = Signal()
     look_requested = Signal()
     """The curator wants to see the photo at the cursor large."""
 
     def __init__(self, collection: Collection, name: str) -> None:
-        super().__init__(collection, name, caption_lines=1)
+        super().__init__(collection, name, cell_width=CELL_WIDTH, caption_lines=1)
         self.captions: Sequence[str] = ()
         self.crossed: BoolArray = np.zeros(0, bool)
         self.skipped: BoolArray = np.zeros(0, bool)
         self._seen: BoolArray = np.zeros(0, bool)
+        self._earlier_marks: list[tuple[BoolArray, BoolArray, int | None]] = []
         self.clicked.connect(self._toggle)
         self.stepped.connect(lambda position: self.set_cursor(position))
 
     @property
     def decided(self) -> BoolArray:
         return self._seen & ~self.skipped
+
+    @property
+    def is_marked(self) -> bool:
+        """Whether the curator has made marks since the page was put up."""
+        return bool(self._earlier_marks)
 
     @property
     def shown(self) -> IntArray:
@@ -56,12 +66,38 @@ class Wall(ThumbnailGrid):
         if self.position is not None:
             self.set_cursor(min(max(self.position + offset, 0), len(self.photos) - 1))
 
+    def set_cursor(self, position: int | None, *, scroll: bool = True) -> None:
+        super().set_cursor(position, scroll=scroll)
+        self.cursor_moved.emit()
+
+    def change_size(self, steps: int) -> None:
+        """Take a column away or add one. What this pushes out of sight must be seen again."""
+        room = self.viewport().width() - GAP
+        self.set_cell_width(max(_LEAST_CELL_WIDTH, room // max(2, self.columns - steps)))
+        self._seen &= self.crossed | self.skipped
+        self.set_cursor(self.position)
+        self.marks_changed.emit()
+
+    def invert(self) -> None:
+        """Cross out the kept photos, and keep the crossed ones."""
+        if len(self.photos):
+            self._mark(~self.skipped, crossed=~self.crossed[~self.skipped])
+
+    def take_back_mark(self) -> None:
+        self.crossed, self.skipped, position = self._earlier_marks.pop()
+        self.set_cursor(position)
+        self.marks_changed.emit()
+
+    def clear(self) -> None:
+        self.put_up(np.zeros(0, int), ())
+
     def put_up(
         self, photos: IntArray, captions: Sequence[str], crossed: BoolArray | None = None
     ) -> None:
         self.captions = captions
         self.crossed = np.zeros(len(photos), bool) if crossed is None else crossed.copy()
         self.skipped, self._seen = np.zeros((2, len(photos)), bool)
+        self._earlier_marks.clear()
         self.set_photos(photos)
         self.set_cursor(0 if len(photos) else None)
         self.page_changed.emit()
@@ -104,15 +140,19 @@ class Wall(ThumbnailGrid):
             self._toggle(at)
         elif event.key() in MARKING_KEYS:
             positions = slice(at, None if is_shifted else at + 1)
-            self.crossed[positions] = event.key() == key.Key_X
-            self.skipped[positions] = event.key() == key.Key_U
+            self._mark(positions, event.key() == key.Key_X, event.key() == key.Key_U)
             self.step(0 if is_shifted else 1)
-            self.marks_changed.emit()
         elif not (event.isAutoRepeat() and event.key() in ENTER):
             super().keyPressEvent(event)
 
     def _toggle(self, position: int) -> None:
-        self.crossed[position] ^= True
-        self.skipped[position] = False
         self.set_cursor(position)
+        self._mark(position, crossed=not self.crossed[position])
+
+    def _mark(
+        self, where: int | slice | BoolArray, crossed: bool | BoolArray, skipped: bool = False
+    ) -> None:
+        self._earlier_marks.append((self.crossed.copy(), self.skipped.copy(), self.position))
+        self.crossed[where], self.skipped[where] = crossed, skipped
+        self.redraw()
         self.marks_changed.emit()

@@ -4,19 +4,26 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from PySide6.QtCore import QEvent, Qt, Signal
-from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QFrame, QStackedLayout, QWidget
+from PySide6.QtGui import QHideEvent, QKeyEvent, QKeySequence, QShowEvent
+from PySide6.QtWidgets import QAbstractButton, QFrame, QStackedLayout, QWidget
 
+from annotool.arrays import BoolArray
+from annotool.catalog.vocabulary import TagId
+from annotool.gui.browsing import Browsing
 from annotool.gui.collection import Collection
 from annotool.gui.look.controls import STRETCH, button, column, icon_button, row
 from annotool.gui.look.empty_state import EmptyState
-from annotool.gui.look.text import Label
+from annotool.gui.look.text import Label, tip_text
 from annotool.gui.look.theme import GAP
 from annotool.gui.review.close_up import CloseUp
-from annotool.gui.review.wall import Wall
+from annotool.gui.review.wall import CELL_WIDTH, Wall
+from annotool.gui.subject import Subject
+from annotool.gui.window.preferences import recall, remember
+from annotool.workspace.wording import counted
 
-_WALL_KEYS = "Click or X crosses out, Shift+X the rest too, U skips, E or a right click enlarges"
+_WALL_KEYS = "Click or X crosses out, Shift+X the rest too, U skips, E enlarges"
 _CLOSE_UP_KEYS = "X crosses out, P keeps, U skips, Z zooms, Esc goes back to the page"
+_INVERT_ADVICE = "Where most are wrong, cross out all and then click the right ones"
 
 
 @dataclass(frozen=True)
@@ -26,19 +33,27 @@ class _SavedPage:
 
 
 class WallPage(QWidget):
-    """Subclasses say what crossing out means, in `describe_marks` and `save_page`."""
+    """Subclasses say what crossing out means, in `describe_marks` and `record`.
+
+    Enter saves the whole page. Any other way off it saves the crosses alone.
+    """
 
     left = Signal()
     """The curator wants to go back to the photos."""
+    why_requested = Signal()
 
-    def __init__(self, collection: Collection, name: str, *controls: QWidget) -> None:
+    def __init__(
+        self, collection: Collection, browsing: Browsing, name: str, *controls: QWidget
+    ) -> None:
         super().__init__()
         self.collection = collection
         self.wall = Wall(collection, name)
         self.close_up = CloseUp(self.wall)
         self.empty = EmptyState("check-all", "", "")
         self.save_button = button("", self._save, "check", primary=True)
-        self.save_button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.invert_button = button("", self.wall.invert)
+        self.invert_button.setToolTip(tip_text(_INVERT_ADVICE))
+        self._subject = Subject.of(browsing)
         self.hint = Label(_WALL_KEYS, "muted")
         self._saved: list[_SavedPage] = []
         self._undone: list[_SavedPage] = []
@@ -49,7 +64,13 @@ class WallPage(QWidget):
         # All keep their size while hidden, so the wall always knows how many photos fit.
         self._pages = QStackedLayout()
         self._pages.setStackingMode(QStackedLayout.StackingMode.StackAll)
-        footer = row(self.hint, self.save_button, margin=GAP)
+        tools = row(
+            icon_button("help-circle-outline", "Why this photo (W)", self.why_requested.emit),
+            icon_button("magnify-minus-outline", "Smaller (-)", lambda: self.change_size(-1)),
+            icon_button("magnify-plus-outline", "Larger (+)", lambda: self.change_size(1)),
+            gap=0,
+        )
+        footer = row(self.hint, tools, self.invert_button, self.save_button, margin=GAP)
         footer.setStretch(0, 1)
         self.setLayout(column(header, self._pages, footer, gap=0))
         self._pages.addWidget(self.wall)
@@ -57,26 +78,54 @@ class WallPage(QWidget):
             self._pages.addWidget(cover)
             cover.hide()
         self.setFocusProxy(self.wall)
+        # A click must leave the keys with the wall.
+        for each in self.findChildren(QAbstractButton):
+            each.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.wall.cursor_moved.connect(self._point_at_cursor)
         self.wall.activated.connect(self._save)
         self.wall.marks_changed.connect(self._count_marks)
         self.wall.look_requested.connect(self._look_closely)
         self.wall.page_changed.connect(self._show_wall)
         self.close_up.left.connect(self._show_wall)
         collection.labels_changed.connect(self._follow_undo)
+        self._count_marks()
 
     def describe_marks(self, kept: int, crossed: int) -> str:
         raise NotImplementedError
 
-    def save_page(self) -> None:
+    def tag_at(self, position: int) -> TagId:
+        raise NotImplementedError
+
+    def record(self, decided: BoolArray) -> Callable[[], None] | None:
+        """Save these marks. Return how to show the page again on undo, or None on a failure."""
+        raise NotImplementedError
+
+    def fetch_page(self) -> None:
+        """Put up the next page, as soon as it is known."""
         raise NotImplementedError
 
     def turn_page(self) -> None:
-        raise NotImplementedError
+        self.take_down()
+        self.fetch_page()
 
-    def on_undo(self, put_back: Callable[[], None]) -> None:
-        """Say how to show the page that was just saved again, to be corrected, if it is undone."""
-        if self.wall.decided.any() and (step := self.collection.workspace.catalog.undoable):
-            self._saved.append(_SavedPage(step.id, put_back))
+    def take_down(self) -> None:
+        """Empty the wall, and save its crosses. The other photos stay undecided."""
+        crosses = self.wall.crossed & self.wall.decided
+        if self.wall.is_marked and self._record(crosses) and crosses.any():
+            photos = counted(int(crosses.sum()), "crossed photo")
+            self.collection.noted.emit(f"Saved {photos}. The rest of that page stays as it was.")
+        self.wall.clear()
+
+    def save_crosses(self) -> None:
+        """Call it before a step that must take the crosses into account."""
+        if self.wall.is_marked:
+            self.turn_page()
+
+    def change_size(self, steps: int) -> None:
+        self.wall.change_size(steps)
+        remember("wall_cell_width", self.wall.cell_width)
+        if len(self.wall.photos) and not self.wall.is_marked and not self.close_up.isVisible():
+            self.turn_page()
 
     def say(self, title: str, advice: str) -> None:
         """Show this in place of the wall, until it has photos again."""
@@ -84,10 +133,21 @@ class WallPage(QWidget):
         self.empty.raise_()
         self.empty.show()
 
+    def showEvent(self, event: QShowEvent) -> None:
+        self.wall.set_cell_width(recall("wall_cell_width", CELL_WIDTH))
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        if not event.spontaneous():  # As it is when the window is only minimised.
+            self.take_down()
+            self._subject.end_review()
+
     def event(self, event: QEvent) -> bool:
-        """Keep E from the window, whose loupe would end the review."""
-        is_override = event.type() == QEvent.Type.ShortcutOverride
-        if is_override and isinstance(event, QKeyEvent) and event.text() == "e":
+        """Keep from the window E, whose loupe would end the review, and the undoing of a mark."""
+        if (
+            isinstance(event, QKeyEvent)
+            and event.type() == QEvent.Type.ShortcutOverride
+            and (event.text().lower() == "e" or self._undoes_mark(event))
+        ):
             event.accept()
             return True
         return super().event(event)
@@ -95,12 +155,23 @@ class WallPage(QWidget):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape:
             self._go_back()
+        elif self._undoes_mark(event):
+            self.wall.take_back_mark()
+        elif event.key() == Qt.Key.Key_I:
+            self.wall.invert()
         elif event.key() == Qt.Key.Key_E and self.close_up.isVisible():
             self._show_wall()
         elif event.key() in (Qt.Key.Key_E, Qt.Key.Key_Z):
             self._look_closely()
         else:
             super().keyPressEvent(event)
+
+    def _undoes_mark(self, event: QKeyEvent) -> bool:
+        return self.wall.is_marked and event.matches(QKeySequence.StandardKey.Undo)
+
+    def _point_at_cursor(self) -> None:
+        if (at := self.wall.position) is not None and self.isVisible():
+            self._subject.review(int(self.wall.photos[at]), self.tag_at(at))
 
     def _go_back(self) -> None:
         if self.close_up.isVisible():
@@ -128,19 +199,27 @@ class WallPage(QWidget):
             self.empty.hide()
 
     def _save(self) -> None:
-        if self.save_button.isEnabled():
-            self.save_page()
+        if self.save_button.isEnabled() and self._record(self.wall.decided):
+            self.wall.clear()
+            self.fetch_page()
+
+    def _record(self, decided: BoolArray) -> bool:
+        put_back = self.record(decided)
+        if put_back and decided.any() and (step := self.collection.workspace.catalog.undoable):
+            self._saved.append(_SavedPage(step.id, put_back))
+        return put_back is not None
 
     def _follow_undo(self) -> None:
         catalog = self.collection.workspace.catalog
         undone, done = catalog.redoable, catalog.undoable
+        may_turn = self.isVisible() and not self.wall.is_marked
         if self._saved and undone and undone.id == self._saved[-1].action:
             self._undone.append(page := self._saved.pop())
-            if self.isVisible():
+            if may_turn:
                 page.put_back()
         elif self._undone and done and done.id == self._undone[-1].action:
             self._saved.append(self._undone.pop())
-            if self.isVisible():
+            if may_turn:
                 self.turn_page()
 
     def _count_marks(self) -> None:
@@ -149,3 +228,5 @@ class WallPage(QWidget):
         marks = self.describe_marks(int(wall.decided.sum()) - crossed, crossed)
         self.save_button.setText(f"{marks} (Enter)")
         self.save_button.setEnabled(bool(wall.decided.any() or wall.skipped.any()))
+        self.invert_button.setText("Invert (I)" if wall.crossed.any() else "Cross out all (I)")
+        self.invert_button.setEnabled(bool(len(wall.photos)))

@@ -3,11 +3,12 @@
 from collections.abc import Collection as Container
 
 from PySide6.QtCore import QStringListModel, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QShowEvent
+from PySide6.QtGui import QKeyEvent, QShowEvent, QWheelEvent
 from PySide6.QtWidgets import QComboBox, QCompleter
 
 from annotool.catalog.vocabulary import TagId, Vocabulary
 from annotool.gui.collection import Collection
+from annotool.gui.look.keys import ENTER
 from annotool.gui.look.text import path_text
 from annotool.gui.tagging.completion import Completion
 
@@ -19,6 +20,10 @@ class TagChooser(QComboBox):
 
     chosen = Signal(object)
     """A tag's id, or None for the `nothing` entry."""
+    missed = Signal(str)
+    """Enter was pressed on a text that no tag matches."""
+    finished = Signal()
+    """The curator has chosen or given up, and has no more use for the keyboard here."""
 
     def __init__(
         self,
@@ -39,6 +44,7 @@ class TagChooser(QComboBox):
         self.setModel(self._names)
         self.setAccessibleName(name)
         self.setMaxVisibleItems(16)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setMinimumContentsLength(14)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         completer, entry = self.completer(), self.lineEdit()
@@ -54,6 +60,7 @@ class TagChooser(QComboBox):
         entry.setPlaceholderText(name)
         entry.editingFinished.connect(self._take_typed)
         self.activated.connect(self._take)
+        self.activated.connect(self.finished)
         collection.vocabulary_changed.connect(self._list_if_visible)
 
     def set_tag(self, tag: TagId | None) -> None:
@@ -64,10 +71,35 @@ class TagChooser(QComboBox):
         self._list_if_visible()
         super().showEvent(event)
 
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        """A plain box would choose each tag in passing, as it would with Up and Down."""
+        event.ignore()
+
+    def hidePopup(self) -> None:
+        was_open = self.view().isVisible()
+        super().hidePopup()
+        if was_open:
+            self.finished.emit()
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        """Up and Down open the list, where a plain box would choose each tag in passing."""
+        completer = self.completer()
+        offers = None if completer is None else completer.popup()
+        assert offers is not None
+        is_offering, is_enter = offers.isVisible(), event.key() in ENTER
         if event.key() in (Qt.Key.Key_Up, Qt.Key.Key_Down):
             self.showPopup()
+        elif is_enter or event.key() == Qt.Key.Key_Escape:
+            if is_enter and is_offering and offers.currentIndex().isValid():
+                self.setEditText(offers.currentIndex().data())
+            typed = self.currentText().strip()
+            offers.hide()
+            is_missed = is_enter and not self._take_typed()
+            self._list_if_visible()
+            self.finished.emit()
+            if is_missed and typed:
+                self.missed.emit(typed)
+            # A dialog takes these keys as its own answer, unless they have just done a job here.
+            event.setAccepted(is_offering or is_missed or not self.hasFocus())
         else:
             super().keyPressEvent(event)
 
@@ -81,20 +113,22 @@ class TagChooser(QComboBox):
             self._names.setStringList([self._nothing, *names] if self._nothing else names)
         self.setCurrentIndex(self._tags.index(self.tag) if self.tag in self._tags else -1)
 
-    def _take_typed(self) -> None:
-        """Take what the tag entry would, or else a part that only one tag has; else put it back."""
+    def _take_typed(self) -> bool:
+        """Take the tag that is closest to the text, if any is. Otherwise put the old one back."""
         typed = self.currentText()
         if typed == self.itemText(self.currentIndex()):
-            return
+            return True
         names = [name.casefold() for name in self._names.stringList()]
-        found = [row for row, name in enumerate(names) if name == typed.casefold()]
-        meant = Completion(self._collection.labels.vocabulary).meaning(typed)
-        if meant is not None and meant.tag is not None and meant.tag in self._tags:
-            found = found or [self._tags.index(meant.tag)]
-        found = found or [row for row, name in enumerate(names) if typed.casefold() in name]
-        if typed and len(found) == 1:
+        offers = Completion(self._collection.labels.vocabulary).offers(typed)
+        found = [
+            *(row for row, name in enumerate(names) if name == typed.casefold()),
+            *(self._tags.index(o.tag) for o in offers if o.tag is not None and o.tag in self._tags),
+            *(row for row, name in enumerate(names) if typed and typed.casefold() in name),
+        ]
+        if found:
             self._take(found[0])
         self._list_if_visible()
+        return bool(found)
 
     def _take(self, row: int) -> None:
         self.tag = self._tags[row]

@@ -1,16 +1,17 @@
-"""The dialogs that change a tag or merge it into another."""
+"""The dialogs that change a tag, move it, or merge it into another."""
 
 from dataclasses import replace
 
 from PySide6.QtWidgets import QFormLayout, QLineEdit, QWidget
 
-from annotool.catalog.vocabulary import Tag
+from annotool.catalog.vocabulary import Tag, TagId
 from annotool.exchange.spelling import parse_tags, spell_tags
 from annotool.gui.collection import Collection
 from annotool.gui.look.dialog import Dialog
 from annotool.gui.look.fields import check_box
 from annotool.gui.look.text import Label, isolated
 from annotool.gui.vocabulary.chooser import TagChooser
+from annotool.workspace.curating.organising import named
 
 
 class TagDialog(Dialog):
@@ -56,6 +57,19 @@ class TagDialog(Dialog):
             exclusive=self.exclusive.isChecked(),
             private=self.private.isChecked(),
         )
+
+
+class MoveDialog(Dialog):
+    """Asks which tag to put some inside. `into.tag` is the result."""
+
+    def __init__(self, parent: QWidget, collection: Collection, tags: list[TagId]) -> None:
+        vocabulary = collection.labels.vocabulary
+        below = {each for tag in tags for each in vocabulary.subtree(tag)}
+        self.into = TagChooser(collection, "Parent tag", nothing="(top level)", without=below)
+        form = QFormLayout()
+        form.addRow(Label(f"Move {named([vocabulary[tag] for tag in tags])}.", wrap=True))
+        form.addRow("&Into", self.into)
+        super().__init__(parent, "Move tags", form, accept="Move")
 
 
 class MergeDialog(Dialog):

@@ -6,7 +6,14 @@ from functools import partial
 
 from PySide6.QtCore import QPoint, QSize, Qt, Signal
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QLineEdit, QMenu, QStackedWidget, QTreeWidgetItem, QWidget
+from PySide6.QtWidgets import (
+    QApplication,
+    QLineEdit,
+    QMenu,
+    QStackedWidget,
+    QTreeWidgetItem,
+    QWidget,
+)
 
 from annotool.catalog.restructure import Conflicts
 from annotool.catalog.vocabulary import Tag, TagId
@@ -19,7 +26,7 @@ from annotool.gui.look.empty_state import EmptyState
 from annotool.gui.look.theme import GAP, TIGHT, icon
 from annotool.gui.tagging.completion import Completion
 from annotool.gui.vocabulary.conflicts_dialog import ConflictsDialog
-from annotool.gui.vocabulary.dialogs import MergeDialog, TagDialog
+from annotool.gui.vocabulary.dialogs import MergeDialog, MoveDialog, TagDialog
 from annotool.gui.vocabulary.tree import SUGGESTED, TagTree
 from annotool.workspace.curating import organising, tagging
 
@@ -30,6 +37,8 @@ class VocabularyPanel(QWidget):
     review_requested = Signal(int)
     typed = Signal(list)
     """The paths of new tags."""
+    removing = Signal()
+    """Tags are about to be merged or deleted."""
 
     def __init__(self, collection: Collection, browsing: Browsing) -> None:
         super().__init__()
@@ -56,8 +65,9 @@ class VocabularyPanel(QWidget):
             ("Show suggested photos", "", "lightbulb-outline", browsing.show_suggested),
             ("Review", "", "view-grid-plus-outline", self.review_requested.emit),
             ("Rename or edit…", "F2", "pencil-outline", self._edit),
+            ("Move into…", "V", "file-tree-outline", lambda _: self._ask_where_to()),
             ("Merge into…", "M", "merge", self._merge),
-            ("Delete", "Del", "delete-outline", self._delete),
+            ("Delete", "Del", "delete-outline", lambda _: self._delete()),
         ):
             action = QAction(icon(icon_name), text, self, shortcut=QKeySequence(key))
             action.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
@@ -80,11 +90,11 @@ class VocabularyPanel(QWidget):
     def sizeHint(self) -> QSize:
         return QSize(270, 500)
 
-    def new_tag(self) -> None:
+    def new_tag(self, name: str = "") -> None:
         advice = (
             "Write a tag inside another as Places|Vienna, and several with commas between them."
         )
-        dialog = TextDialog(self, "New tag", "Name", advice=advice, accept="Add")
+        dialog = TextDialog(self, "New tag", "Name", name, advice=advice, accept="Add")
         dialog.accepted.connect(lambda: self._add(dialog.text))
         dialog.open()
 
@@ -112,6 +122,9 @@ class VocabularyPanel(QWidget):
         self._with_tag(self.review_requested.emit)
 
     def _open(self, item: QTreeWidgetItem, column_number: int) -> None:
+        keys = Qt.KeyboardModifier
+        if QApplication.keyboardModifiers() & (keys.ControlModifier | keys.ShiftModifier):
+            return
         is_review = column_number == SUGGESTED
         self._with_tag(self.review_requested.emit if is_review else self._browsing.show_tag)
 
@@ -120,19 +133,27 @@ class VocabularyPanel(QWidget):
         dialog.accepted.connect(lambda: self._save(dialog.tag))
         dialog.open()
 
-    def _move(self, tag: TagId, parent: TagId | None) -> None:
-        self._save(replace(self._collection.labels.vocabulary[tag], parent=parent))
+    def _ask_where_to(self) -> None:
+        tags = self.tree.selected_tags
+        dialog = MoveDialog(self, self._collection, tags)
+        dialog.accepted.connect(lambda: self._move(tags, dialog.into.tag))
+        dialog.open()
 
-    def _save(self, tag: Tag) -> None:
+    def _move(self, tags: list[TagId], parent: TagId | None) -> None:
+        vocabulary = self._collection.labels.vocabulary
+        self._save(*(replace(vocabulary[tag], parent=parent) for tag in tags))
+
+    def _save(self, *tags: Tag) -> None:
         workspace = self._collection.workspace
         self._after_conflicts(
-            partial(organising.conflicts_of_change, workspace, tag),
-            partial(organising.change_tag, workspace, tag),
+            partial(organising.conflicts_of_change, workspace, *tags),
+            partial(organising.change_tag, workspace, *tags),
         )
 
     def _merge(self, tag: TagId) -> None:
         def merge() -> None:
             assert dialog.into.tag is not None
+            self.removing.emit()
             arguments = self._collection.workspace, tag, dialog.into.tag
             self._after_conflicts(
                 partial(organising.conflicts_of_merge, *arguments),
@@ -143,10 +164,12 @@ class VocabularyPanel(QWidget):
         dialog.accepted.connect(merge)
         dialog.open()
 
-    def _delete(self, tag: TagId) -> None:
-        name = self._collection.labels.vocabulary[tag].name
-        if self._collection.change(organising.delete_tag, self._collection.workspace, tag):
-            self._collection.noted.emit(f"Deleted “{name}”. Undo brings it back.")
+    def _delete(self) -> None:
+        tags, vocabulary = self.tree.selected_tags, self._collection.labels.vocabulary
+        what = organising.named([vocabulary[each] for t in tags for each in vocabulary.subtree(t)])
+        self.removing.emit()
+        if self._collection.change(organising.delete_tag, self._collection.workspace, *tags):
+            self._collection.noted.emit(f"Deleted {what}. Undo takes that back.")
 
     def _after_conflicts(self, find: Callable[[], Conflicts], change: Callable[[], None]) -> None:
         """Make a change at once or, if it overrules decisions, when the curator has seen them."""

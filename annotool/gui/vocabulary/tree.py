@@ -1,6 +1,14 @@
 """The vocabulary as a tree with counts."""
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, Qt, QTimer, Signal
+from PySide6.QtCore import (
+    QItemSelectionModel,
+    QModelIndex,
+    QPersistentModelIndex,
+    QRect,
+    Qt,
+    QTimer,
+    Signal,
+)
 from PySide6.QtGui import QDropEvent, QPainter, QResizeEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
@@ -25,8 +33,8 @@ _MILLISECONDS_BEFORE_COUNTING = 200
 class TagTree(QTreeWidget):
     """Items change only with the vocabulary. Counts are painted, so a decision touches no item."""
 
-    dropped = Signal(int, object)
-    """A tag, and the tag or None that it was dragged into."""
+    dropped = Signal(list, object)
+    """Tags, and the tag or None that they were dragged into."""
 
     def __init__(self, collection: Collection) -> None:
         super().__init__()
@@ -39,6 +47,7 @@ class TagTree(QTreeWidget):
         self.setIndentation(14)
         self.setHeaderLabels(["Tag", "Photos", "Review"])
         self.setDragDropMode(QAbstractItemView.DragDropMode.InternalMove)
+        self.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
         header = self.header()
         header.setStretchLastSection(False)
         header.setSectionsMovable(False)
@@ -64,9 +73,17 @@ class TagTree(QTreeWidget):
         """The tag with the cursor."""
         return _tag_of(self.currentItem())
 
+    @property
+    def selected_tags(self) -> list[TagId]:
+        """In tree order, and without those inside another, which go wherever that one goes."""
+        vocabulary = self.collection.labels.vocabulary
+        tags = {_tag_of(item) for item in self.selectedItems() if not item.isHidden()} or {self.tag}
+        return [t for t in vocabulary if t in tags and tags.isdisjoint(vocabulary.lineage(t)[:-1])]
+
     def set_tag(self, tag: TagId | None) -> None:
         if tag != self.tag and tag in self.items_by_tag:
-            self.setCurrentItem(self.items_by_tag[tag])
+            flag = QItemSelectionModel.SelectionFlag
+            self.setCurrentItem(self.items_by_tag[tag], NAME, flag.ClearAndSelect | flag.Rows)
 
     def narrow(self, text: str) -> None:
         """Show only the tags with this in a name or synonym, and those above and below."""
@@ -94,9 +111,9 @@ class TagTree(QTreeWidget):
         event.setDropAction(Qt.DropAction.IgnoreAction)
         self.stopAutoScroll()
         self.setState(QAbstractItemView.State.NoState)
-        if (tag := self.tag) is not None:
-            parent = _tag_of(target)
-            QTimer.singleShot(0, self, lambda: self.dropped.emit(tag, parent))
+        tags, parent = self.selected_tags, _tag_of(target)
+        if tags and parent not in tags:
+            QTimer.singleShot(0, self, lambda: self.dropped.emit(tags, parent))
 
     def initViewItemOption(self, option: QStyleOptionViewItem) -> None:
         """Put a tag's mark after its name, where it cannot pass for an indent."""

@@ -55,6 +55,14 @@ class Docks(QObject):
         for dock in self._in_front or self.lower[:1]:
             dock.raise_()
 
+    def toggle(self, dock: QDockWidget) -> None:
+        """Bring a lower panel to the front or, if it is there, hide them all."""
+        if self._inspect.isChecked() != dock.visibleRegion().isEmpty():
+            self._inspect.trigger()
+        if self._inspect.isChecked():
+            dock.show()
+            dock.raise_()
+
     def step_aside(self) -> None:
         """Hide the lower panels until `come_back`."""
         if self._inspect.isChecked():

@@ -47,8 +47,6 @@ def handle_photos(window: MainWindow) -> None:
     on(Command.ZOOM, zoom)
     on(Command.NEXT_FRAME, partial(photos.loupe.step_frame, 1))
     on(Command.PREVIOUS_FRAME, partial(photos.loupe.step_frame, -1))
-    on(Command.LARGER, partial(photos.grid.change_size, 1))
-    on(Command.SMALLER, partial(photos.grid.change_size, -1))
     on(Command.SELECT_ALL, lambda: browsing.select(browsing.current, browsing.shown))
     on(Command.SELECT_ONE, lambda: browsing.select(browsing.current))
     on(Command.SHOW_FILE, show_file)

@@ -48,5 +48,7 @@ def _add_parts(window: MainWindow) -> None:
     add_transfer(window)
     panels = add_panels(window, collection, browsing)
     window.docks.add_lower(panels)
+    why = next(panel for panel in panels if panel.objectName() == "why")
+    window.commands.on(Command.WHY, lambda: window.docks.toggle(why))
     for panel in panels:
         panel.review_requested.connect(lambda: workbench.review(browsing.tag))

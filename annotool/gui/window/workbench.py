@@ -1,6 +1,6 @@
 """Connecting the tree of tags, the filter bar and the review pages to the window."""
 
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Qt
@@ -12,10 +12,12 @@ from annotool.gui.finding.bar import FilterBar
 from annotool.gui.vocabulary.panel import VocabularyPanel
 from annotool.gui.window.main_window import MainWindow
 from annotool.gui.window.next_step import NextStep
+from annotool.terms import TagPath
 
 if TYPE_CHECKING:
     from annotool.gui.review.by_tag import ReviewByTag
     from annotool.gui.review.check import CheckMyTags
+    from annotool.gui.review.wall_page import WallPage
 
 
 class Workbench(QObject):
@@ -24,6 +26,7 @@ class Workbench(QObject):
     def __init__(self, window: MainWindow) -> None:
         super().__init__(window)
         self._window = window
+        self._reviews: list[WallPage] = []
         on, collection, browsing = window.commands.on, window.collection, window.browsing
         self.tags = VocabularyPanel(collection, browsing)
         self.bar = FilterBar(collection, browsing)
@@ -31,7 +34,8 @@ class Workbench(QObject):
         window.add_bar(self.bar)
         self._next_step = NextStep(window, self.review)
         window.tagging.entry.entered.connect(self._next_step.after_typing)
-        self.tags.typed.connect(self._next_step.after_typing)
+        self.tags.typed.connect(self._after_new_tags)
+        self.tags.removing.connect(self._save_crosses)
         window.upkeep.indexed.connect(self.bar.follow_encoder)
         self.tags.review_requested.connect(self.review)
         self.bar.review_requested.connect(self.review)
@@ -44,6 +48,8 @@ class Workbench(QObject):
         on(Command.SHOW_ALL, self.bar.clear)
         on(Command.MORE_LIKE, self.bar.more_like_this)
         on(Command.NEW_TAG, self.tags.new_tag)
+        on(Command.LARGER, partial(self._change_size, 1))
+        on(Command.SMALLER, partial(self._change_size, -1))
 
     @cached_property
     def by_tag(self) -> "ReviewByTag":
@@ -51,17 +57,16 @@ class Workbench(QObject):
 
         window = self._window
         page = ReviewByTag(window.collection, window.browsing, window.tagger.saving)
-        window.add_page(page, Command.REVIEW_TAG)
-        page.left.connect(window.show_photos)
+        self._add_review(page, Command.REVIEW_TAG)
+        page.new_tag_requested.connect(self.tags.new_tag)
         return page
 
     @cached_property
     def check(self) -> "CheckMyTags":
         from annotool.gui.review.check import CheckMyTags
 
-        page = CheckMyTags(self._window.collection)
-        self._window.add_page(page, Command.CHECK)
-        page.left.connect(self._window.show_photos)
+        page = CheckMyTags(self._window.collection, self._window.browsing)
+        self._add_review(page, Command.CHECK)
         return page
 
     def review(self, tag: TagId | None, picked: Picked | None = None) -> None:
@@ -70,6 +75,29 @@ class Workbench(QObject):
         self.by_tag.review(tag, picked)
         if tag is None:
             self.by_tag.go_to_next_tag()
+
+    @property
+    def _review_on_show(self) -> "WallPage | None":
+        return next((page for page in self._reviews if page.isVisible()), None)
+
+    def _add_review(self, page: "WallPage", command: Command) -> None:
+        self._reviews.append(page)
+        self._window.add_page(page, command)
+        page.left.connect(self._window.show_photos)
+        page.why_requested.connect(self._window.commands[Command.WHY].trigger)
+
+    def _change_size(self, steps: int) -> None:
+        (self._review_on_show or self._window.photos.grid).change_size(steps)
+
+    def _save_crosses(self) -> None:
+        if page := self._review_on_show:
+            page.save_crosses()
+
+    def _after_new_tags(self, paths: list[TagPath]) -> None:
+        if self._review_on_show:
+            self.review(self._window.collection.labels.vocabulary.find(paths[0]))
+        else:
+            self._next_step.after_typing(paths)
 
     def _review_what_is_at_hand(self) -> None:
         if self.bar.isVisible() and self.bar.shows_search:

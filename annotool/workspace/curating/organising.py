@@ -1,25 +1,31 @@
 """Changes to the vocabulary, each one undo step."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from annotool.catalog import restructure
 from annotool.catalog.restructure import Conflicts
 from annotool.catalog.vocabulary import Tag, TagId
+from annotool.workspace.wording import counted
 from annotool.workspace.workspace import Workspace
 
 
-def change_tag(workspace: Workspace, tag: Tag) -> None:
-    """Save a changed copy of a tag: its name, parent, synonyms, description or switches."""
-    old = workspace.labels.vocabulary.get(tag.id, tag)
-    verb = "Rename" if old.name != tag.name else "Move" if old.parent != tag.parent else "Change"
-    with workspace.catalog.action(f"{verb} “{old.name}”") as edit:
-        edit.tags.put(replace(tag, id=edit.tags[tag.id].id))
+def change_tag(workspace: Workspace, *tags: Tag) -> None:
+    """Save changed copies of tags: their names, parents, synonyms, descriptions or switches."""
+    pairs = [(workspace.labels.vocabulary.get(tag.id, tag), tag) for tag in tags]
+    is_renamed = any(old.name != new.name for old, new in pairs)
+    is_moved = any(old.parent != new.parent for old, new in pairs)
+    verb = "Rename" if is_renamed else "Move" if is_moved else "Change"
+    with workspace.catalog.action(f"{verb} {named([old for old, _ in pairs])}") as edit:
+        for tag in tags:
+            edit.tags.put(replace(tag, id=edit.tags[tag.id].id))
 
 
-def conflicts_of_change(workspace: Workspace, tag: Tag) -> Conflicts:
+def conflicts_of_change(workspace: Workspace, *tags: Tag) -> Conflicts:
     """Return the decisions that `change_tag` would overrule, by a new parent or a new group."""
     with workspace.catalog.rehearsal() as edit:
-        edit.tags.put(tag)
+        for tag in tags:
+            edit.tags.put(tag)
         after = edit.result()
     return restructure.conflicts(edit.before, after)
 
@@ -39,7 +45,14 @@ def conflicts_of_merge(workspace: Workspace, tag: TagId, into: TagId) -> Conflic
     return restructure.conflicts(edit.before, after, merged)
 
 
-def delete_tag(workspace: Workspace, tag: TagId) -> None:
-    """Delete a tag and all below it. Undo brings them back with their decisions."""
-    with workspace.catalog.action(f"Delete “{workspace.labels.vocabulary[tag].name}”") as edit:
-        edit.tags.delete(tag)
+def delete_tag(workspace: Workspace, *tags: TagId) -> None:
+    """Delete tags, none inside another, and all below them. Undo brings back their decisions."""
+    vocabulary = workspace.labels.vocabulary
+    with workspace.catalog.action(f"Delete {named([vocabulary[tag] for tag in tags])}") as edit:
+        for tag in tags:
+            edit.tags.delete(tag)
+
+
+def named(tags: Sequence[Tag]) -> str:
+    """Return “sea”, or `3 tags`."""
+    return f"“{tags[0].name}”" if len(tags) == 1 else counted(len(tags), "tag")

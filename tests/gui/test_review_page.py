@@ -1,0 +1,145 @@
+"""The review page in the whole window: its ways out, its tools, and who has the keyboard."""
+
+import numpy as np
+import pytest
+from PySide6.QtWidgets import QApplication
+
+from annotool.gui.look.dialog import TextDialog
+from annotool.gui.review.threshold_dialog import ThresholdDialog
+from annotool.gui.vocabulary.dialogs import MergeDialog
+from annotool.terms import Verdict
+from annotool.workspace.workspace import Workspace
+from tests.gui.driving import click, focused, press, write
+from tests.gui.test_review import wait_for_page
+from tests.gui.test_workbench import bench, reviewed_name
+
+
+@pytest.fixture
+def page(window, qtbot):
+    press("R")
+    wait_for_page(qtbot, page := bench(window).by_tag)
+    return page
+
+
+def verdicts(page, tag, photos):
+    return page.collection.labels.column(tag)[photos].tolist()
+
+
+def only_first_rejected(photos):
+    return [Verdict.NO] + [Verdict.UNKNOWN] * (len(photos) - 1)
+
+
+@pytest.mark.parametrize(
+    "key", ["Esc", "N", "O", "R", "G", "C", "Ctrl+F", "Ctrl+0", "Ctrl+Shift+A"]
+)
+def test_every_way_off_a_page_keeps_its_crosses_and_decides_nothing_else(page, qtbot, key):
+    tag, photos = page.tag, page.wall.photos
+    press("X", key)
+    qtbot.waitUntil(lambda: verdicts(page, tag, photos) == only_first_rejected(photos))
+    page.collection.change(page.collection.workspace.catalog.undo)
+    assert set(verdicts(page, tag, photos)) == {Verdict.UNKNOWN}
+
+
+def test_closing_the_window_keeps_the_crosses(page, window, folder):
+    tag, photos = page.tag, page.wall.photos
+    press("X", "Ctrl+Q")
+    with Workspace(folder) as workspace:
+        assert workspace.labels.column(tag)[photos].tolist() == only_first_rejected(photos)
+
+
+def test_a_crossed_photo_is_not_accepted_by_threshold(page):
+    photo = page.wall.current
+    press("X", "Ctrl+Shift+A")
+    assert photo not in page.findChild(ThresholdDialog).preview.photos
+
+
+def test_crosses_follow_their_tag_into_a_merge(page, window):
+    tags, photo = bench(window).tags, page.wall.current
+    (other,) = page.collection.labels.vocabulary.ids[-1:].tolist()
+    assert verdicts(page, other, [photo]) == [Verdict.UNKNOWN]
+    press("X")
+    tags.tree.setFocus()
+    press("M")
+    dialog = tags.findChild(MergeDialog)
+    dialog.into.set_tag(other)
+    dialog.accept()
+    if conflicts := QApplication.activeModalWidget():
+        conflicts.accept()
+    assert verdicts(page, other, [photo]) == [Verdict.NO]
+
+
+def test_undo_takes_back_marks_first_and_an_undone_page_is_not_saved_again(page, qtbot):
+    tag, photos = page.tag, page.wall.photos
+    press("X", "Return")
+    wait_for_page(qtbot, page)
+    press("X", "X", "Ctrl+Z")
+    assert np.flatnonzero(page.wall.crossed).tolist() == [0]
+    press("Ctrl+Z", "Ctrl+Z")
+    assert page.wall.photos.tolist() == photos.tolist()
+    wait_for_page(qtbot, page)
+    press("Esc")
+    assert set(verdicts(page, tag, photos)) == {Verdict.UNKNOWN}
+
+
+def test_a_page_of_long_shots_is_crossed_out_at_once(page):
+    tag, wall, photos = page.tag, page.wall, page.wall.photos
+    press("U")
+    click(page.invert_button)
+    click(wall.viewport(), wall.cell_area(1).center())
+    press("Return")
+    expected = [Verdict.UNKNOWN, Verdict.YES] + [Verdict.NO] * (len(photos) - 2)
+    assert verdicts(page, tag, photos) == expected
+
+
+def test_why_follows_the_cursor_and_leaves_the_selection_alone(page, window, qtbot):
+    selected, workspace = window.browsing.current, window.collection.workspace
+    why = next(dock for dock in window.docks.lower if dock.windowTitle() == "Why")
+
+    def explains(photo):
+        return why.panel and why.panel.caption.text().endswith(f" on {workspace.name(photo)}")
+
+    press("W", "Right")
+    qtbot.waitUntil(lambda: bool(explains(page.wall.current)))
+    assert reviewed_name(window) in why.panel.caption.text()
+    press("W")
+    assert why.isHidden()
+    press("Esc")
+    qtbot.waitUntil(lambda: bool(explains(selected)))
+
+
+def test_size_refills_an_unmarked_page_and_never_accepts_what_it_pushed_away(page, qtbot):
+    wall, columns = page.wall, page.wall.columns
+    press("-")
+    assert len(wait_for_page(qtbot, page)) == wall.capacity
+    assert wall.columns == columns + 1
+    tag, photos = page.tag, wall.photos
+    press("X", "+", "+", "+")
+    qtbot.waitUntil(lambda: wall.decided.sum() > 1)
+    press("Return")
+    assert verdicts(page, tag, photos[[0, 1, -1]]) == [Verdict.NO, Verdict.YES, Verdict.UNKNOWN]
+    press("Esc", "R")
+    wait_for_page(qtbot, page)
+    assert wall.columns == columns - 2
+
+
+@pytest.mark.parametrize(("key", "is_chosen"), [("Return", True), ("Esc", False)])
+def test_one_key_ends_typing_in_the_tag_box(page, window, key, is_chosen):
+    before = reviewed_name(window)
+    press("T")
+    write("sn")
+    press(key)
+    assert reviewed_name(window) == page.chooser.currentText() == ("snow" if is_chosen else before)
+    assert focused() is page.wall and page.isVisible()
+
+
+def test_a_late_page_does_not_take_the_keyboard_from_the_tag_box(page, window, settle):
+    press("N", "T")
+    settle(window.collection)
+    assert focused() is page.chooser
+
+
+def test_an_unknown_name_in_the_tag_box_offers_a_new_tag_and_reviews_it(page, window):
+    press("T")
+    write("palms\r")
+    window.findChild(TextDialog).accept()
+    assert reviewed_name(window) == "palms"
