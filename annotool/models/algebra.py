@@ -85,11 +85,14 @@ class LinearMap:
     offsets: FloatArray
 
     @classmethod
-    def learn(cls, x: FloatArray, scores: FloatArray, report: Report, stage: str) -> Self:
-        """Fit scores (tags, photos) by OGL's Eq. 16 and 17, with η = 1."""
+    def learn(
+        cls, x: FloatArray, scores: FloatArray, report: Report, stage: str, penalty: float = 1.0
+    ) -> Self:
+        """Fit scores (tags, photos) by OGL's Eq. 16 and 17, in which the penalty is η."""
         centre = x.mean(axis=0)
         centred = x - centre
-        root = cholesky(gram(centred, report, stage) + np.eye(len(centre)), report, stage)[1]
+        system = gram(centred, report, stage) + penalty * np.eye(len(centre))
+        root = cholesky(system, report, stage)[1]
         weights = root @ (root.T @ product(scores, centred, report, stage).T)
         return cls(weights, scores.mean(axis=1) - centre @ weights)
 
@@ -103,3 +106,8 @@ def unit_rows(rows: FloatArray) -> FloatArray:
     lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))
     unit: FloatArray = rows / np.maximum(lengths, 1e-12)[:, None]
     return unit
+
+
+def sigmoid(odds: FloatArray) -> FloatArray:
+    # NumPy's tanh is vectorised and SciPy's expit is not.
+    return np.asarray(0.5 + 0.5 * np.tanh(odds / 2))

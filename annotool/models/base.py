@@ -157,7 +157,8 @@ class TagModel(ABC):
             return otherwise
         if self._levels is None:
             self._levels = photo_levels(name_scores, report)
-        return names_of(name_scores, self._levels, report)
+        geometry = self.geometry_
+        return names_of(name_scores, self._levels, geometry.points, geometry.prior, report)
 
     def _show(self, board: Scoreboard) -> None:
         self._board = board

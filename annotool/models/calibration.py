@@ -10,6 +10,7 @@ from typing import Self
 import numpy as np
 
 from annotool.arrays import BoolArray, FloatArray
+from annotool.models.algebra import sigmoid
 from annotool.models.blocks import blocks, sample
 from annotool.models.labels import Labels, commonness
 from annotool.progress import Report, silent
@@ -163,7 +164,7 @@ class _Data:
         sums = np.empty((5, len(lines)))
         for tags in blocks(len(lines), 500 * self.scores.shape[1], report, STAGE):
             x, line = self.scores[tags], lines[tags].astype(np.float32)
-            chances = _sigmoid(x * line[:, :1] + line[:, 1:])
+            chances = sigmoid(x * line[:, :1] + line[:, 1:])
             errors = self.weights[tags] * (chances - self.yes[tags])
             curvature = self.weights[tags] * chances * (1 - chances)
             across = curvature * x
@@ -180,7 +181,7 @@ def _best_curve(data: _Data, lines: FloatArray, report: Report) -> FloatArray:
     yes, weights, curve = data.yes[tags, photos], data.weights[tags, photos], CURVE
     for _ in range(6):
         report(STAGE, 0, 0)
-        chances = _sigmoid(curve @ terms)
+        chances = sigmoid(curve @ terms)
         gradient = terms @ (weights * (chances - yes)) + (curve - CURVE) / CURVE_SPREADS**2
         hessian = (terms * (weights * chances * (1 - chances))) @ terms.T
         step = np.linalg.solve(hessian + np.diag(CURVE_SPREADS**-2), gradient)
@@ -193,8 +194,3 @@ def _curve_terms(odds: FloatArray) -> FloatArray:
     """Return the terms of a hyperbola, which has one slope below the knee and one above."""
     bend = np.sqrt((odds - KNEE) ** 2 + 1) - (KNEE**2 + 1) ** 0.5
     return np.array([odds, bend, np.ones_like(odds)])
-
-
-def _sigmoid(odds: FloatArray) -> FloatArray:
-    # NumPy's tanh is vectorised and SciPy's expit is not.
-    return np.asarray(0.5 + 0.5 * np.tanh(odds / 2))

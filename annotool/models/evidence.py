@@ -11,7 +11,8 @@ import numpy as np
 
 from annotool.arrays import BoolArray, FloatArray, IntArray
 from annotool.models.labels import Labels, alike
-from annotool.models.names import Name, NameBelief, SlopeEvidence, fits_of
+from annotool.models.name_slopes import NameBelief, SlopeEvidence
+from annotool.models.names import Name, fits_of
 from annotool.progress import Report
 
 STAGE = "Weighing features"

@@ -12,7 +12,8 @@ from annotool.models.blocks import blocks, sample
 from annotool.models.geometry import Geometry
 from annotool.models.labels import Labels
 from annotool.models.limits import Limits
-from annotool.models.names import Name, NameBelief, SlopeEvidence, fits_of
+from annotool.models.name_slopes import NameBelief, SlopeEvidence
+from annotool.models.names import Name, fits_of
 from annotool.models.points import Points
 from annotool.progress import Report, silent
 

@@ -1,63 +1,115 @@
-"""Tag names as a prior: how well each photo fits the name, times a slope that labels overrule."""
+"""How well each photo fits each tag's name.
+
+Photo-text similarity is noisy, in ways that the other views do not share. So each view learns to
+predict it, and a photo's fit is its own match together with the views' opinions.
+"""
 
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.special import expit, logit
 
-from annotool.arrays import BoolArray, FloatArray, IntArray
+from annotool.arrays import FloatArray, IntArray
 from annotool.errors import AnnotoolError
-from annotool.models.blocks import blocks
-from annotool.models.labels import commonness
+from annotool.models.algebra import LinearMap, sigmoid
+from annotool.models.blocks import blocks, product, sample
+from annotool.models.points import Points
 from annotool.progress import Report
 
 STAGE = "Reading tag names"
 ENOUGH_TAGS = 5
 """With fewer other names than this, their mean says more about them than about the photo."""
-SLOPE = 0.15
-SLOPE_SPREAD = 0.05
-NOISE_WITHOUT_YES = 0.6
-MEANINGFUL = 0.8
-"""The share of names that are expected to describe their photos."""
+EVEN_MATCH = 2.0
+STEEPNESS = 1.2
+"""A match rises like a probability, and is a half at `EVEN_MATCH` deviations above the mean."""
+OPINION_WEIGHT = 2.0
+"""How much the views' opinions together count, beside a photo's own match."""
+EXAMPLES = 5_000
+PENALTY = 8.0
+LEAST_ALPHA = 0.1
+"""A view that starts with less than this share of the best one's α is not asked."""
+PAIRS_AT_ONCE = 10_000_000
 
 
 @dataclass(frozen=True)
-class Name:
-    """One tag's photo-text similarities, standardised. A photo without one is average."""
+class _Scale:
+    """Turns one tag's similarities into matches that average 0. A photo without one is average."""
 
-    fits: FloatArray
     centre: float
     spread: float
+    usual: float = 0.0
 
     @classmethod
-    def of(cls, cosines: FloatArray, levels: FloatArray) -> Self | None:
-        """Return None for a tag without similarities. See `photo_levels` for `levels`."""
-        lifted = np.asarray(cosines, np.float32) - levels
+    def of(cls, lifted: FloatArray) -> Self | None:
         known = lifted[np.isfinite(lifted)]
         if not len(known) or not np.ptp(known):
             return None
         centre, spread = float(known.mean()), float(known.std())
-        return cls(_standardise(lifted, centre, spread).astype(np.float16), centre, spread)
+        return cls(centre, spread, float(cls(centre, spread)(known).mean()))
 
-    def of_others(self, cosines: FloatArray, levels: FloatArray) -> FloatArray:
+    def __call__(self, lifted: FloatArray) -> FloatArray:
+        odds = STEEPNESS * ((lifted - self.centre) / self.spread - EVEN_MATCH)
+        return np.where(np.isfinite(odds), sigmoid(odds) - self.usual, 0)
+
+
+@dataclass(frozen=True)
+class Name:
+    """One tag's fits, with unit variance, and what it takes to work them out for other photos.
+
+    opinions: by view, the weights that give its term. spread: that of the sum of all terms.
+    """
+
+    fits: FloatArray
+    scale: _Scale
+    opinions: dict[int, FloatArray]
+    spread: float
+
+    def of_others(self, cosines: FloatArray, levels: FloatArray, points: Points) -> FloatArray:
         """Return the fits of photos from outside the collection."""
-        return _standardise(cosines - levels, self.centre, self.spread)
+        terms = (points.views[view] @ weights for view, weights in self.opinions.items())
+        return sum(terms, self.scale(cosines - levels)) / self.spread
 
 
-def _standardise(lifted: FloatArray, centre: float, spread: float) -> FloatArray:
-    standard = np.nan_to_num((lifted - centre) / spread, posinf=0, neginf=0).clip(-8, 8)
-    # Like a probability, the fit is flat among poor matches. It has about unit variance again.
-    return np.asarray(3 * np.log1p(np.exp(standard - 1)) - 1.2)
+def names_of(
+    name_scores: FloatArray, levels: FloatArray, points: Points, prior: FloatArray, report: Report
+) -> list[Name | None]:
+    """Return each column of (photos, tags) as a `Name`, or None if it has no similarities.
+
+    levels: from `photo_levels`. prior: α before there is any label.
+    """
+    step, names = max(1, PAIRS_AT_ONCE // len(levels)), []
+    for first in range(0, name_scores.shape[1], step):
+        names += _some_names(name_scores[:, first : first + step], levels, points, prior, report)
+    return names
 
 
-def names_of(name_scores: FloatArray, levels: FloatArray, report: Report) -> list[Name | None]:
-    """Return each column of (photos, tags) as a `Name`."""
-    names = []
-    for tags in blocks(name_scores.shape[1], 800 * len(levels), report, STAGE):
-        names += [
-            Name.of(cosines, levels) for cosines in np.array(name_scores[:, tags].T, order="C")
-        ]
+def _some_names(
+    name_scores: FloatArray, levels: FloatArray, points: Points, prior: FloatArray, report: Report
+) -> list[Name | None]:
+    fits, scales = np.zeros(name_scores.T.shape, np.float32), []
+    for tag, cosines in enumerate(name_scores.T):
+        report(STAGE, tag, len(fits))
+        lifted = np.asarray(cosines, np.float32) - levels
+        scales.append(scale := _Scale.of(lifted))
+        if scale:
+            fits[tag] = scale(lifted)
+    scored = np.flatnonzero(fits.any(axis=0))
+    if not len(scored):
+        return [None] * len(fits)
+    examples = scored[sample(len(scored), EXAMPLES)]
+    matches, opinions = fits[:, examples], {}
+    alpha = prior * (prior >= LEAST_ALPHA * prior.max())
+    for view in np.flatnonzero(alpha).tolist():
+        rows = points.views[view]
+        weights = LinearMap.learn(rows[examples], matches, report, STAGE, PENALTY).weights
+        opinions[view] = weights * float(OPINION_WEIGHT * alpha[view] / alpha.sum())
+        fits += product(rows, opinions[view], report, STAGE).T
+    names: list[Name | None] = [None] * len(fits)
+    for tag, scale in enumerate(scales):
+        if scale:
+            own = {view: weights[:, tag] for view, weights in opinions.items()}
+            spread = float(fits[tag, examples].std()) or 1.0
+            names[tag] = Name((fits[tag] / spread).astype(np.float16), scale, own, spread)
     return names
 
 
@@ -93,61 +145,3 @@ def fits_of(names: list[Name | None], photos: IntArray) -> FloatArray | None:
         return None
     blank = np.zeros(len(photos), np.float32)
     return np.array([name.fits[photos] if name else blank for name in names], np.float32)
-
-
-@dataclass(frozen=True)
-class SlopeEvidence:
-    """What each tag's labels say of its slope: a Gaussian with this precision.
-
-    The slopes are in `units`, which are smaller for rare tags, whose scores are too.
-    """
-
-    precisions: FloatArray
-    weighted_estimates: FloatArray
-    units: FloatArray
-
-    @classmethod
-    def of(
-        cls, yes: BoolArray, errors: FloatArray, name_errors: FloatArray, weights: FloatArray
-    ) -> Self:
-        """Regress the labels' held-out errors on the names'. All are (tags, labelled photos)."""
-        units = commonness(yes, weights) ** 0.5
-        squares = np.sum(weights * name_errors**2, axis=1, dtype=float)
-        products = np.sum(weights * name_errors * errors, axis=1, dtype=float)
-        left = np.sum(weights * errors**2, axis=1) - products**2 / (squares + 1)
-        noise = (left + 1) / (weights.sum(axis=1) + 10)
-        # Without a yes the errors look small, and one slip of the curator's would end the name.
-        noise = np.where(yes.any(axis=1), noise, np.maximum(noise, NOISE_WITHOUT_YES))
-        return cls(squares * units**2 / noise, products * units / noise, units)
-
-
-@dataclass(frozen=True)
-class NameBelief:
-    """What to expect of a name in this vocabulary: nothing, or a slope near the pooled one."""
-
-    meaningful: float = MEANINGFUL
-    slope: float = SLOPE
-
-    @classmethod
-    def learn(cls, evidence: SlopeEvidence) -> Self:
-        belief, told = cls(), evidence.precisions > 0
-        for _ in range(30):
-            chances, slopes = (part[told] for part in belief._posterior(evidence))
-            belief = cls(
-                (chances.sum() + MEANINGFUL) / (len(chances) + 1),
-                max((chances @ slopes + 4 * SLOPE) / (chances.sum() + 4), SLOPE / 2),
-            )
-        return belief
-
-    def slopes(self, evidence: SlopeEvidence) -> FloatArray:
-        """Return each tag's expected slope."""
-        chances, slopes = self._posterior(evidence)
-        return np.asarray(chances * slopes * evidence.units, np.float32)
-
-    def _posterior(self, evidence: SlopeEvidence) -> tuple[FloatArray, FloatArray]:
-        """Return the chance that each name means something, and its slope if it does."""
-        prior = SLOPE_SPREAD**-2
-        precisions = evidence.precisions + prior
-        slopes = (evidence.weighted_estimates + prior * self.slope) / precisions
-        odds = precisions * slopes**2 - prior * self.slope**2 + np.log(prior / precisions)
-        return expit(odds / 2 + logit(self.meaningful)), np.maximum(slopes, 0)

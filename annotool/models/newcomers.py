@@ -37,7 +37,7 @@ def score_newcomers(
             if column.name:
                 fitted = fit.slopes[tag] - column.baseline.slope if column.baseline.name else 0
                 scores[tag] += (fitted + column.slope) * column.name.of_others(
-                    name_scores[:, tag], levels
+                    name_scores[:, tag], levels, points
                 )
     return scores
 

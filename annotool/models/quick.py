@@ -15,7 +15,8 @@ from annotool.models.blocks import blocks, sample
 from annotool.models.fitting import Problem
 from annotool.models.kernel import Kernel
 from annotool.models.labels import Labels
-from annotool.models.names import Name, NameBelief, fits_of
+from annotool.models.name_slopes import NameBelief
+from annotool.models.names import Name, fits_of
 from annotool.models.regression import INTERCEPT, Regression, regress
 from annotool.models.ridge import STAGE, Ridge, shared_weights
 from annotool.progress import Report

@@ -6,7 +6,7 @@ import numpy as np
 
 from annotool.arrays import FloatArray
 from annotool.models.labels import Labels
-from annotool.models.names import NameBelief, SlopeEvidence
+from annotool.models.name_slopes import NameBelief, SlopeEvidence
 from annotool.models.ridge import Ridge
 from annotool.progress import Report
 

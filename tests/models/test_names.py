@@ -3,7 +3,8 @@ import pytest
 
 from annotool.models import Geometry, OptimalGraph
 from annotool.models.linear import LinearRidge
-from tests.models.scenes import Scenes
+from annotool.models.metrics import mean_average_precision
+from tests.models.scenes import SCENES, Scenes
 
 HARD = Scenes.draw(blur=4)
 GEOMETRY = Geometry.of(HARD.views)
@@ -22,6 +23,14 @@ def test_a_name_gives_suggestions_before_any_label(tags):
 
     assert model.predict().any(axis=0).all()
     assert HARD.truth[:, :tags][model.predict()].mean() > 0.9
+
+
+def test_the_views_correct_a_noisy_name_before_any_label():
+    noisy = NONSENSE + 0.012 * SCENES.truth
+
+    model = OptimalGraph(graph_strength=0).fit(SCENES.views, SCENES.labels(0), name_scores=noisy)
+
+    assert SCENES.precision(model, 0) > mean_average_precision(SCENES.truth, noisy) + 0.1
 
 
 @pytest.mark.parametrize("fitting_model", [None, LinearRidge()])
