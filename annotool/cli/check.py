@@ -8,7 +8,7 @@ from annotool.cli.console import catch_up, opened, output, progress_bars, say
 from annotool.cli.options import folder_argument, library_option, output_option
 
 
-@click.command()
+@click.command(short_help="List the decisions that the model doubts.")
 @folder_argument
 @output_option
 @library_option

@@ -10,7 +10,7 @@ from annotool.cli.options import PATH, library_option
 _COUNT = click.IntRange(min=1)
 
 
-@click.command()
+@click.command(short_help="Measure the models on labels that they have not seen.")
 @click.argument("folder", type=PATH, required=False)
 @click.option("--features", type=PATH, multiple=True, help="Feature files, in place of FOLDER.")
 @click.option("--labels", type=PATH, multiple=True, help="A tag table or label arrays for them.")

@@ -16,7 +16,7 @@ _ONE_FILE = ("csv", "pairs", "keywords", "jsonl")
 _WITH_THE_PHOTOS = ("xmp", "embedded")
 
 
-@click.command()
+@click.command(short_help="Write tags to a table, a backup, sidecars or the photos.")
 @folder_argument
 @click.option(
     "--format",

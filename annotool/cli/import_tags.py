@@ -8,7 +8,7 @@ from annotool.cli.console import opened, progress_bars, say
 from annotool.cli.options import PATH, folder_argument, library_option
 
 
-@click.command("import")
+@click.command("import", short_help="Take tags from a table, a keyword list or a backup.")
 @folder_argument
 @click.argument("file", type=PATH, required=False)
 @click.option("--complete", is_flag=True, help="Mark the listed photos done for FILE's tags.")

@@ -9,7 +9,7 @@ from annotool.cli.options import PATH, features_option, folder_argument, library
 from annotool.errors import AnnotoolError
 
 
-@click.command()
+@click.command(short_help="Scan a folder, and compute its features.")
 @folder_argument
 @features_option
 @click.option(
@@ -55,5 +55,9 @@ def index(
         # Only now, as the view may have come with this run.
         for name in view_off:
             workspace.views.switch(name, on=False)
+        if features or forget_features or view_off or view_on:
+            off = workspace.views.switched_off()
+            names = [name + " (off)" * (name in off) for name in workspace.views.all_names()]
+            say([f"Views: {'; '.join(names)}."])
     if outcome.problems:
         raise AnnotoolError("\n".join(outcome.problems))

@@ -1,5 +1,6 @@
 """The command group. Command modules import their heavy parts only when they run."""
 
+import os
 from typing import Any
 
 import click
@@ -22,7 +23,9 @@ class _Commands(click.Group):
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         if not args or args[0] not in (*self.commands, "--help", "-h", "--version"):
-            args = ["window", *args]
+            # After a mistyped command, its arguments would draw the complaint instead.
+            is_unknown = args and not args[0].startswith("-") and not os.path.lexists(args[0])
+            args = ["window", *(args[:1] if is_unknown else args)]
         return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:

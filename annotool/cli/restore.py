@@ -8,7 +8,7 @@ from annotool.cli.console import say
 from annotool.cli.options import folder_argument, library_option
 
 
-@click.command()
+@click.command(short_help="Bring back the newest backup of the catalog.")
 @folder_argument
 @library_option
 def restore(folder: Path, library: Path | None) -> None:

@@ -10,7 +10,7 @@ from annotool.cli.console import opened, output
 from annotool.cli.options import folder_argument, library_option
 
 
-@click.command()
+@click.command(short_help="Count photos, tags and decisions.")
 @folder_argument
 @click.option("--json", "as_json", is_flag=True, help="Write one JSON object.")
 @library_option

@@ -9,7 +9,7 @@ from annotool.cli.console import catch_up, opened, output, progress_bars, say
 from annotool.cli.options import folder_argument, library_option, output_option
 
 
-@click.command()
+@click.command(short_help="List the suggested tags, with confidences.")
 @folder_argument
 @click.option(
     "--model",

@@ -340,3 +340,15 @@ def test_killed_run_resumes(photos):
     assert len(photos.decoded) <= 120
     assert photos.status()["photos"] == 150
     assert np.isfinite(photos.features()).all()
+
+
+def test_changing_the_views_lists_them(tmp_path, annotool):
+    save_photo(tmp_path / "a.jpg")
+    np.savez(tmp_path / "f.npz", files=["a.jpg"], mine=[[1.0, 2.0]])
+    told = annotool("index", tmp_path, "--features", tmp_path / "f.npz", "--view-off", "texture")
+    assert "texture (off); layout; mine." in told.stderr
+
+
+def test_mistyped_command_is_named(tmp_path, annotool):
+    told = annotool("indx", tmp_path, "--encoder", "none", fails=True).stderr
+    assert "indx is neither a folder nor a command" in told

@@ -67,9 +67,10 @@ class Imported:
         verb = "Would import" if self.options.dry_run else "Imported"
         done = f", {self.done:,} marked done" if self.done else ""
         outcome = "overwritten" if self.options.overwrite else "left as you decided"
+        verdicts = f"{self.yeses:,} yes and {self.noes:,} no for {counted(self.photos, 'photo')}"
+        tags = counted(self.new_tags, "new tag")
         return [
-            f"{verb} {self.yeses:,} yes and {self.noes:,} no for {counted(self.photos, 'photo')}, "
-            f"with {counted(self.new_tags, 'new tag')}{done}.",
+            f"{verb} {verdicts}, with {tags}{done}." if self.photos else f"{verb} {tags}.",
             *self.notes,
             *listed(self.unmatched, "name", "matched no photo", most),
             *listed(self.ambiguous, "name", "could mean more than one photo", most),
