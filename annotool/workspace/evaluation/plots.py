@@ -24,8 +24,8 @@ def save_plots(results: Sequence[Result], tags: Sequence[str], folder: Path) -> 
     # A tag such as `$5 or $10` is not a formula.
     with mpl.rc_context({"text.parse_math": False}):
         for name, axes in _plots(results, tags):
-            figure = axes.get_figure(root=True)
-            assert figure is not None
+            figure = axes.figure
+            assert isinstance(figure, Figure)
             figure.legend(loc="outside lower center", frameon=False, ncols=2)
             with replacing(folder / f"{name}.png") as draft:
                 figure.savefig(draft, dpi=150)
