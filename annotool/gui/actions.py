@@ -104,22 +104,32 @@ class Command(Enum):
     ABOUT = Entry(HELP, "About annotool")
 
 
-OTHER_KEYS = (
-    ("Move between photos", "Arrows, Page Up, Page Down, Home, End"),
-    ("Extend the selection", "Shift+Arrows"),
-    ("Open the loupe, and leave it", "Enter, Esc"),
-    ("Move about at 100%", "Shift+Arrows"),
-    ("Complete a tag, and leave the entry", "Tab, Esc"),
-    ("Give or take a pinned tag", "1 to 9, or Alt+1 to Alt+9"),
-    ("In a review: cross out, keep, skip", "X, P, U; with Shift, all the rest"),
-    ("In a review: cross out all, or invert", "I"),
-    ("In a review: look closely", "E"),
-    ("In a review: choose a tag, next tag, other order", "T, N, O"),
-    ("In a review: save the page, or only its crosses and leave", "Enter, Esc"),
-    ("In the graph or map: move, pan, zoom", "Arrows, Shift+Arrows, +, -, Home"),
-    ("In the graph or map: next link, show photos", "Space, Enter"),
-    ("In the tree: edit, move, merge, delete a tag", "F2, V, M, Del"),
-)
+OTHER_KEYS = {
+    "Moving about": (
+        ("Move between photos", "Arrows, Page Up, Page Down, Home, End"),
+        ("Extend the selection", "Shift+Arrows"),
+        ("Open the loupe, and leave it", "Enter, Esc"),
+        ("Move about at 100%", "Shift+Arrows"),
+        ("Complete a tag, and leave the entry", "Tab, Esc"),
+        ("Give or take a pinned tag", "1 to 9, or Alt+1 to Alt+9"),
+    ),
+    "On a review page": (
+        ("Cross out, keep, skip", "X, P, U"),
+        ("The same, for all the rest", "Shift+X, P, U"),
+        ("Cross out all, or invert", "I"),
+        ("Look closely", "E"),
+        ("Choose a tag, next tag, other order", "T, N, O"),
+        ("Only the photos in the grid", "F"),
+        ("Save the page", "Enter"),
+        ("Save only the crosses, and leave", "Esc"),
+    ),
+    "In the graph or map": (
+        ("Move, pan", "Arrows, Shift+Arrows"),
+        ("Zoom, show all", "+, -, Home"),
+        ("Next link, show photos", "Space, Enter"),
+    ),
+    "In the tree": (("Edit, move, merge, delete", "F2, V, M, Del"),),
+}
 """For the shortcut sheet: keys that belong to a widget, and are in no menu."""
 
 

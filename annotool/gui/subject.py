@@ -1,4 +1,4 @@
-"""The photo that the inspecting panels explain."""
+"""The photo and the tag that the inspecting panels explain."""
 
 from typing import Self
 
@@ -10,15 +10,17 @@ from annotool.gui.browsing import Browsing
 
 
 class Subject(QObject):
-    """The current photo or, in a review, the one at its cursor. The selection is left alone."""
+    """The current photo and tag or, in a review, those at its cursor."""
 
     changed = Signal()
 
     def __init__(self, browsing: Browsing) -> None:
         super().__init__(browsing)
         self._browsing = browsing
-        self._reviewed: PhotoId | None = None
+        self._photo: PhotoId | None = None
+        self._tag: TagId | None = None
         browsing.selection_changed.connect(self.changed)
+        browsing.tag_changed.connect(self.follow_tag)
 
     @classmethod
     def of(cls, browsing: Browsing) -> Self:
@@ -26,13 +28,16 @@ class Subject(QObject):
 
     @property
     def photo(self) -> PhotoId | None:
-        return self._browsing.current if self._reviewed is None else self._reviewed
+        return self._browsing.current if self._photo is None else self._photo
 
-    def review(self, photo: PhotoId, tag: TagId) -> None:
-        self._reviewed = photo
-        self._browsing.set_tag(tag)
-        self.changed.emit()
+    @property
+    def tag(self) -> TagId | None:
+        return self._browsing.tag if self._tag is None else self._tag
 
-    def end_review(self) -> None:
-        self._reviewed = None
+    def follow_tag(self) -> None:
+        self.point_at(self._photo, None)
+
+    def point_at(self, photo: PhotoId | None, tag: TagId | None) -> None:
+        """Leave the selection alone. None goes back to the current photo, or tag."""
+        self._photo, self._tag = photo, tag
         self.changed.emit()

@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 
 from annotool.gui.browsing import Browsing, Picked
 from annotool.gui.collection import Collection
-from annotool.gui.review.by_tag import ReviewByTag
+from annotool.gui.review.by_tag import LONG_ODDS, ReviewByTag
 from annotool.gui.review.check import CheckMyTags
 from annotool.gui.review.threshold_dialog import ThresholdDialog
 from annotool.gui.tagging.saving import Saving
@@ -105,7 +105,9 @@ def test_page_says_where_the_suggestions_end(qtbot, page, collection, sea):
     while "Long shots only" not in cautions:
         photos = wait_for_page(qtbot, page)
         backed = collection.suggestions.proposed(sea, collection.labels)[photos]
+        backed |= collection.suggestions.column(sea, collection.labels)[photos] >= LONG_ODDS
         assert bool(page.caution.text()) == (not backed.all())
+        assert ["long shot" not in each for each in page.wall.captions] == backed.tolist()
         cautions.append(page.caution.text())
         qtbot.keyClick(page.wall, Key.Key_U, Qt.KeyboardModifier.ShiftModifier)
         qtbot.keyClick(page.wall, Key.Key_Return)
@@ -131,7 +133,7 @@ def test_accepting_above_a_threshold_is_previewed_and_one_step(qtbot, page, coll
     qtbot.mouseClick(page.accept_above, Qt.MouseButton.LeftButton)
     dialog = page.findChild(ThresholdDialog)
     qtbot.keyClick(dialog.slider, Key.Key_Home)
-    assert dialog.summary.text().startswith(f"{likely.sum()} photos, about")
+    assert dialog.summary.text().startswith(f"{likely.sum()} photos, ")
     qtbot.keyClick(dialog, Key.Key_Return)
 
     assert ((collection.labels.sources(tags=sea)[:, 0] == Source.THRESHOLD) == likely).all()

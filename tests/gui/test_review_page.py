@@ -8,6 +8,7 @@ from annotool.gui.look.dialog import TextDialog
 from annotool.gui.review.threshold_dialog import ThresholdDialog
 from annotool.gui.vocabulary.dialogs import MergeDialog
 from annotool.terms import Verdict
+from annotool.workspace.learning.suggestions import Suggestions, TagSuggestions
 from annotool.workspace.workspace import Workspace
 from tests.gui.driving import click, focused, press, write
 from tests.gui.test_review import wait_for_page
@@ -89,6 +90,35 @@ def test_a_page_of_long_shots_is_crossed_out_at_once(page):
     press("Return")
     expected = [Verdict.UNKNOWN, Verdict.YES] + [Verdict.NO] * (len(photos) - 2)
     assert verdicts(page, tag, photos) == expected
+
+
+def test_a_review_can_keep_to_the_photos_in_the_grid(page, window, qtbot):
+    assert not page.only_shown.isVisible()
+    tag, chosen = page.tag, page.wall.photos[[1, 3]].tolist()
+    window.browsing.show_photos("Two", chosen[::-1])
+    press("R")
+    assert len(wait_for_page(qtbot, page)) > 2
+    press("F")
+    assert (page.tag, wait_for_page(qtbot, page).tolist()) == (tag, chosen)
+    press("Ctrl+Shift+A")
+    dialog = page.findChild(ThresholdDialog)
+    dialog.slider.setValue(30)
+    assert dialog.preview.photos.tolist() == chosen
+    dialog.reject()
+    window.browsing.show_all()
+    bench(window).review(tag)
+    assert len(wait_for_page(qtbot, page)) > 2
+
+
+def test_suggestions_are_in_order_again_after_a_review(page, window):
+    collection, sheet = window.collection, window.tagger.sheet
+    tags = [row.tag for row in sheet.shown.suggestions][4::-1]
+    by_tag = {t: TagSuggestions(np.full(64, 0.9 - i / 20), 0.3, True) for i, t in enumerate(tags)}
+    collection.suggestions = Suggestions(by_tag)
+    collection.suggestions_changed.emit()
+    press("Esc")
+    assert [row.tag for row in sheet.seen.suggestions] == tags
+    assert sheet.seen.cursor.tag == tags[0]
 
 
 def test_why_follows_the_cursor_and_leaves_the_selection_alone(page, window, qtbot):

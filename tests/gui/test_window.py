@@ -73,7 +73,8 @@ def test_no_two_commands_share_a_key_and_the_manual_lists_them_all():
     manual = (Path(__file__).parents[2] / "docs" / "keys.md").read_text(encoding="utf-8")
     typed = [key for command in Command for key in command.value.keys.split("; ") if key]
     assert [key for key in typed if f"`{key}`" not in manual] == []
-    assert [text for text, _ in OTHER_KEYS if text.lower() not in manual.lower()] == []
+    others = [text for group in OTHER_KEYS.values() for text, _ in group]
+    assert [text for text in others if text.lower() not in manual.lower()] == []
 
 
 def test_layout_model_filter_and_position_come_back(open_folder, folder, settle):

@@ -6,6 +6,7 @@ import numpy as np
 from PySide6.QtCore import Qt
 
 from annotool.gui.look.dialog import TextDialog
+from annotool.gui.window.folder_news import Arrivals
 from annotool.gui.window.next_step import ReviewOffer
 from annotool.gui.window.workbench import Workbench
 from annotool.terms import Verdict
@@ -142,6 +143,30 @@ def test_the_current_photo_stays_in_sight_when_new_ones_arrive_or_a_filter_goes(
     press("Ctrl+0")
     assert browsing.current == photo
     assert grid.cursor_position in grid.visible
+
+
+def test_new_photos_are_one_click_away(window, folder, settle):
+    assert window.findChild(Arrivals) is None
+    for number, name in enumerate(("z.jpg", "a.jpg")):
+        save_photo(folder / name, number)
+    press("F5")
+    settle(window.collection)
+    assert "Found 2 new photos." in messages(window)
+    click(window.findChild(Arrivals).accept)
+    assert window.collection.photos.paths[window.browsing.shown].tolist() == ["a.jpg", "z.jpg"]
+    assert focused() is window.photos.grid
+
+
+def test_w_explains_the_marked_row_and_then_hides_the_panels(window, qtbot):
+    why = next(dock for dock in window.docks.lower if dock.windowTitle() == "Why")
+    for _ in range(2):
+        press("J")
+        window.browsing.set_tag(None)
+        press("W")
+        name = window.tagger.sheet.shown.cursor.path[-1]
+        qtbot.waitUntil(lambda name=name: bool(why.panel) and name in why.panel.caption.text())
+    press("W")
+    assert why.isHidden()
 
 
 def test_an_unused_tag_points_to_its_review(window):

@@ -43,6 +43,7 @@ class PanelDock(QDockWidget):
         holder.setLayout(self._room)
         holder.setMinimumSize(240, 130)
         self.setWidget(holder)
+        self.setTitleBarWidget(QWidget())
         self.visibilityChanged.connect(self._take_visibility)
 
     def enlarge(self) -> None:

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import ClassVar, Generic, TypeAlias, TypeVar
 
-from PySide6.QtCore import QTimer, Signal
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QHideEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QBoxLayout, QMenu, QStackedWidget, QWidget
 
@@ -58,6 +58,7 @@ class Panel(QWidget, Generic[Answer]):
         self.collection, self.browsing = collection, browsing
         self.setAccessibleName(self.title)
         self.caption = Label(self.title)
+        self.caption.elide = Qt.TextElideMode.ElideMiddle
         self.exports = QMenu(self)
         for kind in pictures.Kind:
             self.exports.addAction(f"Export as {kind.name}…", partial(self._export, kind))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from PySide6.QtWidgets import QComboBox
+from PySide6.QtWidgets import QComboBox, QWidget
 
 from annotool.catalog.labels import Labels
 from annotool.catalog.photos import PhotoId
@@ -12,7 +12,7 @@ from annotool.gui.browsing import Browsing
 from annotool.gui.collection import Collection
 from annotool.gui.look.controls import column
 from annotool.gui.look.painting import percent
-from annotool.gui.look.text import Label, isolated
+from annotool.gui.look.text import CENTRE, Label, isolated
 from annotool.gui.panels.bar_chart import Bar, BarChart
 from annotool.gui.panels.panel import NO_PHOTO, UNSEEN_PHOTO, Advice, Panel, Work
 from annotool.gui.panels.photo_rows import PhotoRow, PhotoRows
@@ -22,6 +22,7 @@ from annotool.workspace.inspecting.reasons import DECIMALS, PHOTOS_EACH_WAY, Rea
 from annotool.workspace.learning.suggestions import Suggestions
 
 _LEADING = "Leading suggestion"
+_NO_PHOTOS = "No photo counts for or against it yet. Those that you decide will appear here."
 _CHOICES = 8
 _MARKS = {Verdict.YES: "✓ ", Verdict.NO: "✗ ", Verdict.UNKNOWN: ""}
 
@@ -55,16 +56,20 @@ class WhyPanel(Panel[Answer | None]):
         self.photos = PhotoRows(collection, browsing, "Contributing photos", PHOTOS_EACH_WAY, 7)
         self.other_photos = Label(role="muted")
         self.parts.addWidget(self.terms.scrolling(), 5)
-        self.parts.addWidget(self.views.scrolling(), 5)
-        self.parts.addLayout(column(self.photos, self.other_photos, gap=0), 8)
-        self.tags.activated.connect(lambda: browsing.set_tag(self.tags.currentData()))
+        self._by_view, self._by_photo = self.views.scrolling(), QWidget()
+        self._by_photo.setLayout(column(self.photos, self.other_photos, gap=0))
+        self.no_photos = Label(_NO_PHOTOS, "muted", wrap=True)
+        self.no_photos.setAlignment(CENTRE)
+        self.parts.addWidget(self._by_view, 5)
+        self.parts.addWidget(self._by_photo, 8)
+        self.parts.addWidget(self.no_photos, 8)
+        self.tags.activated.connect(self._choose_tag)
         self._subject = Subject.of(browsing)
         self._subject.changed.connect(self.refresh_soon)
-        browsing.tag_changed.connect(self.refresh_soon)
         collection.suggestions_changed.connect(self.refresh_later)
 
     def question(self) -> Advice | Work[Answer | None]:
-        photo, tag = self._subject.photo, self.browsing.tag
+        photo, tag = self._subject.photo, self._subject.tag
         suggestions, labels = self.collection.suggestions, self.collection.labels
         if suggestions.learned is None:
             return self.not_learned_yet
@@ -84,7 +89,7 @@ class WhyPanel(Panel[Answer | None]):
             self.tags.addItem(_LEADING)
             for tag in answer.choices:
                 self.tags.addItem(self.tag_text(tag), tag)
-            is_chosen = answer.tag == self.browsing.tag
+            is_chosen = answer.tag == self._subject.tag
             self.tags.setCurrentIndex(answer.choices.index(answer.tag) + 1 if is_chosen else 0)
         self.terms.title = f"Score {_signed(reasons.score).lstrip('+')}, the sum of"
         self.terms.set_bars(
@@ -98,7 +103,15 @@ class WhyPanel(Panel[Answer | None]):
         self.views.set_bars([_bar(term.name, term.value) for term in views])
         self.photos.show_rows([_row("For", reasons, 1), _row("Against", reasons, -1)])
         self.other_photos.setText(f"All other photos together: {_signed(reasons.other_photos)}")
+        has_photos = bool(views or len(reasons.photos))
+        self._by_view.setVisible(has_photos)
+        self._by_photo.setVisible(has_photos)
+        self.no_photos.setVisible(not has_photos)
         return None
+
+    def _choose_tag(self) -> None:
+        self.browsing.set_tag(self.tags.currentData())
+        self._subject.follow_tag()
 
     def _summary(self, answer: Answer) -> str:
         shown, own = (

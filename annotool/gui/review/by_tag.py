@@ -12,7 +12,7 @@ from annotool.catalog.vocabulary import TagId
 from annotool.gui.browsing import Browsing, Picked
 from annotool.gui.collection import Collection
 from annotool.gui.look.controls import button
-from annotool.gui.look.fields import Choice
+from annotool.gui.look.fields import Choice, check_box
 from annotool.gui.look.painting import percent
 from annotool.gui.look.text import Label, isolated, tip_text
 from annotool.gui.review.threshold_dialog import ThresholdDialog
@@ -24,7 +24,11 @@ from annotool.terms import Verdict
 from annotool.workspace.curating import tagging
 from annotool.workspace.curating.reviewing import ReviewOrder, next_page, next_tag, reachable
 
+LONG_ODDS = 1 / 3
+"""A photo that is not suggested, and less likely than this, is called a long shot."""
+
 _MILLISECONDS_TO_WAIT_FOR_THE_MODEL = 1000
+_CHOOSER_WIDTH = 210
 _NO_PHOTOS = np.zeros(0, int)
 _ORDERS = "Likely photos gain tags fastest; doubtful ones improve the suggestions fastest (O)"
 
@@ -39,13 +43,16 @@ class ReviewByTag(WallPage):
         self.chooser = TagChooser(collection, "Tag to review")
         self.order = Choice("Order of review", {order: order.caption for order in ReviewOrder})
         self.accept_above = button("Accept above…", self.accept_above_threshold, "check-all")
+        self.chooser.setMinimumWidth(_CHOOSER_WIDTH)
         self.chooser.setToolTip(tip_text("The tag to review (T)"))
         self.order.setToolTip(tip_text(_ORDERS))
         self._source = Label(role="muted")
         self.next_tag = button("Next tag", self.go_to_next_tag, "chevron-right")
         self.next_tag.setToolTip(tip_text("Go on to the next tag that has suggestions (N)"))
         self.caution = Label(role="warning")
-        buttons = self.accept_above, self.next_tag
+        self.only_shown = check_box("", False)
+        self.only_shown.setToolTip(tip_text("Review only the photos that the grid shows (F)"))
+        buttons = self.only_shown, self.accept_above, self.next_tag
         controls = self.chooser, self.order, self._source, *buttons, self.caution
         heading = Label("Review", "heading")
         super().__init__(collection, browsing, "Proposed photos", heading, *controls)
@@ -63,6 +70,8 @@ class ReviewByTag(WallPage):
         self.chooser.missed.connect(self.new_tag_requested)
         self.order.activated.connect(self.setFocus)
         self.order.activated.connect(self.turn_page)
+        self.only_shown.clicked.connect(self.turn_page)
+        browsing.query_changed.connect(lambda: self.only_shown.setChecked(False))
         self._waiting.timeout.connect(self._ask_for_page)
         collection.suggestions_changed.connect(self._take_suggestions)
         collection.vocabulary_changed.connect(self._forget_deleted_tag)
@@ -76,19 +85,23 @@ class ReviewByTag(WallPage):
 
     def go_to_next_tag(self) -> None:
         workspace, suggestions = self.collection.workspace, self.collection.suggestions
-        after = self.tag
+        after, within = self.tag, self._within()
 
         def take(tag: TagId | None) -> None:
             if self.tag == after and self.isVisible() and not self.chooser.hasFocus():
                 self.review(tag)
 
-        self.collection.ask(self.next_tag, lambda _: next_tag(workspace, suggestions, after), take)
+        self.collection.ask(
+            self.next_tag, lambda _: next_tag(workspace, suggestions, after, within), take
+        )
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_N:
             self.go_to_next_tag()
         elif event.key() == Qt.Key.Key_T:
             self.chooser.setFocus(Qt.FocusReason.ShortcutFocusReason)
+        elif event.key() == Qt.Key.Key_F and self.only_shown.isVisible():
+            self.only_shown.click()
         elif event.key() == Qt.Key.Key_O:
             if self._picked is None:
                 self.order.setCurrentIndex(1 - self.order.currentIndex())
@@ -109,7 +122,7 @@ class ReviewByTag(WallPage):
             self.turn_page()
 
         self.save_crosses()
-        dialog = ThresholdDialog(self, self.collection, tag)
+        dialog = ThresholdDialog(self, self.collection, tag, self._within())
         dialog.accepted.connect(accept)
         dialog.open()
 
@@ -133,6 +146,11 @@ class ReviewByTag(WallPage):
         self.caution.clear()
         self._waiting.start(0 if self._model_is_current() else _MILLISECONDS_TO_WAIT_FOR_THE_MODEL)
 
+    def _within(self) -> BoolArray:
+        within = np.full(len(self.collection.photos), not self.only_shown.isChecked())
+        within[self._browsing.shown] = True
+        return within
+
     def _model_is_current(self) -> bool:
         learned = self.collection.suggestions.learned
         return learned is not None and learned.labels is self.collection.labels
@@ -154,6 +172,10 @@ class ReviewByTag(WallPage):
         self._source.setText("" if picked is None else picked.title)
         self._source.setVisible(picked is not None)
         self.accept_above.setEnabled(tag is not None)
+        query = self._browsing.query
+        is_filtered = self._browsing.picked is not None or query != query.cleared()
+        self.only_shown.setVisible(is_filtered and picked is None)
+        self.only_shown.setText(f"Only the {len(self._browsing.shown):,} in the grid")
 
     def _put_back(
         self, tag: TagId, picked: Picked | None, photos: IntArray, crossed: BoolArray
@@ -171,7 +193,7 @@ class ReviewByTag(WallPage):
             return
         workspace, suggestions = self.collection.workspace, self.collection.suggestions
         order, count = self.order.value, self.wall.capacity
-        within = np.ones(len(self.collection.photos), bool)
+        within = self._within()
         within[self._skipped] = False
         picked = self._picked
         self._page_order = order.value if picked is None else "search"
@@ -207,8 +229,13 @@ class ReviewByTag(WallPage):
         if own is not None and has_model:
             self._confidences = suggestions.column(self.tag, labels)[photos]
             captions = [percent(each, own.calibrated) for each in self._confidences.tolist()]
-            if self._page_order == ReviewOrder.LIKELY and len(photos):
-                self.caution.setText(_caution(self._confidences >= own.threshold))
+            # A name alone ranks photos well, but says little about their odds.
+            has_odds = labels.yes_counts[self.tag] > 0
+            if self._page_order == ReviewOrder.LIKELY and len(photos) and has_odds:
+                backed = self._confidences >= min(own.threshold, LONG_ODDS)
+                self.caution.setText(_caution(backed))
+                for position in np.flatnonzero(~backed):
+                    captions[position] += " · long shot"
         else:
             self._confidences, captions = np.full(len(photos), np.nan), [""] * len(photos)
         self.wall.put_up(photos, captions, crossed)
@@ -218,6 +245,4 @@ def _caution(suggested: BoolArray) -> str:
     """Enter accepts whatever is not crossed out, so say where the model's backing ends."""
     if suggested.all():
         return ""
-    return (
-        f"Suggestions end after photo {suggested.sum()}" if suggested.any() else "Long shots only"
-    )
+    return f"Long shots: the last {np.sum(~suggested)}" if suggested.any() else "Long shots only"

@@ -3,6 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSlider, QWidget
 
+from annotool.arrays import BoolArray
 from annotool.catalog.vocabulary import TagId
 from annotool.gui.collection import Collection
 from annotool.gui.look.controls import column, row
@@ -19,10 +20,12 @@ _SAMPLE_SIZE = 8
 class ThresholdDialog(Dialog):
     """`preview` is the result: what was last shown, whatever the model has learned since."""
 
-    def __init__(self, parent: QWidget, collection: Collection, tag: TagId) -> None:
+    def __init__(
+        self, parent: QWidget, collection: Collection, tag: TagId, within: BoolArray
+    ) -> None:
         self._collection = collection
         self._suggestions = collection.suggestions
-        self._tag = tag
+        self._tag, self._within = tag, within
         self.slider = named(QSlider(Qt.Orientation.Horizontal), "Lowest confidence, in percent")
         self.slider.setRange(30, 99)
         self.slider.setValue(90)
@@ -52,10 +55,11 @@ class ThresholdDialog(Dialog):
     def _look(self) -> ThresholdPreview:
         workspace, lowest = self._collection.workspace, self.slider.value()
         preview = self.preview = preview_threshold(
-            workspace, self._suggestions, self._tag, lowest / 100, sample_size=_SAMPLE_SIZE
+            workspace, self._suggestions, self._tag, lowest / 100, _SAMPLE_SIZE, self._within
         )
         count = counted(len(preview.photos), "photo")
-        wrong = f"about {round(preview.expected_wrong):,} expected to be wrong"
+        expected = round(preview.expected_wrong)
+        wrong = f"about {expected:,} expected to be wrong" if expected else "probably all right"
         doubt = "" if preview.calibrated else " (a rough guess: this tag has few labels yet)"
         self._line.setText(f"{lowest}%")
         self.summary.setText(f"{count}, {wrong}{doubt}" if len(preview.photos) else "No photos")

@@ -3,23 +3,31 @@
 from collections.abc import Sequence
 
 import numpy as np
-from PySide6.QtCore import QPoint, QSize, Qt, Signal
-from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QMouseEvent, QPainter
+from PySide6.QtCore import QPoint, QRect, Qt, Signal
+from PySide6.QtGui import (
+    QColor,
+    QContextMenuEvent,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QPen,
+    QResizeEvent,
+)
 
 from annotool.arrays import BoolArray, IntArray
 from annotool.catalog.photos import PhotoId
 from annotool.gui.collection import Collection
 from annotool.gui.look.keys import ENTER
-from annotool.gui.look.painting import paint_badge, translucent
+from annotool.gui.look.painting import paint_badge, paint_rounded, translucent
 from annotool.gui.look.text import CENTRE, paint_text
 from annotool.gui.look.theme import GAP, TIGHT, icon, theme
 from annotool.gui.photos.grid import Cell, ThumbnailGrid
-from annotool.gui.photos.thumbnails import fitted
 
 MARKING_KEYS = (Qt.Key.Key_Space, Qt.Key.Key_P, Qt.Key.Key_X, Qt.Key.Key_U)
 CELL_WIDTH = 170
 
 _LEAST_CELL_WIDTH = 90
+_CROSS_SIZE = 30
 
 
 class Wall(ThumbnailGrid):
@@ -71,12 +79,16 @@ class Wall(ThumbnailGrid):
         self.cursor_moved.emit()
 
     def change_size(self, steps: int) -> None:
-        """Take a column away or add one. What this pushes out of sight must be seen again."""
+        """Take a column away or add one."""
         room = self.viewport().width() - GAP
         self.set_cell_width(max(_LEAST_CELL_WIDTH, room // max(2, self.columns - steps)))
-        self._seen &= self.crossed | self.skipped
-        self.set_cursor(self.position)
-        self.marks_changed.emit()
+        self._see_afresh()
+
+    def row_height(self, natural: int) -> int:
+        """Stretch or squeeze the rows a little, so that whole ones fill the wall."""
+        room = self.viewport().height() - 2 * GAP
+        rows = round(room / natural)
+        return room // rows if rows else natural
 
     def invert(self) -> None:
         """Cross out the kept photos, and keep the crossed ones."""
@@ -105,22 +117,24 @@ class Wall(ThumbnailGrid):
 
     def paint_cells(self, painter: QPainter, cells: list[Cell]) -> None:
         colours = theme().colours
-        veil = translucent(colours.canvas, 0.69)
         for cell in cells:
             paint_text(painter, cell.caption, self.captions[cell.position], colours.muted, CENTRE)
             corner = cell.picture.topLeft() + QPoint(TIGHT, TIGHT)
             if self.skipped[cell.position]:
-                painter.fillRect(cell.picture, veil)
+                painter.fillRect(cell.picture, translucent(colours.canvas, 0.69))
                 paint_badge(painter, corner, "help", "Skipped")
             elif self.crossed[cell.position]:
-                painter.fillRect(cell.picture, veil)
-                icon("close", "no").paint(painter, fitted(QSize(1, 1), cell.picture, 72))
+                _paint_cross(painter, cell.picture)
         if self.thumbnails.settled:
             screen = self.viewport().rect()
             seen = [cell.position for cell in cells if screen.contains(cell.picture.center())]
             if not self._seen[seen].all():
                 self._seen[seen] = True
                 self.marks_changed.emit()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._see_afresh()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         """A quick second click is a click, and must never save the page."""
@@ -145,6 +159,12 @@ class Wall(ThumbnailGrid):
         elif not (event.isAutoRepeat() and event.key() in ENTER):
             super().keyPressEvent(event)
 
+    def _see_afresh(self) -> None:
+        """An unmarked photo that a new layout pushes out of sight is not accepted with the rest."""
+        self._seen &= self.crossed | self.skipped
+        self.set_cursor(self.position)
+        self.marks_changed.emit()
+
     def _toggle(self, position: int) -> None:
         self.set_cursor(position)
         self._mark(position, crossed=not self.crossed[position])
@@ -156,3 +176,15 @@ class Wall(ThumbnailGrid):
         self.crossed[where], self.skipped[where] = crossed, skipped
         self.redraw()
         self.marks_changed.emit()
+
+
+def _paint_cross(painter: QPainter, picture: QRect) -> None:
+    """The photo stays clear enough to judge, for when all are crossed out at once."""
+    colours = theme().colours
+    painter.setPen(QPen(QColor(colours.no), 3))
+    painter.setBrush(translucent(colours.canvas, 0.3))
+    painter.drawRect(picture)
+    side = min(_CROSS_SIZE, picture.width() // 2)
+    disc = QRect(picture.left() + TIGHT, picture.top() + TIGHT, side, side)
+    paint_rounded(painter, disc, colours.no, side / 2)
+    icon("close-thick", "on_accent").paint(painter, disc.adjusted(TIGHT, TIGHT, -TIGHT, -TIGHT))

@@ -112,8 +112,8 @@ class WallPage(QWidget):
         """Empty the wall, and save its crosses. The other photos stay undecided."""
         crosses = self.wall.crossed & self.wall.decided
         if self.wall.is_marked and self._record(crosses) and crosses.any():
-            photos = counted(int(crosses.sum()), "crossed photo")
-            self.collection.noted.emit(f"Saved {photos}. The rest of that page stays as it was.")
+            photos = counted(int(crosses.sum()), "photo")
+            self.collection.noted.emit(f"Saved the crosses on {photos}, and nothing else.")
         self.wall.clear()
 
     def save_crosses(self) -> None:
@@ -139,7 +139,7 @@ class WallPage(QWidget):
     def hideEvent(self, event: QHideEvent) -> None:
         if not event.spontaneous():  # As it is when the window is only minimised.
             self.take_down()
-            self._subject.end_review()
+            self._subject.point_at(None, None)
 
     def event(self, event: QEvent) -> bool:
         """Keep from the window E, whose loupe would end the review, and the undoing of a mark."""
@@ -171,7 +171,7 @@ class WallPage(QWidget):
 
     def _point_at_cursor(self) -> None:
         if (at := self.wall.position) is not None and self.isVisible():
-            self._subject.review(int(self.wall.photos[at]), self.tag_at(at))
+            self._subject.point_at(int(self.wall.photos[at]), self.tag_at(at))
 
     def _go_back(self) -> None:
         if self.close_up.isVisible():

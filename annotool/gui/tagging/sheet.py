@@ -64,6 +64,11 @@ class Sheet(QObject):
             target = 0 if cursor is None else rows.index(cursor) + offset
             self.point_at(rows[min(max(target, 0), len(rows) - 1)])
 
+    def reorder(self) -> None:
+        """Let go of the order and the cursor, when the curator has been looking elsewhere."""
+        self._start_afresh()
+        self._take_selection()
+
     def _start_afresh(self) -> None:
         self._show(Look(), noticed=True)
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection as Container
 
-from PySide6.QtCore import QStringListModel, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QShowEvent, QWheelEvent
+from PySide6.QtCore import QStringListModel, Qt, QTimer, Signal
+from PySide6.QtGui import QFocusEvent, QKeyEvent, QShowEvent, QWheelEvent
 from PySide6.QtWidgets import QComboBox, QCompleter
 
 from annotool.catalog.vocabulary import TagId, Vocabulary
@@ -13,6 +13,7 @@ from annotool.gui.look.text import path_text
 from annotool.gui.tagging.completion import Completion
 
 _LEAST_LIST_WIDTH = 340
+_LETTERS_IN_SIGHT = 14
 
 
 class TagChooser(QComboBox):
@@ -71,6 +72,19 @@ class TagChooser(QComboBox):
         self._list_if_visible()
         super().showEvent(event)
 
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        """Typing replaces the name, however the keyboard came here."""
+        super().focusInEvent(event)
+        entry = self.lineEdit()
+        assert entry is not None
+
+        def select_unless_typed_in() -> None:
+            if self.hasFocus() and entry.text() == self.itemText(self.currentIndex()):
+                entry.selectAll()
+
+        # The click that brings the focus would undo a selection made at once.
+        QTimer.singleShot(0, entry, select_unless_typed_in)
+
     def wheelEvent(self, event: QWheelEvent) -> None:
         """A plain box would choose each tag in passing, as it would with Up and Down."""
         event.ignore()
@@ -112,6 +126,10 @@ class TagChooser(QComboBox):
             self._listed, self._tags = vocabulary, [None, *tags] if self._nothing else [*tags]
             self._names.setStringList([self._nothing, *names] if self._nothing else names)
         self.setCurrentIndex(self._tags.index(self.tag) if self.tag in self._tags else -1)
+        if not self.hasFocus() and (entry := self.lineEdit()):
+            # A path that does not fit is scrolled just far enough to show how its last name begins.
+            entry.setCursorPosition(0)
+            entry.cursorForward(False, entry.text().rfind("›") + _LETTERS_IN_SIGHT)
 
     def _take_typed(self) -> bool:
         """Take the tag that is closest to the text, if any is. Otherwise put the old one back."""

@@ -30,6 +30,8 @@ from annotool.gui.vocabulary.dialogs import MergeDialog, MoveDialog, TagDialog
 from annotool.gui.vocabulary.tree import SUGGESTED, TagTree
 from annotool.workspace.curating import organising, tagging
 
+_LEAST_WIDTH = 210
+
 
 class VocabularyPanel(QWidget):
     """A click or Enter shows a tag's photos; a click on its suggestions reviews them."""
@@ -58,6 +60,7 @@ class VocabularyPanel(QWidget):
         self.setLayout(column(top, self._pages, row(self._review, margin=GAP), gap=0))
 
         self.setFocusProxy(self.tree)
+        self.setMinimumWidth(_LEAST_WIDTH)
 
         self._menu = QMenu(self)
         for text, key, icon_name, handler in (

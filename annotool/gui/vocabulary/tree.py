@@ -4,12 +4,13 @@ from PySide6.QtCore import (
     QItemSelectionModel,
     QModelIndex,
     QPersistentModelIndex,
+    QPoint,
     QRect,
     Qt,
     QTimer,
     Signal,
 )
-from PySide6.QtGui import QDropEvent, QPainter, QResizeEvent
+from PySide6.QtGui import QDrag, QDropEvent, QPainter, QResizeEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QHeaderView,
@@ -21,9 +22,10 @@ from PySide6.QtWidgets import (
 
 from annotool.catalog.vocabulary import Tag, TagId
 from annotool.gui.collection import Collection
-from annotool.gui.look.text import RIGHT, isolated, paint_text, path_text, tip_text
-from annotool.gui.look.theme import TIGHT, icon, theme
+from annotool.gui.look.text import RIGHT, Label, isolated, paint_text, path_text, tip_text
+from annotool.gui.look.theme import MARGIN, TIGHT, icon, theme
 from annotool.terms import name_key
+from annotool.workspace.curating.organising import named
 
 NAME, PHOTOS, SUGGESTED = range(3)
 _TAG = Qt.ItemDataRole.UserRole
@@ -102,6 +104,17 @@ class TagTree(QTreeWidget):
         """Take the keyboard, with the cursor on the first tag that was searched for."""
         self.set_tag(next(iter(self._matches()), None))
         self.setFocus()
+
+    def startDrag(self, actions: Qt.DropAction) -> None:
+        """Carry a small label beside the pointer. Copies of the rows would hide the target."""
+        label = Label(named([self.collection.labels.vocabulary[tag] for tag in self.selected_tags]))
+        label.setContentsMargins(MARGIN, TIGHT, MARGIN, TIGHT)
+        label.resize(label.sizeHint().boundedTo(self.size()))
+        drag = QDrag(self)
+        drag.setMimeData(self.mimeData(self.selectedItems()))
+        drag.setPixmap(label.grab())
+        drag.setHotSpot(QPoint(-2 * MARGIN, -MARGIN))
+        drag.exec(Qt.DropAction.MoveAction)
 
     def dropEvent(self, event: QDropEvent) -> None:
         """Ask for the move. The tree itself changes only once the catalog has."""

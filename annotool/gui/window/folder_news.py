@@ -2,7 +2,11 @@
 
 from PySide6.QtCore import QObject
 
+from annotool.arrays import IntArray
 from annotool.gui.actions import Command
+from annotool.gui.look.controls import button
+from annotool.gui.look.empty_state import Symbol
+from annotool.gui.window.banners import Banner
 from annotool.gui.window.encoders import EncoderChooser, EncoderDialog, EncoderOffer
 from annotool.gui.window.main_window import MainWindow
 from annotool.gui.window.preferences import recall_folder, remember_folder
@@ -17,12 +21,21 @@ _SAMPLE_NOTICE = (
 )
 
 
+class Arrivals(Banner):
+    def __init__(self, window: MainWindow, photos: IntArray) -> None:
+        self.accept = button("Show", lambda: window.browsing.show_photos("New photos", photos))
+        text = f"Found {counted(len(photos), 'new photo')}."
+        super().__init__(Symbol("image-plus-outline", 18, "accent"), text, self.accept)
+        self.accept.clicked.connect(self.withdraw)
+
+
 class FolderNews(QObject):
     def __init__(self, window: MainWindow) -> None:
         super().__init__(window)
         self._window = window
         self._workspace = workspace = window.collection.workspace
         self._is_sample = workspace.folder == sample_folder().resolve()
+        self._known = len(window.collection.photos)
         for note in workspace.notes:
             window.banners.warn(note)
         if self._is_sample:
@@ -41,6 +54,18 @@ class FolderNews(QObject):
     def _tell_of_scan(self, outcome: Outcome) -> None:
         self._window.collection.noted.emit(outcome.summary)
         self._tell_once("unreadable", outcome.unreadable)
+        self._offer_arrivals()
+
+    def _offer_arrivals(self) -> None:
+        """Photos are numbered as they arrive. On a first scan, all of them are on show anyway."""
+        photos = self._workspace.catalog.photos
+        new = photos.by_path[photos.by_path >= self._known]
+        new = new[self._workspace.in_folder(photos)[new]]
+        if self._known and len(new):
+            for earlier in self._window.findChildren(Arrivals):
+                earlier.withdraw()
+            self._window.banners.add(Arrivals(self._window, new))
+        self._known = len(photos)
 
     def _tell(self, outcome: Outcome) -> None:
         if outcome.problems:

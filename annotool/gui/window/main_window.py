@@ -90,6 +90,7 @@ class MainWindow(QMainWindow):
             self._tagging_dock.setVisible(on_photos)
             if on_photos:
                 self.docks.come_back()
+                self.tagger.sheet.reorder()
             elif self.pages.height() < _LEAST_REVIEW_HEIGHT:
                 self.docks.step_aside()
         self.pages.setCurrentWidget(page)

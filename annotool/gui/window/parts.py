@@ -1,10 +1,11 @@
 """Where the window's parts are put together."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from annotool.gui.actions import VIEW, Command
-from annotool.gui.panels.docks import add_panels
+from annotool.gui.panels.docks import PanelDock, add_panels
 from annotool.gui.transfer.commands import add_transfer
 from annotool.gui.window.appearance import AppearanceMenu
 from annotool.gui.window.bars import Toolbar, fill_menu_bar
@@ -49,6 +50,16 @@ def _add_parts(window: MainWindow) -> None:
     panels = add_panels(window, collection, browsing)
     window.docks.add_lower(panels)
     why = next(panel for panel in panels if panel.objectName() == "why")
-    window.commands.on(Command.WHY, lambda: window.docks.toggle(why))
+    window.commands.on(Command.WHY, partial(_explain, window, why))
     for panel in panels:
         panel.review_requested.connect(lambda: workbench.review(browsing.tag))
+
+
+def _explain(window: MainWindow, why: PanelDock) -> None:
+    """Show why the marked row is suggested or, if that is on show already, hide the panels."""
+    marked = window.tagger.sheet.shown.cursor if window.photos.isVisible() else None
+    is_other = marked is not None and marked.tag != window.browsing.tag
+    if marked is not None:
+        window.browsing.set_tag(marked.tag)
+    if not is_other or why.visibleRegion().isEmpty():
+        window.docks.toggle(why)

@@ -22,7 +22,7 @@ def key_groups() -> dict[str, list[tuple[str, str]]]:
         ]
         for menu in MENUS
     }
-    return groups | {"Moving about": list(OTHER_KEYS)}
+    return groups | {place: list(keys) for place, keys in OTHER_KEYS.items()}
 
 
 class ShortcutSheet(Dialog):
@@ -45,4 +45,4 @@ class ShortcutSheet(Dialog):
         super().__init__(
             parent, "Keyboard shortcuts", column(scrolling), accept="Close", cancel=False
         )
-        self.resize(1180, 660)
+        self.resize(1180, 690)

@@ -63,9 +63,14 @@ def next_page(
     return asking.teaching_photos(learned.model, column, allowed[: learned.photo_count], count)
 
 
-def next_tag(workspace: Workspace, suggestions: Suggestions, after: TagId | None) -> TagId | None:
+def next_tag(
+    workspace: Workspace,
+    suggestions: Suggestions,
+    after: TagId | None,
+    within: BoolArray | None = None,
+) -> TagId | None:
     """Return the next tag round the vocabulary that has suggestions, or else just the next."""
-    labels, allowed = reachable(workspace)
+    labels, allowed = reachable(workspace, within)
     tags = suggestions.offered_tags(labels)
     start = tags.index(after) + 1 if after is not None and after in tags else 0
     tags = tags[start:] + tags[:start]
@@ -99,9 +104,10 @@ def preview_threshold(
     tag: TagId,
     threshold: float,
     sample_size: int = 12,
+    within: BoolArray | None = None,
 ) -> ThresholdPreview:
     """Describe the photos for which the tag is unknown and has at least this confidence."""
-    labels, allowed = reachable(workspace)
+    labels, allowed = reachable(workspace, within)
     confidences = suggestions.column(tag, labels)
     allowed &= (confidences >= threshold) & (labels.column(tag) == Verdict.UNKNOWN)
     photos = asking.leading(confidences, allowed, len(allowed))

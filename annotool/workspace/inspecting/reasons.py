@@ -7,6 +7,7 @@ import numpy as np
 from annotool.arrays import FloatArray, IntArray
 from annotool.catalog.photos import PhotoId
 from annotool.catalog.vocabulary import TagId
+from annotool.terms import Verdict
 from annotool.workspace.learning.suggestions import Learned
 
 DECIMALS = 3
@@ -66,7 +67,10 @@ def find_reasons(learned: Learned, photo: PhotoId, tag: TagId) -> Reasons:
     # A model also takes some untagged photos as very weak noes. Those would explain nothing.
     labels, terms = learned.labels, why.photo_terms.round(DECIMALS)
     is_tagged = labels.done[why.photos] | np.isin(why.photos, labels.standing().photos)
-    supporting, opposing = (np.flatnonzero(is_tagged & side) for side in (terms > 0, terms < 0))
+    # Nor would a no that adds or a yes that takes away, which only offset their neighbours.
+    verdicts = labels.confirmed(why.photos, tag)[:, 0]
+    supporting = np.flatnonzero((verdicts == Verdict.YES) & (terms > 0))
+    opposing = np.flatnonzero(is_tagged & (verdicts != Verdict.YES) & (terms < 0))
     shown = np.concatenate([supporting[:PHOTOS_EACH_WAY], opposing[-PHOTOS_EACH_WAY:]])
     return Reasons(
         score=sum(term.value for term in views + related + others),
@@ -75,7 +79,7 @@ def find_reasons(learned: Learned, photo: PhotoId, tag: TagId) -> Reasons:
         tags=related,
         others=others,
         photos=why.photos[shown],
-        photo_verdicts=labels.confirmed(why.photos[shown], tag)[:, 0],
+        photo_verdicts=verdicts[shown],
         photo_terms=terms[shown],
         other_photos=sum(term.value for term in views) - float(terms[shown].sum()),
     )

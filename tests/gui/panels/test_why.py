@@ -14,6 +14,9 @@ def assert_adds_up(panel, photo, tag):
     terms = {bar.name: figure(bar.text) for bar in panel.terms.bars}
     assert figure(panel.terms.title.partition(",")[0]) == pytest.approx(score, abs=0.0006)
     assert sum(terms.values()) == pytest.approx(figure(panel.terms.title.partition(",")[0]))
+    assert all(
+        (text[0] == "✓") == (figure(text) > 0) for row in panel.photos.rows for text in row.captions
+    )
     by_view = sum(figure(bar.text) for bar in panel.views.bars)
     by_photo = sum(figure(text) for row in panel.photos.rows for text in row.captions)
     assert by_view == pytest.approx(terms["Tagged photos"])
@@ -44,6 +47,16 @@ def test_a_decision_shows_as_a_term_before_the_next_full_fit(
     assert_adds_up(panel, 4, tag("sea"))
 
 
+def test_a_tag_without_decisions_shows_no_empty_charts(show, rest, collection, browsing):
+    panel = show(WhyPanel)
+    assert panel.photos.isVisible() and not panel.no_photos.isVisible()
+    tags = []
+    collection.change(lambda: tags.extend(tagging.add_tags(collection.workspace, [], [("palms",)])))
+    browsing.set_tag(tags[0])
+    rest(panel)
+    assert panel.no_photos.isVisible() and not panel.photos.isVisible()
+
+
 def test_leading_suggestion_is_explained_by_photos_that_have_the_tag(
     show, rest, collection, browsing
 ):
@@ -59,7 +72,7 @@ def test_leading_suggestion_is_explained_by_photos_that_have_the_tag(
     press("Down", "Down")
     rest(panel)
     assert browsing.tag == panel.tags.currentData() != leading
-    strongest = panel.photos.rows[0].photos[0]
-    click_cell(panel.photos, 0, 1)
+    strongest = panel.photos.rows[1].photos[0]
+    click_cell(panel.photos, 1, 1)
     press("Return")
     assert browsing.current == strongest
