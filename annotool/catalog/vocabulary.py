@@ -153,7 +153,7 @@ class Vocabulary(Mapping[TagId, Tag]):
 
     @cached_property
     def _order(self) -> list[TagId]:
-        keys = {tag.id: _sorting_key(tag.name) for tag in self._tags.values()}
+        keys = {tag.id: sorting_key(tag.name) for tag in self._tags.values()}
         return sorted(self._tags, key=lambda tag: [keys[part] for part in self.lineage(tag)])
 
     @cached_property
@@ -164,7 +164,7 @@ class Vocabulary(Mapping[TagId, Tag]):
         return children
 
 
-def _sorting_key(name: str) -> tuple[list[str | int], str]:
+def sorting_key(name: str) -> tuple[list[str | int], str]:
     """Put “tag 2” before “tag 10”, and “été” among the other words with an e."""
     key = name_key(name)
     pieces = _NUMBER.split(_ACCENT.sub("", unicodedata.normalize("NFD", key)))

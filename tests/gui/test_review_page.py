@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
 from annotool.gui.look.dialog import TextDialog
@@ -73,7 +74,7 @@ def test_undo_takes_back_marks_first_and_an_undone_page_is_not_saved_again(page,
     tag, photos = page.tag, page.wall.photos
     press("X", "Return")
     wait_for_page(qtbot, page)
-    press("X", "X", "Ctrl+Z")
+    press("X", "X", "X", "Ctrl+Z", "E", "Ctrl+Z", "Esc")
     assert np.flatnonzero(page.wall.crossed).tolist() == [0]
     press("Ctrl+Z", "Ctrl+Z")
     assert page.wall.photos.tolist() == photos.tolist()
@@ -108,6 +109,17 @@ def test_a_review_can_keep_to_the_photos_in_the_grid(page, window, qtbot):
     window.browsing.show_all()
     bench(window).review(tag)
     assert len(wait_for_page(qtbot, page)) > 2
+
+
+def test_a_review_leaves_the_side_panels_their_width(window, qtbot):
+    window.browsing.show_photos("Two", [2, 3])
+    window.resize(1200, 740)
+    widths = [dock.width() for dock in window.docks.sides]
+    press("R")
+    wait_for_page(qtbot, bench(window).by_tag)
+    press("Esc")
+    QApplication.processEvents()
+    assert [dock.width() for dock in window.docks.sides] == widths
 
 
 def test_suggestions_are_in_order_again_after_a_review(page, window):
@@ -160,6 +172,18 @@ def test_one_key_ends_typing_in_the_tag_box(page, window, key, is_chosen):
     press(key)
     assert reviewed_name(window) == page.chooser.currentText() == ("snow" if is_chosen else before)
     assert focused() is page.wall and page.isVisible()
+
+
+def test_closing_the_list_of_tags_gives_the_keys_back(page, qtbot):
+    press("T", "Down")
+    qtbot.keyClick(page.chooser.view(), Qt.Key.Key_Escape)
+    qtbot.waitUntil(lambda: QApplication.focusWidget() is page.wall)
+
+
+def test_a_click_on_a_tag_leaves_the_review_and_the_keys_with_the_tree(page, window):
+    tree = bench(window).tags.tree
+    click(tree.viewport(), tree.visualItemRect(tree.topLevelItem(2)).center())
+    assert not page.isVisible() and focused() is tree
 
 
 def test_a_late_page_does_not_take_the_keyboard_from_the_tag_box(page, window, settle):

@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import Qt, Signal
 
 from annotool.catalog.labels import Labels
-from annotool.catalog.vocabulary import TagId
+from annotool.catalog.vocabulary import TagId, sorting_key
 from annotool.errors import AnnotoolError
 from annotool.gui.browsing import Browsing
 from annotool.gui.collection import Collection
@@ -18,7 +18,6 @@ from annotool.gui.panels.line_chart import LineChart, LineSet
 from annotool.gui.panels.panel import Advice, Panel, Work
 from annotool.models.metrics import RECALL_LEVELS, defined_mean
 from annotool.progress import Report
-from annotool.terms import name_key
 from annotool.workspace.evaluation.comparing import FOLDS, Comparison, compare_models
 from annotool.workspace.learning.model_settings import ModelKind
 from annotool.workspace.wording import counted
@@ -113,7 +112,7 @@ class ComparisonPanel(Panel[Comparison]):
             return self.tag_text(row.tag)
 
         return [
-            Column("Tag", name, order=lambda row: name_key(name(row))),
+            Column("Tag", name, order=lambda row: sorting_key(name(row))),
             *map(figures, ModelKind),
         ]
 

@@ -10,7 +10,7 @@ from annotool.arrays import FloatArray, IntArray
 _CELL = 3
 _MOST_TRIED = 340
 _MOST_PLACED = 240
-_SHORTENED_WIDTH = 80
+_SHORTENED_WIDTHS = 80, 50
 
 
 def place_labels(
@@ -35,7 +35,7 @@ def place_labels(
         if taken[left // _CELL, top // _CELL]:
             continue
         dot, size = QRect(left - reach, top - reach, 2 * reach, 2 * reach), size_of(node)
-        for width in sorted({size.width(), min(size.width(), _SHORTENED_WIDTH)}, reverse=True):
+        for width in (size.width(), *(each for each in _SHORTENED_WIDTHS if each < size.width())):
             sides = _sides(dot, width, size.height(), area)
             if free := [side for side in sides if not taken[_cells(side)].any()]:
                 placed[node] = min(free, key=lambda side: dots[_cells(side)].sum())

@@ -7,7 +7,7 @@ from functools import partial
 from PySide6.QtCore import QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QPainter
 
-from annotool.catalog.vocabulary import TagId
+from annotool.catalog.vocabulary import TagId, sorting_key
 from annotool.gui.browsing import Browsing
 from annotool.gui.collection import Collection
 from annotool.gui.look.controls import button
@@ -19,7 +19,6 @@ from annotool.gui.panels.chart import paint_symbol
 from annotool.gui.panels.panel import Advice, Panel, Work
 from annotool.models.quality import Estimate
 from annotool.progress import Report
-from annotool.terms import name_key
 from annotool.workspace.inspecting.tag_progress import TagProgress, tag_progress, urgency
 from annotool.workspace.learning.suggestions import Suggestions
 
@@ -85,7 +84,7 @@ class ProgressPanel(Panel[Answer]):
             return self.tag_text(row.tag)
 
         return [
-            Column("Tag", name, order=lambda row: name_key(name(row))),
+            Column("Tag", name, order=lambda row: sorting_key(name(row))),
             Column("Yes", lambda row: f"{row.yes:,}", 6, True, lambda row: row.yes),
             Column("No", lambda row: f"{row.no:,}", 6, True, lambda row: row.no),
             _estimates("Precision", "How many of the suggestions are right", _precision),

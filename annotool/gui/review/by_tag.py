@@ -28,7 +28,7 @@ LONG_ODDS = 1 / 3
 """A photo that is not suggested, and less likely than this, is called a long shot."""
 
 _MILLISECONDS_TO_WAIT_FOR_THE_MODEL = 1000
-_CHOOSER_WIDTH = 210
+_LETTERS_IN_CHOOSER = 22
 _NO_PHOTOS = np.zeros(0, int)
 _ORDERS = "Likely photos gain tags fastest; doubtful ones improve the suggestions fastest (O)"
 
@@ -43,7 +43,7 @@ class ReviewByTag(WallPage):
         self.chooser = TagChooser(collection, "Tag to review")
         self.order = Choice("Order of review", {order: order.caption for order in ReviewOrder})
         self.accept_above = button("Accept above…", self.accept_above_threshold, "check-all")
-        self.chooser.setMinimumWidth(_CHOOSER_WIDTH)
+        self.chooser.setMinimumContentsLength(_LETTERS_IN_CHOOSER)
         self.chooser.setToolTip(tip_text("The tag to review (T)"))
         self.order.setToolTip(tip_text(_ORDERS))
         self._source = Label(role="muted")
@@ -174,7 +174,9 @@ class ReviewByTag(WallPage):
         self.accept_above.setEnabled(tag is not None)
         query = self._browsing.query
         is_filtered = self._browsing.picked is not None or query != query.cleared()
-        self.only_shown.setVisible(is_filtered and picked is None)
+        self.only_shown.setVisible(
+            is_filtered and picked is None and bool(len(self._browsing.shown))
+        )
         self.only_shown.setText(f"Only the {len(self._browsing.shown):,} in the grid")
 
     def _put_back(
@@ -225,7 +227,8 @@ class ReviewByTag(WallPage):
                 self.say(f"Learning “{name}”…", "Its photos appear here in a moment.")
             return
         if not len(photos):
-            self.say(f"No photos left to review for “{name}”", "N goes on to the next tag.")
+            widen = ", and F to all photos" * self.only_shown.isChecked()
+            self.say(f"No photos left to review for “{name}”", f"N goes on to the next tag{widen}.")
         if own is not None and has_model:
             self._confidences = suggestions.column(self.tag, labels)[photos]
             captions = [percent(each, own.calibrated) for each in self._confidences.tolist()]

@@ -36,7 +36,7 @@ class CloseUp(PictureView):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in MARKING_KEYS:
             self._wall.keyPressEvent(event)
-        elif event.key() == Qt.Key.Key_Z:
+        elif event.key() == Qt.Key.Key_Z and not event.modifiers():
             self.toggle_zoom()
         elif not (event.isAutoRepeat() and event.key() in ENTER):
             super().keyPressEvent(event)

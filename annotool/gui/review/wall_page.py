@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QHideEvent, QKeyEvent, QKeySequence, QShowEvent
-from PySide6.QtWidgets import QAbstractButton, QFrame, QStackedLayout, QWidget
+from PySide6.QtWidgets import QAbstractButton, QFrame, QSizePolicy, QStackedLayout, QWidget
 
 from annotool.arrays import BoolArray
 from annotool.catalog.vocabulary import TagId
@@ -61,6 +61,8 @@ class WallPage(QWidget):
         header = QFrame()
         header.setProperty("role", "bar")
         header.setLayout(row(back, *controls, STRETCH, margin=GAP))
+        # Its width would otherwise squeeze the side panels, even while the page is hidden.
+        header.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         # All keep their size while hidden, so the wall always knows how many photos fit.
         self._pages = QStackedLayout()
         self._pages.setStackingMode(QStackedLayout.StackingMode.StackAll)
@@ -161,7 +163,7 @@ class WallPage(QWidget):
             self.wall.invert()
         elif event.key() == Qt.Key.Key_E and self.close_up.isVisible():
             self._show_wall()
-        elif event.key() in (Qt.Key.Key_E, Qt.Key.Key_Z):
+        elif event.key() in (Qt.Key.Key_E, Qt.Key.Key_Z) and not event.modifiers():
             self._look_closely()
         else:
             super().keyPressEvent(event)

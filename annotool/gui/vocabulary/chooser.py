@@ -2,7 +2,7 @@
 
 from collections.abc import Collection as Container
 
-from PySide6.QtCore import QStringListModel, Qt, QTimer, Signal
+from PySide6.QtCore import QEvent, QObject, QStringListModel, Qt, QTimer, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QShowEvent, QWheelEvent
 from PySide6.QtWidgets import QComboBox, QCompleter
 
@@ -62,6 +62,7 @@ class TagChooser(QComboBox):
         entry.editingFinished.connect(self._take_typed)
         self.activated.connect(self._take)
         self.activated.connect(self.finished)
+        self.view().installEventFilter(self)
         collection.vocabulary_changed.connect(self._list_if_visible)
 
     def set_tag(self, tag: TagId | None) -> None:
@@ -89,11 +90,11 @@ class TagChooser(QComboBox):
         """A plain box would choose each tag in passing, as it would with Up and Down."""
         event.ignore()
 
-    def hidePopup(self) -> None:
-        was_open = self.view().isVisible()
-        super().hidePopup()
-        if was_open:
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """However the drop-down list closes, the choosing is over."""
+        if event.type() == QEvent.Type.Hide:
             self.finished.emit()
+        return False
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         completer = self.completer()

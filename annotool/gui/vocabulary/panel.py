@@ -130,6 +130,8 @@ class VocabularyPanel(QWidget):
             return
         is_review = column_number == SUGGESTED
         self._with_tag(self.review_requested.emit if is_review else self._browsing.show_tag)
+        if not is_review:
+            self.tree.setFocus()  # Leaving a review has given the keyboard to the photos.
 
     def _edit(self, tag: TagId) -> None:
         dialog = TagDialog(self, self._collection, self._collection.labels.vocabulary[tag])
