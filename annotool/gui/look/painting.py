@@ -1,10 +1,12 @@
 """Small shapes for widgets that paint themselves."""
 
-from PySide6.QtCore import QPoint, QRect, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter
+from functools import lru_cache
+
+from PySide6.QtCore import QPoint, QRect, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QPainter, QPixmap
 
 from annotool.gui.look.text import paint_text
-from annotool.gui.look.theme import RADIUS, TIGHT, icon, theme
+from annotool.gui.look.theme import RADIUS, TIGHT, Colours, Ink, icon, theme
 
 BADGE_HEIGHT = 20
 
@@ -32,6 +34,16 @@ def paint_rounded(
     painter.drawRoundedRect(area, radius, radius)
 
 
+def paint_icon(painter: QPainter, area: QRect, name: str, ink: Ink = "text") -> None:
+    ratio = painter.device().devicePixelRatio()
+    painter.drawPixmap(area, _drawn_icon(name, ink, area.height(), ratio, theme().colours))
+
+
+@lru_cache(maxsize=256)
+def _drawn_icon(name: str, ink: Ink, side: int, ratio: float, _colours: Colours) -> QPixmap:
+    return icon(name, ink).pixmap(QSize(side, side), ratio)
+
+
 def paint_confidence(
     painter: QPainter, area: QRect, confidence: float, *, proposed: bool = True
 ) -> None:
@@ -55,6 +67,6 @@ def paint_badge(
     paint_rounded(painter, area, QColor(16, 17, 20, 190), BADGE_HEIGHT / 2)
     inset = (BADGE_HEIGHT - _BADGE_ICON) // 2
     place = QRect(area.left() + inset, area.top() + inset, _BADGE_ICON, _BADGE_ICON)
-    icon(icon_name, "on_accent").paint(painter, place)
+    paint_icon(painter, place, icon_name, "on_accent")
     paint_text(painter, area.adjusted(BADGE_HEIGHT, 0, 0, 0), text, theme().colours.on_accent)
     return area

@@ -10,9 +10,9 @@ from annotool.arrays import BoolArray, IntArray
 from annotool.catalog.photos import PhotoId
 from annotool.gui.browsing import Browsing
 from annotool.gui.collection import Collection
-from annotool.gui.look.painting import paint_badge, paint_confidence, percent
+from annotool.gui.look.painting import paint_badge, paint_confidence, paint_icon, percent
 from annotool.gui.look.text import CENTRE, RIGHT, isolated, paint_text, smaller
-from annotool.gui.look.theme import GAP, TIGHT, icon, theme
+from annotool.gui.look.theme import GAP, TIGHT, theme
 from annotool.gui.photos.grid import Cell, ThumbnailGrid
 from annotool.media.formats import Medium
 from annotool.terms import Verdict
@@ -103,7 +103,7 @@ class Browser(ThumbnailGrid):
         left = area.left() + max(0, (area.width() - width) // 2)
         place = QRect(left, area.center().y() - _CAPTION_ICON // 2, _CAPTION_ICON, _CAPTION_ICON)
         is_tagged = symbol == "tag"
-        icon(symbol, "muted" if is_tagged else "accent").paint(painter, place)
+        paint_icon(painter, place, symbol, "muted" if is_tagged else "accent")
         area = area.adjusted(place.right() + TIGHT - area.left(), 0, 0, 0)
         paint_text(painter, area, text, colours.text if is_tagged else colours.muted)
 

@@ -10,8 +10,8 @@ from PySide6.QtGui import QPainter, QPixmap
 from annotool.catalog.photos import PhotoId
 from annotool.errors import AnnotoolError
 from annotool.gui.collection import Collection
-from annotool.gui.look.painting import paint_rounded
-from annotool.gui.look.theme import TIGHT, icon, theme
+from annotool.gui.look.painting import paint_icon, paint_rounded
+from annotool.gui.look.theme import TIGHT, theme
 from annotool.gui.photos.image_cache import ImageCache
 from annotool.media.thumbnails import Thumbnails
 
@@ -51,7 +51,7 @@ class ThumbnailCache(ImageCache):
             painter.drawPixmap(area, pixmap)
             painter.restore()
         if is_missing:
-            icon("image-off-outline").paint(painter, fitted(QSize(1, 1), area, most=28))
+            paint_icon(painter, fitted(QSize(1, 1), area, most=28), "image-off-outline")
         return area
 
     def _decode(self, key: str, side: int) -> Image.Image:

@@ -18,9 +18,9 @@ from annotool.arrays import BoolArray, IntArray
 from annotool.catalog.photos import PhotoId
 from annotool.gui.collection import Collection
 from annotool.gui.look.keys import ENTER
-from annotool.gui.look.painting import paint_badge, paint_rounded, translucent
+from annotool.gui.look.painting import paint_badge, paint_icon, paint_rounded, translucent
 from annotool.gui.look.text import CENTRE, paint_text
-from annotool.gui.look.theme import GAP, TIGHT, icon, theme
+from annotool.gui.look.theme import GAP, TIGHT, theme
 from annotool.gui.photos.grid import Cell, ThumbnailGrid
 
 MARKING_KEYS = (Qt.Key.Key_Space, Qt.Key.Key_P, Qt.Key.Key_X, Qt.Key.Key_U)
@@ -187,4 +187,4 @@ def _paint_cross(painter: QPainter, picture: QRect) -> None:
     side = min(_CROSS_SIZE, picture.width() // 2)
     disc = QRect(picture.left() + TIGHT, picture.top() + TIGHT, side, side)
     paint_rounded(painter, disc, colours.no, side / 2)
-    icon("close-thick", "on_accent").paint(painter, disc.adjusted(TIGHT, TIGHT, -TIGHT, -TIGHT))
+    paint_icon(painter, disc.adjusted(TIGHT, TIGHT, -TIGHT, -TIGHT), "close-thick", "on_accent")

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from PySide6.QtCore import QRect
 from PySide6.QtGui import QPainter
 
-from annotool.gui.look.painting import paint_confidence, paint_rounded, percent
+from annotool.gui.look.painting import paint_confidence, paint_icon, paint_rounded, percent
 from annotool.gui.look.text import RIGHT, bold, isolated, paint_text, path_text
-from annotool.gui.look.theme import GAP, MARGIN, TIGHT, Ink, icon, theme
+from annotool.gui.look.theme import GAP, MARGIN, TIGHT, Ink, theme
 from annotool.gui.tagging.rows import Row, Section
 from annotool.terms import Verdict
 
@@ -74,7 +74,7 @@ def paint_row(
         if button is hovered:
             paint_rounded(painter, place, colours.line)
         inset = (_BUTTON - _ICON) // 2
-        icon(button.icon, button.ink).paint(painter, place.adjusted(inset, inset, -inset, -inset))
+        paint_icon(painter, place.adjusted(inset, inset, -inset, -inset), button.icon, button.ink)
     text = area.adjusted(MARGIN + 2, 0, places[-1][1].left() - GAP - area.right(), 0)
     if row.section is Section.SUGGESTED:
         bar = QRect(text.left(), text.bottom() - 11, text.width(), GAP)
@@ -83,7 +83,7 @@ def paint_row(
     else:
         symbol = "tag-off-outline" if row.section is Section.REJECTED else "tag"
         place = QRect(text.left(), text.center().y() - _ICON // 2 + 1, _ICON, _ICON)
-        icon("tag-outline" if row.unconfirmed else symbol, "muted").paint(painter, place)
+        paint_icon(painter, place, "tag-outline" if row.unconfirmed else symbol, "muted")
         text.setLeft(place.right() + GAP)
     paint_text(
         painter, text, remark(row), colours.warning if row.unconfirmed else colours.muted, RIGHT
