@@ -156,7 +156,9 @@ def reopen_then_close_mid_fit(folder, library):
 def measure(folder, scratch):
     """Return seconds by the name of each measure; holds are pairs, with the CPU time second."""
     os.environ["XDG_DATA_HOME"] = str(scratch / "data")
-    library = shutil.copytree(locate(folder).library, scratch / "library")
+    original, library = locate(folder).library, scratch / "library"
+    shutil.copytree(original, library, ignore=shutil.ignore_patterns("thumbnails"))
+    (library / "cache" / "thumbnails").symlink_to(original / "cache" / "thumbnails")
     application = QApplication.instance() or QApplication([])
     theme()
     keep_responsive(application)
@@ -166,13 +168,13 @@ def measure(folder, scratch):
     results = {"hold while opening": run_until(lambda: collection.settled)}
     during_fit = holds(window, lambda: worker.meter or worker.refit())
     results |= {f"hold during a fit: {name}": hold for name, hold in during_fit.items()}
+    worker.refit()
     run_until(lambda: collection.settled)
     for name, keys in {"decision": "PX", "done": "D"}.items():
         seconds = seconds_to_new_ranking(window, keys)
         results[f"{name} to new ranking: median"] = np.median(seconds)
         results[f"{name} to new ranking: 95th percentile"] = np.percentile(seconds, 95)
     window.browsing.show(Query())
-    run_until(lambda: collection.settled)
     window.close()
 
     command = [sys.executable, "-m", __spec__.name, str(folder), "--reopen", str(library)]
