@@ -15,15 +15,17 @@ def coherent(
     """Return confidences for the tree under `root` that respect its shape.
 
     A parent is at least as likely as each child, and an exclusive group's tags share at most 1.
-    A parent with no confidences of its own is as likely as its likeliest child.
+    A parent with no confidences of its own is as likely as its likeliest child, and is left out
+    if none has any.
     """
     result: dict[TagId, FloatArray] = {}
-    children = vocabulary.children(root)
-    for child in children:
+    for child in vocabulary.children(root):
         result |= coherent(vocabulary, child, confidences)
+    children = [child for child in vocabulary.children(root) if child in result]
     if vocabulary[root].exclusive and children:
         excess = np.maximum(reduce(np.add, (result[child] for child in children)), 1)
         result = {tag: column / excess for tag, column in result.items()}
     own = [confidences[root]] if root in confidences else []
-    result[root] = reduce(np.maximum, own + [result[child] for child in children])
+    if own or children:
+        result[root] = reduce(np.maximum, own + [result[child] for child in children])
     return result

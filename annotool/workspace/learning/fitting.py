@@ -23,6 +23,7 @@ from annotool.workspace.learning.suggestions import (
     TagSuggestions,
     WeightRound,
 )
+from annotool.workspace.learning.syllabus import syllabus
 from annotool.workspace.workspace import Workspace
 
 _ESTIMATORS: dict[ModelKind, type[TagModel]] = {
@@ -58,7 +59,7 @@ def fit(
     with prepared_views(workspace, report, known) as views:
         labels, count = workspace.labels, len(views.geometry)
         # Columns go by name, not by age, so the order of the decisions cannot matter.
-        tags = tuple(labels.vocabulary)
+        tags = syllabus(labels)
 
         def conclude(model: TagModel) -> Suggestions:
             return _conclude(Learned(model, settings, labels, tags, views), previous.rounds)
@@ -89,13 +90,15 @@ def update(workspace: Workspace, suggestions: Suggestions) -> Suggestions:
     if earlier is None or earlier.labels is labels:
         return suggestions
     vocabulary, before = labels.vocabulary, earlier.labels.vocabulary
-    changed = labels.changed_tags(earlier.labels).tolist()
-    renamed = [] if vocabulary is before else _newly_worded(vocabulary, before)
-    tags = (*earlier.tags, *(tag for tag in renamed if tag not in earlier.columns))
+    changed, known = set(labels.changed_tags(earlier.labels).tolist()), earlier.columns.keys()
+    is_rearranged = vocabulary is not before or not changed <= known
+    added = [tag for tag in syllabus(labels) if tag not in known] if is_rearranged else []
+    renamed = _reworded(earlier.tags, vocabulary, before) + added
+    tags = (*earlier.tags, *added)
     learned = replace(earlier, model=copy.copy(earlier.model), labels=labels, tags=tags)
 
     count = learned.photo_count
-    for batch, is_renamed in ((renamed, True), (sorted({*changed} - {*renamed}), False)):
+    for batch, is_renamed in ((renamed, True), (sorted(changed & known - {*renamed}), False)):
         if batch:
             y, listed, reviewed = lesson(labels, batch, count)
             learned.model.update(
@@ -107,13 +110,13 @@ def update(workspace: Workspace, suggestions: Suggestions) -> Suggestions:
                     name_scores(workspace, vocabulary, batch, count) if is_renamed else None
                 ),
             )
-    if vocabulary is before:
+    if vocabulary is before and not added:
         # A decision also moves the tags that are related to its own.
         columns = zip(tags, earlier.model.confidences_, learned.model.confidences_, strict=True)
         moved = [tag for tag, old, new in columns if new is not old and tag in vocabulary]
         by_tag = {**suggestions.by_tag, **_by_tag(learned, moved)}
     else:
-        by_tag = _by_tag(learned, vocabulary)
+        by_tag = _by_tag(learned, [tag for tag in tags if tag in vocabulary])
     return replace(suggestions, by_tag=by_tag, learned=learned)
 
 
@@ -135,11 +138,14 @@ def _wording(vocabulary: Vocabulary, tag: TagId) -> tuple[TagPath, str]:
     return vocabulary.path(tag), vocabulary[tag].description
 
 
-def _newly_worded(vocabulary: Vocabulary, before: Vocabulary) -> list[TagId]:
+def _reworded(tags: Sequence[TagId], vocabulary: Vocabulary, before: Vocabulary) -> list[TagId]:
+    if vocabulary is before:
+        return []
     return [
         tag
-        for tag in vocabulary
-        if tag not in before or _wording(vocabulary, tag) != _wording(before, tag)
+        for tag in tags
+        if tag in vocabulary
+        and (tag not in before or _wording(vocabulary, tag) != _wording(before, tag))
     ]
 
 
@@ -172,6 +178,7 @@ def _by_tag(learned: Learned, tags: Iterable[TagId]) -> dict[TagId, TagSuggestio
         )
         for root in roots
         for tag, confidences in coherent(vocabulary, root, own).items()
+        if tag in columns
     }
 
 
@@ -183,5 +190,6 @@ def _mere_headings(learned: Learned, roots: list[TagId]) -> set[TagId]:
     labels, held_out = learned.labels, learned.model.held_out_
     vocabulary = labels.vocabulary
     parents = vocabulary.parents[np.isin(vocabulary.roots, roots) & (vocabulary.parents >= 0)]
-    unopposed = {tag for tag in set(parents.tolist()) if held_out[learned.columns[tag]].yes.all()}
+    learned_parents = learned.columns.keys() & parents.tolist()
+    unopposed = {tag for tag in learned_parents if held_out[learned.columns[tag]].yes.all()}
     return unopposed and unopposed - set(np.unique(labels.standing(tags=roots).tags).tolist())

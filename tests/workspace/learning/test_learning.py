@@ -1,8 +1,10 @@
 import numpy as np
+import pytest
 
 from annotool.terms import Source, Verdict
 from annotool.workspace.curating import tagging
-from annotool.workspace.learning.fitting import fit
+from annotool.workspace.learning import syllabus
+from annotool.workspace.learning.fitting import fit, update
 from tests.clusters import NAMES, clustered_rows, clustered_workspace
 
 
@@ -15,3 +17,43 @@ def test_accepts_by_threshold_do_not_move_a_model_of_imported_keywords(tmp_path)
         before = fit(workspace).by_tag[tag].confidences
         tagging.accept_by_threshold(workspace, tag, np.arange(90), 0.9)
         assert np.array_equal(fit(workspace).by_tag[tag].confidences, before)
+
+
+@pytest.fixture
+def with_thesaurus(tmp_path, monkeypatch):
+    """One tag is in use, and then a vocabulary far past the limit is imported."""
+    monkeypatch.setattr(syllabus, "MOST_TAGS", 8)
+    monkeypatch.setattr(syllabus, "MOST_UNUSED_TAGS", 2)
+    with clustered_workspace(tmp_path, clustered_rows(90)) as workspace:
+        (used,) = tagging.add_tags(workspace, [0, 3], [("mine",)])
+        suggestions = fit(workspace)
+        paths = [(f"heading {number // 10}", f"term {number}") for number in range(50)]
+        terms = tagging.add_tags(workspace, [], paths)
+        yield workspace, update(workspace, suggestions), used, terms
+
+
+def test_of_a_huge_vocabulary_the_used_and_the_newest_tags_are_learned(with_thesaurus):
+    workspace, updated, used, terms = with_thesaurus
+    heading = workspace.labels.vocabulary[terms[-1]].parent
+    tagging.set_done(workspace, 0, True)
+
+    for suggestions in (update(workspace, updated), fit(workspace)):
+        assert set(suggestions.by_tag) == {used, heading, *terms[-2:]}
+
+
+def test_an_unlearned_tag_has_suggestions_from_its_first_yes(with_thesaurus):
+    workspace, suggestions, _, terms = with_thesaurus
+    tagging.decide(workspace, 1, terms[0], Verdict.YES)
+
+    for after in (update(workspace, suggestions), fit(workspace)):
+        proposed = np.flatnonzero(after.proposed(terms[0], workspace.labels))
+        assert set(proposed % 3) == {1}
+        assert workspace.labels.vocabulary[terms[0]].parent in after.by_tag
+
+
+def test_past_the_limit_the_tags_decided_last_are_learned(with_thesaurus):
+    workspace, _, used, terms = with_thesaurus
+    for photo, term in enumerate(terms[:10]):
+        tagging.decide(workspace, photo, term, Verdict.YES)
+
+    assert set(fit(workspace).by_tag) & {used, *terms} == set(terms[2:10])
