@@ -9,8 +9,10 @@ from scipy.special import expit, logit
 from annotool.arrays import BoolArray, FloatArray
 from annotool.models.labels import commonness
 
-SLOPE = 0.15
-SLOPE_SPREAD = 0.05
+SLOPE = 0.18
+SLOPE_SPREAD = 0.06
+LEAST_SLOPE = 0.15
+"""Reviewed photos nearly all fit their name, which hides its worth for a tag that is still new."""
 NOISE_WITHOUT_YES = 0.6
 MEANINGFUL = 0.8
 """The share of names that are expected to describe their photos."""
@@ -56,7 +58,7 @@ class NameBelief:
             chances, slopes = (part[told] for part in belief._posterior(evidence))
             belief = cls(
                 (chances.sum() + MEANINGFUL) / (len(chances) + 1),
-                max((chances @ slopes + 4 * SLOPE) / (chances.sum() + 4), SLOPE / 2),
+                max((chances @ slopes + 4 * SLOPE) / (chances.sum() + 4), LEAST_SLOPE),
             )
         return belief
 

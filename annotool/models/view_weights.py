@@ -17,6 +17,7 @@ TRUST = 15.0
 LEAST_DIRECTIONS = 1.5
 MOST_DIRECTIONS = 200
 NEGLIGIBLE = 0.004
+ENOUGH_SPREAD = 0.2
 
 
 def prior_weights(points: Points, widths: Sequence[int]) -> FloatArray:
@@ -47,9 +48,22 @@ def label_guided_weights(
         return [bend(view @ view.T) for view in points[photos].views]
 
     alpha, _ = best_mixture(kernels, data, prior, TRUST, report)
+    alpha = prior + _tested(points, data) * (alpha - prior)
     # A view that hardly counts is not worth the time that it takes.
     alpha = alpha * (alpha >= NEGLIGIBLE * alpha.max())
     return np.asarray(alpha / alpha.sum())
+
+
+def _tested(points: Points, data: list[Batch]) -> FloatArray:
+    """Return how far, from 0 to 1, the labels put each view to the test.
+
+    Where all but a few labelled photos are alike in a view, such as in their folder, it explains
+    those few at no cost to the rest, and they alone would set its weight.
+    """
+    spreads = np.full(len(points.views), 1e-6)
+    for batch in data:
+        spreads += [len(view) * view.var(axis=0).sum() for view in points[batch.photos].views]
+    return np.asarray(np.minimum(spreads / (ENOUGH_SPREAD * spreads.max()), 1))
 
 
 def fixed_weights(weights: Sequence[float], points: Points) -> FloatArray:

@@ -58,3 +58,17 @@ def test_one_or_two_yeses_hardly_move_the_weights():
     y[[0, 6], 0] = 1
 
     assert np.abs(alpha(views, y) - before).max() < 0.02
+
+
+def test_three_photos_in_a_new_folder_do_not_set_the_weight_of_folders():
+    folders = np.eye(8)[np.where(np.arange(400) < 390, 0, 1)]
+    y = np.full((400, 24), -1, np.int8)
+    for tag in range(24):
+        # A review of the likeliest photos brings many yeses and hardly a no.
+        having = SCENES.truth[:390, tag % 4]
+        y[np.flatnonzero(having)[tag : tag + 36], tag] = 1
+        y[390 + tag if tag < 3 else np.flatnonzero(having)[-tag], tag] = 0
+
+    model = OptimalGraph().fit([*SCENES.views, folders], y)
+
+    assert model.alpha_[2] < 1.5 * model.geometry_.prior[2]
