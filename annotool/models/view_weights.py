@@ -17,7 +17,7 @@ TRUST = 15.0
 LEAST_DIRECTIONS = 1.5
 MOST_DIRECTIONS = 200
 NEGLIGIBLE = 0.004
-ENOUGH_SPREAD = 0.2
+ENOUGH_SPREAD = 0.25
 
 
 def prior_weights(points: Points, widths: Sequence[int]) -> FloatArray:
@@ -48,7 +48,9 @@ def label_guided_weights(
         return [bend(view @ view.T) for view in points[photos].views]
 
     alpha, _ = best_mixture(kernels, data, prior, TRUST, report)
-    alpha = prior + _tested(points, data) * (alpha - prior)
+    tested = _tested(points, data)
+    held, learned = (1 - tested) * prior, tested * alpha
+    alpha = held + (1 - held.sum()) * learned / max(learned.sum(), 1e-9)
     # A view that hardly counts is not worth the time that it takes.
     alpha = alpha * (alpha >= NEGLIGIBLE * alpha.max())
     return np.asarray(alpha / alpha.sum())
@@ -63,7 +65,7 @@ def _tested(points: Points, data: list[Batch]) -> FloatArray:
     spreads = np.full(len(points.views), 1e-6)
     for batch in data:
         spreads += [len(view) * view.var(axis=0).sum() for view in points[batch.photos].views]
-    return np.asarray(np.minimum(spreads / (ENOUGH_SPREAD * spreads.max()), 1))
+    return np.asarray(np.minimum(spreads / (ENOUGH_SPREAD * spreads.max()), 1) ** 2)
 
 
 def fixed_weights(weights: Sequence[float], points: Points) -> FloatArray:
