@@ -47,6 +47,7 @@ def label_guided_weights(
     def kernels(photos: IntArray) -> list[FloatArray]:
         return [bend(view @ view.T) for view in points[photos].views]
 
+    prior = _where_labelled(points, prior, data)
     alpha, _ = best_mixture(kernels, data, prior, TRUST, report)
     tested = _tested(points, data)
     held, learned = (1 - tested) * prior, tested * alpha
@@ -54,6 +55,15 @@ def label_guided_weights(
     # A view that hardly counts is not worth the time that it takes.
     alpha = alpha * (alpha >= NEGLIGIBLE * alpha.max())
     return np.asarray(alpha / alpha.sum())
+
+
+def _where_labelled(points: Points, prior: FloatArray, data: list[Batch]) -> FloatArray:
+    """Lower α for views that the labelled photos lack, as no tag can be learned from them."""
+    if not data:
+        return prior
+    labelled = points.present[:, np.concatenate([batch.photos for batch in data])].mean(axis=1)
+    weights = prior * np.minimum((labelled + 1e-6) / (points.present.mean(axis=1) + 1e-6), 1)
+    return np.asarray(weights / weights.sum())
 
 
 def _tested(points: Points, data: list[Batch]) -> FloatArray:

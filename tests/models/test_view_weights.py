@@ -72,3 +72,14 @@ def test_three_photos_in_a_new_folder_do_not_set_the_weight_of_folders():
     model = OptimalGraph().fit([*SCENES.views, folders], y)
 
     assert model.alpha_[2] < 1.5 * model.geometry_.prior[2]
+
+
+def test_a_view_that_no_labelled_photo_has_leaves_the_scores_alone():
+    late = np.where(np.arange(400)[:, None] < 200, np.nan, SCENES.views[1])
+
+    alone, beside = (
+        OptimalGraph().fit([SCENES.views[0], *extra], SCENES.labels(100)) for extra in ([], [late])
+    )
+
+    assert beside.alpha_[1] == 0
+    assert np.abs(beside.predict_proba() - alone.predict_proba()).max() < 0.05
