@@ -7,6 +7,10 @@ from pathlib import Path
 
 from annotool.errors import AnnotoolError
 
+_PACKAGES = (
+    "libegl1 libgl1 libdbus-1-3 libfontconfig1 libglib2.0-0 libxkbcommon-x11-0 libxcb-cursor0 "
+    "libxcb-icccm4 libxcb-keysyms1 libxcb-shape0"
+)
 _COMMANDS_STILL_WORK = "the commands in `annotool --help` work without it"
 
 
@@ -21,7 +25,7 @@ def launch(folder: Path | None, features: list[Path], library: Path | None) -> N
             raise
         raise AnnotoolError(
             f"The window needs the system library {str(error).partition(':')[0]} (on Debian and "
-            f"Ubuntu: apt install libegl1 libgl1 libxcb-cursor0); {_COMMANDS_STILL_WORK}."
+            f"Ubuntu: apt install {_PACKAGES}); {_COMMANDS_STILL_WORK}."
         ) from error
     run(folder, features, library)
 

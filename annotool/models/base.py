@@ -60,6 +60,18 @@ class TagModel(ABC):
         vars(self).update(replace(self, **settings).get_params())
         return self
 
+    def _require(self, *names: str, zero: bool = False) -> None:
+        """Refuse these settings unless they are None, or finite and above zero, or `zero`."""
+        for name in names:
+            value = getattr(self, name)
+            if not (value is None or 0 < value < np.inf or (zero and value == 0)):
+                least = "that is not below" if zero else "above"
+                raise AnnotoolError(f"The setting {name} must be a number {least} zero.")
+
+    @abstractmethod
+    def _check_settings(self) -> None:
+        """Refuse impossible settings by name."""
+
     @abstractmethod
     def _refine(self, problem: Problem, learn_start: LearnStart) -> Refined:
         """Build this model's graph, call `learn_start` once, and improve on the start."""
@@ -85,6 +97,7 @@ class TagModel(ABC):
         name_scores: like y: the similarity of each photo to each tag's name, NaN where missing.
         early: is given a usable model without a graph, well before the fit is done.
         """
+        self._check_settings()
         geometry = views if isinstance(views, Geometry) else Geometry.of(views, report, self.limits)
         y = np.asarray(y)
         labels = Labels.of(y, listed, reviewed, geometry.groups)
@@ -138,7 +151,7 @@ class TagModel(ABC):
 
         No array is written to, so a `copy.copy` of the model keeps its results.
         """
-        board, count = self._board, len(self._board.columns)
+        board, count, y = self._board, len(self._board.columns), np.asarray(y)
         added = [tag for tag in tags if not 0 <= tag < count]
         is_matched = y.shape[1:] == (len(tags),) == (len({*tags}),)
         if not is_matched or added != list(range(count, count + len(added))):
@@ -160,8 +173,14 @@ class TagModel(ABC):
         geometry = self.geometry_
         return names_of(name_scores, self._levels, geometry.points, geometry.prior, report)
 
+    @property
+    def _board(self) -> Scoreboard:
+        if not hasattr(self, "_fitted_board"):
+            raise AnnotoolError("The model has not been fitted yet.")
+        return self._fitted_board
+
     def _show(self, board: Scoreboard) -> None:
-        self._board = board
+        self._fitted_board = board
         self.confidences_: list[FloatArray] = [column.confidences for column in board.columns]
         self.thresholds_: FloatArray = np.array([column.threshold for column in board.columns])
         self.calibrated_: BoolArray = np.array([c.is_calibrated for c in board.columns], bool)
@@ -171,11 +190,10 @@ class TagModel(ABC):
         self, views: Sequence[FloatArray] | None = None, *, name_scores: FloatArray | None = None
     ) -> FloatArray:
         """Return scores (photos, tags), of the fitted photos or of new ones."""
+        board = self._board
         if views is not None:
-            return score_newcomers(
-                self._fit, self._board, self.geometry_.place(views), name_scores
-            ).T
-        scores = [self._board.scores(tag) for tag in range(len(self.confidences_))]
+            return score_newcomers(self._fit, board, self.geometry_.place(views), name_scores).T
+        scores = [board.scores(tag) for tag in range(len(board.columns))]
         return np.reshape(scores, (len(scores), len(self.geometry_))).T
 
     def predict_proba(
@@ -183,7 +201,8 @@ class TagModel(ABC):
     ) -> FloatArray:
         """Return confidences (photos, tags), of the fitted photos or of new ones."""
         if views is None:
-            return np.reshape(self.confidences_, (len(self.confidences_), len(self.geometry_))).T
+            shape = len(self._board.columns), len(self.geometry_)
+            return np.reshape(self.confidences_, shape).T
         scores = self.decision_function(views, name_scores=name_scores)
         for row, column in zip(scores.T, self._board.columns, strict=True):
             row[:] = self._board.calibration.confidences(row, column.line)
@@ -197,4 +216,6 @@ class TagModel(ABC):
 
     def explain(self, photo: int, tag: int) -> Explanation:
         """Split one pair's score into the model's own terms."""
+        if not (0 <= tag < len(self._board.columns) and 0 <= photo < len(self.geometry_)):
+            raise AnnotoolError(f"The model has no photo {photo} with a tag {tag}.")
         return explain(self._fit, self._board, photo, tag)

@@ -43,6 +43,12 @@ class SemanticContext(TagModel):
     semantic_weight: float = 0.05
     graph_view: bool = True
 
+    def _check_settings(self) -> None:
+        if self.graph_strength != np.inf:
+            self._require("graph_strength", zero=True)
+        self._require("reconstruction_ridge", "visual_weight", "semantic_weight", zero=True)
+        self._require("exemplars", "neighbours")
+
     def _refine(self, problem: Problem, learn_start: LearnStart) -> Refined:
         labels, report = problem.labels, problem.report
         points = problem.embedding[:, :WIDTH]

@@ -39,7 +39,8 @@ class OptimalGraph(TagModel):
     neighbours: how many edges each photo keeps, which sets its γᵢ.
     mu: μ, the weight of the views against the scores in choosing edges.
     gamma: one γ for all photos, as printed (γᵢ = μγ), instead of `neighbours`.
-    beta: β for each photo. With it, α is learned by the printed Eq. 15 instead of from the labels.
+    beta: β for each photo. With it, the graph's α, and `alpha_`, follow the printed Eq. 15.
+        The fitting model keeps the α that the labels choose.
     fitting_weight: ω. At 0 the labels spread over the graph alone, by Eq. 10 or 21.
     joint_linear: the fitting term is the printed Eq. 19: a linear model, learned with F.
     graph_view: the fitting model also sees the photos' coordinates smoothed over the graph.
@@ -59,7 +60,6 @@ class OptimalGraph(TagModel):
     tolerance: float | None = None
 
     def _refine(self, problem: Problem, learn_start: LearnStart) -> Refined:
-        self._check_settings()
         labels, report = problem.labels, problem.report
         candidates, edges, gamma = self._distance_graph(problem)
         laplacian = Laplacian.of(candidates.matrix(edges), report)
@@ -130,12 +130,10 @@ class OptimalGraph(TagModel):
         return scores, edges, alpha, tuple(objective)
 
     def _check_settings(self) -> None:
-        for name in ("graph_strength", "mu", "fitting_weight"):
-            if not 0 <= (getattr(self, name) or 0) < np.inf:
-                raise AnnotoolError(f"The setting {name} must be a number that is not below zero.")
-        for name in ("neighbours", "gamma", "beta", "rounds", "tolerance"):
-            if (value := getattr(self, name)) is not None and not 0 < value < np.inf:
-                raise AnnotoolError(f"The setting {name} must be a number above zero.")
+        self._require("graph_strength", "mu", "fitting_weight", zero=True)
+        self._require("neighbours", "gamma", "beta", "rounds", "tolerance")
+        if not (self.graph_rule is None or callable(self.graph_rule)):
+            raise AnnotoolError("The setting graph_rule must be a rule from `reconstruction`.")
 
     @property
     def _has_start(self) -> bool:

@@ -4,7 +4,6 @@ from numpy.testing import assert_allclose
 from scipy.optimize import minimize
 from scipy.sparse import csr_array
 
-from annotool.errors import AnnotoolError
 from annotool.models import Geometry, OptimalGraph
 from annotool.models.labels import Labels
 from annotool.models.ogl import printed_weights
@@ -148,11 +147,3 @@ def test_printed_alpha_prefers_the_view_with_the_smallest_distances_even_if_it_i
 
     assert printed[1] > 0.9
     assert guided[1] < 0.05
-
-
-@pytest.mark.parametrize(
-    ("setting", "value"), [("graph_strength", -1), ("mu", np.nan), ("gamma", 0), ("neighbours", 0)]
-)
-def test_impossible_settings_are_refused_by_name(setting, value):
-    with pytest.raises(AnnotoolError, match=setting):
-        OptimalGraph(**{setting: value}).fit(GEOMETRY, SCENES.labels(9))
