@@ -15,7 +15,7 @@ def replacing(path: Path) -> Iterator[Path]:
         yield path  # A device or a pipe, such as /dev/null, is written to and never replaced.
         return
     target = path.resolve()
-    draft = target.with_name(_draft_name(target.suffix))
+    draft = target.with_name(f".annotool-{uuid4().hex}{target.suffix}")
     try:
         yield draft
         with draft.open("rb+") as file:
@@ -30,16 +30,12 @@ def replacing(path: Path) -> Iterator[Path]:
 
 def can_write_in(folder: Path) -> bool:
     """Tell whether a folder takes new files. On Windows `os.access` says yes to every folder."""
-    trial = folder / _draft_name("")
+    trial = folder / ".annotool-trial"  # One name, so the next call clears what a kill has left.
     try:
-        trial.touch(exist_ok=False)
-        trial.unlink()
+        trial.touch()
+        trial.unlink(missing_ok=True)
     except PermissionError:
         return False
     except OSError:
         pass  # A full disk is reported when something is saved.
     return os.access(folder, os.W_OK)
-
-
-def _draft_name(suffix: str) -> str:
-    return f".annotool-{uuid4().hex}{suffix}"

@@ -86,3 +86,15 @@ def test_missing_or_unindexed_folder_is_named(folder, annotool):
     assert "nowhere does not exist" in annotool("status", folder / "nowhere", fails=True).stderr
     assert "annotool index" in annotool("status", folder, fails=True).stderr
     assert not (folder / ".annotool").exists()
+
+
+def test_a_kill_while_trying_the_folder_leaves_nothing_for_long(folder, monkeypatch):
+    Workspace(folder).close()
+    with monkeypatch.context() as killed:
+        killed.setattr(Path, "unlink", lambda *_, **__: None)
+        Workspace(folder).close()
+    assert list(folder.rglob(".annotool-*"))
+
+    Workspace(folder).close()
+
+    assert not list(folder.rglob(".annotool-*"))
