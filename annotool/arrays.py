@@ -1,4 +1,4 @@
-"""Names for the kinds of array that cross layers."""
+"""Names for the kinds of array that cross layers, and what they all need of arrays."""
 
 from tokenize import TokenError
 from typing import Any, TypeAlias
@@ -13,3 +13,9 @@ Pixels: TypeAlias = NDArray[np.uint8]
 
 LOADING_ERRORS = (OSError, ValueError, LookupError, TypeError, EOFError, SyntaxError, TokenError)
 """What reading a missing or damaged `.npy` file can raise."""
+
+
+def distinct(*ids: IntArray) -> IntArray:
+    """Return the ids in any of these, ascending. `np.unique` hashes, which is far slower."""
+    ordered = np.sort(np.concatenate(ids))
+    return np.compress(np.diff(ordered, prepend=ordered[:1] - 1) != 0, ordered)

@@ -6,6 +6,7 @@ from sqlite3 import Connection
 import numpy as np
 from numpy.typing import ArrayLike
 
+from annotool.arrays import distinct
 from annotool.catalog import log
 from annotool.catalog.database import insert
 from annotool.catalog.draft import VocabularyDraft
@@ -93,7 +94,7 @@ class Edit:
         log.append_tags(self._connection, action, self.tags.deleted(), deleted=True)
         log.append_decisions(self._connection, decisions, self._decisions[0]["confidence"])
         log.append_done_marks(self._connection, action, marks)
-        return len(np.union1d(decisions.photos, marks.photos))
+        return len(distinct(decisions.photos, marks.photos))
 
     def _ledger(self, action: int) -> Ledger:
         """Reduce the decisions to one sorted block with each pair's last, and return that."""

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from annotool.arrays import BoolArray, IntArray
+from annotool.arrays import BoolArray, IntArray, distinct
 from annotool.catalog import rules
 from annotool.catalog.ledger import CLEARED, EMPTY_LEDGER, Ledger, pair_keys
 from annotool.catalog.vocabulary import TagId, Vocabulary
@@ -41,7 +41,7 @@ class Labels:
         needed_tags = np.unique(rules.with_ancestors(wanted_tags, self.vocabulary)[0])
         standing = self.standing(photos, tags)
         marks = self._marks(photos)
-        known = np.union1d(standing.photos, marks.photos)
+        known = distinct(standing.photos, marks.photos)
         derived = rules.derive(standing, self.vocabulary, known, needed_tags)
         derived = derived[np.searchsorted(needed_tags, wanted_tags)]
 
@@ -74,9 +74,9 @@ class Labels:
         standing = self.standing(photos, tags)
         standing = standing[np.isin(standing.tags, wanted_tags)]
         known, columns = np.unique(standing.photos, return_inverse=True)
-        distinct, rows = np.unique(wanted_tags, return_inverse=True)
-        sources = np.full((len(distinct), len(known)), NO_SOURCE, dtype=np.int8)
-        sources[np.searchsorted(distinct, standing.tags), columns] = standing.sources
+        once, rows = np.unique(wanted_tags, return_inverse=True)
+        sources = np.full((len(once), len(known)), NO_SOURCE, dtype=np.int8)
+        sources[np.searchsorted(once, standing.tags), columns] = standing.sources
         return self._spread(sources[rows], known, photos, NO_SOURCE).T
 
     def standing(self, photos: ArrayLike | None = None, tags: ArrayLike | None = None) -> Ledger:
@@ -141,13 +141,13 @@ class Labels:
     def changed_tags(self, earlier: "Labels") -> IntArray:
         """Return the tags that are new, or whose confirmed verdicts differ from `earlier`."""
         if self.vocabulary is earlier.vocabulary:
-            photos = np.union1d(
+            photos = distinct(
                 self.decisions.photos_that_differ(earlier.decisions),
                 self.done_marks.photos_that_differ(earlier.done_marks),
             )
         else:
             ledgers = (self.decisions, self.done_marks, earlier.decisions, earlier.done_marks)
-            photos = np.unique(np.concatenate([ledger.photos for ledger in ledgers]))
+            photos = distinct(*(ledger.photos for ledger in ledgers))
         tags = self.vocabulary.ids
         changed = ~np.isin(tags, earlier.vocabulary.ids)
         old = tags[~changed]

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from annotool.arrays import BoolArray, IntArray
+from annotool.arrays import BoolArray, IntArray, distinct
 
 CLEARED = -1
 _TAG_BITS = 32
@@ -56,7 +56,8 @@ class Ledger:
         return len(self.keys)
 
     def __getitem__(self, selection: IntArray | BoolArray) -> Self:
-        return type(self)(*(column[selection] for column in self._columns()))
+        places = np.flatnonzero(selection) if selection.dtype == bool else selection
+        return type(self)(*(column[places] for column in self._columns()))
 
     def _columns(self) -> list[IntArray]:
         return [getattr(self, field.name) for field in fields(self)]
@@ -70,7 +71,7 @@ class Ledger:
         return type(self)(*(np.insert(old, places, new) for old, new in pairs))
 
     def of_photos(self, photos: IntArray) -> Self:
-        wanted = np.unique(photos).astype(np.int64)
+        wanted = distinct(photos).astype(np.int64)
         starts = np.searchsorted(self.keys, wanted << _TAG_BITS)
         counts = np.searchsorted(self.keys, (wanted + 1) << _TAG_BITS) - starts
         return self[
@@ -100,7 +101,7 @@ class Ledger:
         """Return the photos touched by the actions that only one of two ledgers has."""
         if other is self:
             return np.empty(0, np.int64)
-        return np.union1d(
+        return distinct(
             self[~np.isin(self.actions, other.actions)].photos,
             other[~np.isin(other.actions, self.actions)].photos,
         )

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from annotool.arrays import FloatArray, IntArray
+from annotool.arrays import FloatArray, IntArray, distinct
 from annotool.models.known_tags import KnownTags, surprises
 from annotool.models.labels import Labels
 
@@ -61,7 +61,7 @@ class Hints:
                 for one, other in ((self, before), (before, self)):
                     same = one.surprises[tag] == other._surprises_at(tag, one.decided[tag])
                     photos.append(one.decided[tag][~same])
-        return informed, np.unique(np.concatenate(photos))
+        return informed, distinct(*photos)
 
     def terms(self, tag: int, photos: IntArray) -> tuple[IntArray, FloatArray]:
         """Return the related tags, and what each adds to some photos, shape (related, photos)."""

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from annotool.arrays import distinct
 from annotool.exchange.spelling import spell_tag
 from annotool.terms import Verdict
 from annotool.workspace.workspace import Workspace
@@ -52,7 +53,7 @@ def summarise(workspace: Workspace) -> Summary:
         read_only=workspace.read_only,
         photos=int(inside.sum()),
         missing=int(photos.missing[inside].sum()),
-        tagged=len(np.unique(tagged)),
+        tagged=len(distinct(tagged)),
         done=int(labels.done[inside].sum()),
         tags=len(labels.vocabulary),
         yes=int((verdicts == Verdict.YES).sum()),

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from annotool.arrays import IntArray
+from annotool.arrays import IntArray, distinct
 from annotool.catalog.history import Action
 from annotool.catalog.labels import Labels
 from annotool.catalog.sittings import Sitting, read_sittings, read_steps
@@ -39,4 +39,4 @@ def look_back(workspace: Workspace, sitting: int | None, photos: IntArray | None
 
 def touched_photos(labels: Labels, steps: Sequence[Action]) -> IntArray:
     ids, ledgers = [step.id for step in steps], (labels.decisions, labels.done_marks)
-    return np.union1d(*(ledger.photos[np.isin(ledger.actions, ids)] for ledger in ledgers))
+    return distinct(*(ledger.photos[np.isin(ledger.actions, ids)] for ledger in ledgers))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from annotool.arrays import IntArray
+from annotool.arrays import IntArray, distinct
 from annotool.catalog import rules, transfer
 from annotool.catalog.edit import Edit
 from annotool.catalog.ledger import Ledger, pair_keys
@@ -127,7 +127,7 @@ def _import(
     workspace: Workspace, title: str, incoming: Incoming, options: ImportOptions
 ) -> Imported:
     records, matched = incoming.records, incoming.photos != UNMATCHED
-    photos = np.unique(incoming.photos[matched])
+    photos = distinct(incoming.photos[matched])
     files, positions, verdicts, sources = records.decisions[matched[records.decisions[:, 0]]].T
     catalog = workspace.catalog
     with catalog.rehearsal() if options.dry_run else catalog.action(title) as edit:

@@ -8,6 +8,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
+from annotool.arrays import distinct
 from annotool.catalog import transfer
 from annotool.catalog.labels import as_ids
 from annotool.catalog.vocabulary import TagId
@@ -122,7 +123,7 @@ def plan_writing(
         batches = folder_batches(workspace)
         labels = workspace.labels
         vocabulary = labels.vocabulary
-        chosen = np.arange(labels.photo_count) if photos is None else np.unique(as_ids(photos))
+        chosen = np.arange(labels.photo_count) if photos is None else distinct(as_ids(photos))
         tags = public_tags(labels, chosen)
         categories = {vocabulary.path(tag.id) for tag in vocabulary.values() if tag.category}
         jobs = [

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import xxhash
 
-from annotool.arrays import FloatArray, IntArray
+from annotool.arrays import FloatArray, IntArray, distinct
 from annotool.atomic import can_write_in
 from annotool.catalog.catalog import Catalog
 from annotool.errors import AnnotoolError
@@ -47,7 +47,7 @@ class FileView:
     @property
     def matched(self) -> int:
         """The number of photos that have a row."""
-        return int((np.unique(np.concatenate(self.photos)) != UNMATCHED).sum())
+        return int((distinct(*self.photos) != UNMATCHED).sum())
 
     def arrange(self, photo_count: int) -> FloatArray:
         """Return shape (photo_count, width), with NaN for the photos that have no row."""
