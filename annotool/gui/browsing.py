@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PySide6.QtCore import QObject, Signal
 
-from annotool.arrays import IntArray
+from annotool.arrays import BoolArray, IntArray
 from annotool.catalog.labels import as_ids
 from annotool.catalog.photos import PhotoId
 from annotool.catalog.vocabulary import TagId
@@ -185,9 +185,13 @@ class Browsing(QObject):
         elif np.array_equal(earlier, self.shown):
             return
         before = self.current, self.selected
-        self.selected = self.selected[np.isin(self.selected, self.shown)]
+        is_shown = np.zeros(len(matches), bool)
+        is_shown[self.shown] = True
+        self.selected = self.selected[is_shown[self.selected]]
         if afresh or self.position is None:
-            self.current = self._neighbour(_NO_PHOTOS if afresh else earlier, position or 0)
+            self.current = self._neighbour(
+                _NO_PHOTOS if afresh else earlier, position or 0, is_shown
+            )
             if afresh or not len(self.selected):
                 self.selected = _NO_PHOTOS if self.current is None else as_ids(self.current)
         self.shown_changed.emit()
@@ -206,10 +210,10 @@ class Browsing(QObject):
         self._stack_sizes = np.bincount(stacks, minlength=len(self._stacks))
         return self._matching[np.sort(np.unique(stacks, return_index=True)[1])]
 
-    def _neighbour(self, earlier: IntArray, position: int) -> PhotoId | None:
+    def _neighbour(self, earlier: IntArray, position: int, is_shown: BoolArray) -> PhotoId | None:
         """Return the first photo still shown after a position in `earlier`, or else before it."""
         nearest_first = np.concatenate(
             [earlier[position:], earlier[:position][::-1], self.shown[:1]]
         )
-        remaining = nearest_first[np.isin(nearest_first, self.shown)]
+        remaining = nearest_first[is_shown[nearest_first]]
         return int(remaining[0]) if len(remaining) else None

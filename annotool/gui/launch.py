@@ -7,6 +7,9 @@ from pathlib import Path
 
 from annotool.errors import AnnotoolError
 
+BLAS_THREAD_TIMEOUT = "14"
+"""The logarithm of a number of cycles. It is read when NumPy is imported."""
+
 _PACKAGES = (
     "libegl1 libgl1 libdbus-1-3 libfontconfig1 libglib2.0-0 libxkbcommon-x11-0 libxcb-cursor0 "
     "libxcb-icccm4 libxcb-keysyms1 libxcb-shape0"
@@ -18,6 +21,8 @@ def launch(folder: Path | None, features: list[Path], library: Path | None) -> N
     """Open the window on a folder, or on the welcome screen, and return when it has closed."""
     if sys.platform == "linux":
         _check_display()
+    # Idle OpenBLAS threads would spin for some 20 ms, on the core that the window needs.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", BLAS_THREAD_TIMEOUT)
     try:
         from annotool.gui.window.application import run
     except ImportError as error:

@@ -129,7 +129,8 @@ class TagModel(ABC):
             else None
         )
         hints = Hints.of(known, labels, refined.held_out)
-        self._show(Scoreboard.of(quick, hints, labels, refined, lesson.names, report))
+        slack = lesson.problem.limits.slack
+        self._show(Scoreboard.of(quick, hints, labels, refined, lesson.names, slack, report))
         self._fit, self.concept_graph_, self.objective_ = fit, concepts, refined.objective
         self.alpha_ = lesson.problem.alpha if refined.alpha is None else refined.alpha
         self.graph_, self.graph_strength_ = refined.graph, refined.strength

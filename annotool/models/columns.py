@@ -36,6 +36,7 @@ class Column:
 
     name, slope, change: the quick model now; `change` is its coefficients less the baseline's.
     line: the tag's calibration.
+    shown: the `change` and the `line` that the confidences were worked out from.
     """
 
     baseline: Baseline
@@ -46,7 +47,20 @@ class Column:
     held_out: HeldOut
     is_calibrated: bool
     confidences: FloatArray
+    shown: tuple[FloatArray, FloatArray]
     threshold: float = np.inf
+
+    def drift(self, earlier: "Column", reach: float) -> float:
+        """Return about the most that any photo's log-odds differ from those `earlier` shows."""
+        standings = {
+            (id(each.name), each.slope, each.is_calibrated, int(each.held_out.yes.sum()))
+            for each in (self, earlier)
+        }
+        if len(standings) > 1:
+            return np.inf
+        change, line = earlier.shown
+        moved = self.line[0] * reach * np.linalg.norm(self.change - change)
+        return float(moved + np.abs(self.line - line) @ (0.5, 1))
 
     def name_change(self, photos: IntArray | slice) -> FloatArray | float:
         """Return how far the name's term has moved since the full fit."""

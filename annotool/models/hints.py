@@ -53,8 +53,8 @@ class Hints:
         return replace(self, decided=tuple(decided), surprises=tuple(own))
 
     def moved(self, before: Self, tags: Sequence[int]) -> tuple[IntArray, IntArray]:
-        """Return the other tags, and the photos, whose terms an update of `tags` has changed."""
-        informed = np.setdiff1d(self.known_tags.informed_by(np.array(tags)), tags)
+        """Return the tags, and the photos, whose terms an update of `tags` has changed."""
+        informed = self.known_tags.informed_by(np.array(tags))
         photos = [np.zeros(0, int)]
         for tag in tags if len(informed) else ():
             if tag < len(self.decided):

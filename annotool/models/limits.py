@@ -18,6 +18,8 @@ class Limits:
     exact_search: with more photos than this, the search looks only in nearby clusters.
     landmarks: with more labelled photos than this, the kernel is a Nyström approximation.
     rounds: the most rounds of OGL's alternation.
+    slack: when an update touches many tags, those whose log-odds can have moved by no more than
+        this keep their confidences.
     """
 
     view_width: int = 384
@@ -26,6 +28,7 @@ class Limits:
     exact_search: int = 8_000
     landmarks: int = 5_000
     rounds: int = 3
+    slack: float = 0.0
 
     @classmethod
     def for_size(cls, photos: int) -> Self:
@@ -34,7 +37,7 @@ class Limits:
             return cls()
         if photos <= LARGE:
             return cls(landmarks=2_500)
-        return cls(landmarks=2_500, embedding_width=192, rounds=1)
+        return cls(landmarks=2_500, embedding_width=192, rounds=1, slack=0.08)
 
 
 EXACT = Limits(_ALL, _ALL, _ALL, _ALL, _ALL, rounds=10)

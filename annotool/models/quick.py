@@ -6,6 +6,7 @@ added to the full fit's scores. So errors never pile up, and an undone decision 
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -35,6 +36,11 @@ class QuickModel:
     gains: tuple[float, float]
     noise: float
     belief: NameBelief | None
+
+    @cached_property
+    def reach(self) -> float:
+        """The most that a change of length 1 to the coefficients adds to any photo's score."""
+        return float(np.einsum("ij,ij->i", self.ridge.whitened, self.ridge.whitened).max() ** 0.5)
 
     @classmethod
     def of(

@@ -13,7 +13,7 @@ from annotool.models.columns import Baseline, Column
 from annotool.models.hints import Hints
 from annotool.models.labels import Labels
 from annotool.models.names import Name
-from annotool.models.quick import QuickModel
+from annotool.models.quick import TAGS_AT_ONCE, QuickModel
 from annotool.models.results import HeldOut, Refined
 from annotool.models.thresholds import best_threshold, has_enough_labels, opening_threshold
 from annotool.progress import Report, silent
@@ -28,13 +28,14 @@ WEAKEST_NAME = 0.02
 class Scoreboard:
     """An immutable value: taking in labels gives a new one that shares the untouched columns.
 
-    photos: the labelled photos of the full fit.
+    photos: the labelled photos of the full fit. slack: see `Limits`.
     """
 
     quick: QuickModel
     calibration: Calibration
     hints: Hints
     photos: IntArray
+    slack: float
     columns: tuple[Column, ...] = ()
 
     @classmethod
@@ -45,11 +46,12 @@ class Scoreboard:
         labels: Labels,
         refined: Refined,
         names: list[Name | None],
+        slack: float,
         report: Report,
     ) -> Self:
         """Return the board of a full fit."""
         calibration, lines = Calibration.learn(labels, refined.held_out, report)
-        board = cls(quick, calibration, hints, labels.photos)
+        board = cls(quick, calibration, hints, labels.photos, slack)
         small, columns = quick.learn(labels, names, report), []
         for tags in blocks(len(lines), 5_000 * len(labels.photos), report, STAGE):
             baselines = [
@@ -85,15 +87,33 @@ class Scoreboard:
         board = replace(self, hints=self.hints.updated(tags, labels, expected))
         held_out = small.held_out + surplus
         changed = self._columns(labels, held_out, baselines, names, small.slopes, changes)
-        columns = list(self.columns)
-        for tag, column, scores in zip(tags, changed, self.quick.moves(changes), strict=True):
+        columns, due = list(self.columns), []
+        for row, (tag, column) in enumerate(zip(tags, changed, strict=True)):
+            if len(tags) > TAGS_AT_ONCE and self._has_hardly_moved(tag, column):
+                old = columns[tag]
+                columns[tag] = replace(
+                    column, confidences=old.confidences, threshold=old.threshold, shown=old.shown
+                )
+            else:
+                due.append(row)
+        for row, scores in zip(due, self.quick.moves(changes[due]), strict=True):
+            tag, column = tags[row], changed[row]
             scores += column.baseline.scores
             if column.name is not column.baseline.name or column.slope != column.baseline.slope:
                 scores += column.name_change(slice(None))
             columns[tag : tag + 1] = [board._published(tag, column, scores)]
-        for tag, column in board._hinted(*board.hints.moved(self.hints, tags)):
+        board = replace(board, columns=tuple(columns))
+        informed, photos = board.hints.moved(self.hints, tags)
+        for tag, column in board._hinted(
+            np.setdiff1d(informed, [tags[row] for row in due]), photos
+        ):
             columns[tag] = column
         return replace(board, columns=tuple(columns))
+
+    def _has_hardly_moved(self, tag: int, column: Column) -> bool:
+        if not (self.slack and tag < len(self.columns)):
+            return False
+        return column.drift(self.columns[tag], self.quick.reach) < self.slack
 
     def recent(self, tag: int, photos: IntArray | slice) -> FloatArray:
         """Return what the decisions since the full fit add to some photos' scores."""
@@ -160,6 +180,7 @@ class Scoreboard:
                 held_out=HeldOut(labels.photos[decided], labels.yes[row][decided], confidences),
                 is_calibrated=bool(enough[row]),
                 confidences=confidences[:0],
+                shown=(changes[row], lines[row]),
             )
             columns.append(column)
         return columns

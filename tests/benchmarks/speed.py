@@ -17,9 +17,11 @@ import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 
+from annotool.gui.launch import BLAS_THREAD_TIMEOUT
 from annotool.terms import Verdict
 from annotool.workspace.curating import tagging
 from annotool.workspace.learning import fitting
@@ -71,7 +73,13 @@ def through_python(folder):
     return results | {"update": np.median(seconds)}
 
 
-def through_window(folder):
+def in_window(folder):
+    """Measure the window in a process of its own, set up as `launch` sets up the program's."""
+    with patch.dict(os.environ, OPENBLAS_THREAD_TIMEOUT=BLAS_THREAD_TIMEOUT):
+        return alone(_through_window, folder)
+
+
+def _through_window(folder):
     from tests.benchmarks import window
 
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
@@ -116,7 +124,7 @@ def targets(data, work):
     for kind in ModelKind:
         tenth = alone(through_python, collection(data, work, 10_000, kind=kind))
         folder = collection(data, work, 100_000, kind=kind)
-        python, window = alone(through_python, folder), alone(through_window, folder)
+        python, window = alone(through_python, folder), in_window(folder)
         decision = "a decision, to the new ranking on screen"
         beside(decision, window["decision to new ranking: median"], "logistic, one tag", 10)
         slowest = window["decision to new ranking: 95th percentile"]
@@ -140,6 +148,9 @@ def targets(data, work):
         )
     header = ["what", "peer", "target", "OGL", "context"]
     print_table("100,000 photos, 2,000 tagged, 81 tags", header, rows.values())
+    print_table(
+        "The peers", ["peer", "time"], [[p, duration(peers[p])] for p in peers if p != "GB"]
+    )
 
 
 def sizes(data, work):
@@ -147,7 +158,7 @@ def sizes(data, work):
     for photos in (1_000, 10_000, 100_000):
         for tags in (20, 1_000):
             folder = collection(data, work, photos, tags)
-            python, window = alone(through_python, folder), alone(through_window, folder)
+            python, window = alone(through_python, folder), in_window(folder)
             table = folder.parent / "tags.csv"
             seconds = {
                 "Python: cold fit": python["cold fit"],
@@ -179,7 +190,7 @@ def largest(data, work):
         rows.append([kind.caption, *seconds, f"{python['GB']:.2f} GB"])
     title = "269,648 photos, 161,789 tagged, 81 tags, 1,536 numbers"
     print_table(title, ["model", "cold fit", "first suggestions", "update", "memory"], rows)
-    window = alone(through_window, collection(data, work, 269_648, TAGS, 161_789, 1_536))
+    window = in_window(collection(data, work, 269_648, TAGS, 161_789, 1_536))
     rows = [[what, duration(np.ravel(each)[0])] for what, each in window.items() if what != "GB"]
     print_table("The window there", ["what", "time"], [*rows, ["memory", f"{window['GB']:.2f} GB"]])
 

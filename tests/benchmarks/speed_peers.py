@@ -5,7 +5,8 @@ import time
 import graphlearning
 import numpy as np
 from sklearn.linear_model import LogisticRegression, Ridge
-from sklearn.preprocessing import normalize, scale
+from sklearn.preprocessing import StandardScaler, normalize
+from threadpoolctl import threadpool_limits
 
 
 def seconds(work):
@@ -16,7 +17,7 @@ def seconds(work):
 
 def measure(views, labels):
     """Return seconds by peer. `labels` are those of the first rows. Scaling is not timed."""
-    features = np.hstack([normalize(scale(view)) for view in views])
+    features = np.hstack([normalize(StandardScaler().fit_transform(view)) for view in views])
     tagged, columns = features[: len(labels)], list(labels.T)
 
     def logistic(column):
@@ -29,7 +30,10 @@ def measure(views, labels):
 
     by_tag = [seconds(lambda column=column: logistic(column)) for column in columns]
     ridge = [seconds(lambda: Ridge().fit(tagged, labels).predict(features)) for _ in range(5)]
+    with threadpool_limits(1):
+        alone = [seconds(lambda column=column: logistic(column)) for column in columns[::4]]
     return {
+        "logistic, one tag, held to one thread": np.median(alone),
         "logistic, one tag": np.median(by_tag),
         "logistic, all tags": sum(by_tag),
         "ridge": np.median(ridge),

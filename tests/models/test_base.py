@@ -9,6 +9,7 @@ from sklearn.base import clone
 
 from annotool.errors import AnnotoolError, Cancelled
 from annotool.models import Geometry, OptimalGraph, SemanticContext
+from annotool.models.limits import Limits
 from annotool.models.metrics import mean_average_precision
 from tests.models.scenes import SCENES, Scenes
 
@@ -73,6 +74,25 @@ def test_marking_done_updates_many_tags_as_it_does_each_alone():
         singly.update([tag], y[:, [tag]])
 
     assert_allclose(together.predict_proba(), singly.predict_proba(), atol=2e-3)
+
+
+def test_tags_that_a_done_mark_hardly_moves_never_fall_far_behind():
+    random = np.random.default_rng(0)
+    truth = np.tile(SCENES.truth, 5) & (random.random((400, 20)) < 0.9)
+    y = np.where(np.arange(400)[:, None] < 300, truth, -1)
+    exact, slack = (OptimalGraph(limits=Limits(slack=s)).fit(GEOMETRY, y) for s in (0, 0.08))
+    spared = 0
+
+    for photo in random.integers(300, 320, 40):
+        y[photo] = np.where(y[photo] < 0, truth[photo], -1)
+        before = slack.confidences_
+        gaps = (
+            exact.update(range(20), y).predict_proba() - slack.update(range(20), y).predict_proba()
+        )
+        assert np.abs(gaps[y < 0]).max() < 0.02
+        spared += sum(old is new for old, new in zip(before, slack.confidences_, strict=True))
+
+    assert spared
 
 
 def test_labels_can_be_withdrawn_and_tags_added_after_the_fit(estimator):
