@@ -191,14 +191,15 @@ def largest(data, work):
     title = "269,648 photos, 161,789 tagged, 81 tags, 1,536 numbers"
     print_table(title, ["model", "cold fit", "first suggestions", "update", "memory"], rows)
     window = in_window(collection(data, work, 269_648, TAGS, 161_789, 1_536))
-    rows = [[what, duration(np.ravel(each)[0])] for what, each in window.items() if what != "GB"]
+    rows = [[what, duration(np.ravel(each)[0])] for what, each in window.items() if " " in what]
     print_table("The window there", ["what", "time"], [*rows, ["memory", f"{window['GB']:.2f} GB"]])
 
 
 def approximations(data, work):
-    from tests.benchmarks import model_speed
+    from tests.benchmarks.approximations import cost, search_recall
 
-    model_speed.approximations(data)
+    cost(data)
+    print(f"\nRecall of the neighbour search at 100,000 photos: {search_recall(data):.3f}")
 
 
 def thumbnail_rates(data, work):

@@ -1,20 +1,10 @@
-"""The models alone on large collections: what their approximations cost, and the largest fit.
+"""What the models' approximations cost on large collections."""
 
-python -m tests.benchmarks.model_speed DATA_FOLDER [--only approximations many-tags largest]
-"""
-
-import argparse
-import multiprocessing
-import resource
-import time
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
-from itertools import pairwise
-from pathlib import Path
 
 import numpy as np
 
-from annotool.models import OptimalGraph, SemanticContext
+from annotool.models import Geometry, OptimalGraph, SemanticContext
 from annotool.models.algebra import unit_rows
 from annotool.models.embedding import Embedding
 from annotool.models.limits import EXACT, Limits
@@ -42,7 +32,7 @@ def precision(model, truth, y):
     return 100 * mean_average_precision(np.where(y[last] < 0, truth[last], -1), confidences)
 
 
-def approximations(data):
+def cost(data):
     """Give 10,000 photos the limits that 100,000 get, and compare with no limits at all."""
     mixture = Mixture(data, 10_000)
     views, truth = mixture.views(), mixture.labels()[1]
@@ -67,50 +57,13 @@ def approximations(data):
     print_table("mAP at 10,000 photos, 2,000 tagged", header, rows)
 
 
-def search_recall(model):
+def search_recall(data, photos=100_000):
     """Return the share of the 20 true nearest neighbours that the graph's search finds."""
-    points, limits = model.geometry_.points, Limits.for_size(len(model.geometry_))
-    embedding = Embedding.learn(points, model.alpha_, limits.search_width, silent)
-    rows = unit_rows(embedding.apply(points, silent))
+    geometry, width = (
+        Geometry.of(Mixture(data, photos).views()),
+        Limits.for_size(photos).search_width,
+    )
+    embedding = Embedding.learn(geometry.points, geometry.prior, width, silent)
+    rows = unit_rows(embedding.apply(geometry.points, silent))
     found, truth = nearest_others(rows, 20)[0][:500], nearest(rows[:500], rows, 21)[0][:, 1:]
     return (found[:, :, None] == truth[:, None]).any(axis=2).mean()
-
-
-def timed_fit(data, name, photos, tagged, tags, width):
-    mixture = Mixture(data, photos)
-    views, truth = mixture.views(width), mixture.labels(tags)[1]
-    y, given = first_tagged(truth, tagged), sum(view.nbytes for view in views) + truth.nbytes
-    moments = [time.perf_counter()]
-    model = MODELS[name]().fit(views, y, report=lambda *_: moments.append(time.perf_counter()))
-    moments.append(time.perf_counter())
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
-    longest = max(after - before for before, after in pairwise(moments))
-    sizes = [f"{size / 1e9:.2f}" for size in (peak, given)]
-    quality = [precision(model, truth, y), f"{search_recall(model):.3f}"]
-    return [name, moments[-1] - moments[0], f"{longest:.2f}", *sizes, *quality]
-
-
-def large_fits(data, photos, tagged, tags, width):
-    rows = []
-    for name in MODELS:
-        # A process of its own gives each fit its own peak of memory.
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-            rows.append(pool.submit(timed_fit, data, name, photos, tagged, tags, width).result())
-    title = f"{photos:,} photos, {tagged:,} tagged, {tags:,} tags, {width:,} numbers"
-    header = ["model", "seconds", "longest block", "peak GB", "of it input", "mAP", "search recall"]
-    print_table(title, header, rows)
-
-
-PARTS = {
-    "approximations": approximations,
-    "many-tags": lambda data: large_fits(data, 100_000, TAGGED, 1_000, 1_152),
-    "largest": lambda data: large_fits(data, 269_648, 161_789, 81, 1_536),
-}
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder of public data")
-    parser.add_argument("--only", nargs="+", choices=list(PARTS), default=list(PARTS))
-    arguments = parser.parse_args()
-    for part in arguments.only:
-        PARTS[part](arguments.data)
