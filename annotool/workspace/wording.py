@@ -24,3 +24,8 @@ def listed(
         return []
     lines = shortened(items, most)
     return [f"{counted(len(items), noun)} {what}:", *(f"  {line}" for line in lines)]
+
+
+def named_or_counted(names: Sequence[str], noun: str) -> str:
+    """Return “sea”, or `3 tags`."""
+    return f"“{names[0]}”" if len(names) == 1 else counted(len(names), noun)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from annotool.catalog import restructure
 from annotool.catalog.restructure import Conflicts
 from annotool.catalog.vocabulary import Tag, TagId
-from annotool.workspace.wording import counted
+from annotool.workspace.wording import named_or_counted
 from annotool.workspace.workspace import Workspace
 
 
@@ -55,4 +55,4 @@ def delete_tag(workspace: Workspace, *tags: TagId) -> None:
 
 def named(tags: Sequence[Tag]) -> str:
     """Return “sea”, or `3 tags`."""
-    return f"“{tags[0].name}”" if len(tags) == 1 else counted(len(tags), "tag")
+    return named_or_counted([tag.name for tag in tags], "tag")

@@ -10,14 +10,14 @@ from annotool.catalog import history
 from annotool.catalog.labels import as_ids
 from annotool.catalog.vocabulary import TagId
 from annotool.terms import Source, TagPath, Verdict
-from annotool.workspace.wording import counted
+from annotool.workspace.wording import counted, named_or_counted
 from annotool.workspace.workspace import Workspace
 
 _VERBS = {Verdict.YES: "Accept", Verdict.NO: "Reject", Verdict.UNKNOWN: "Clear"}
 
 
 def _title(verb: str, names: Sequence[str], photos: IntArray) -> str:
-    what = f"“{names[0]}”" if len(names) == 1 else counted(len(names), "tag")
+    what = named_or_counted(names, "tag")
     return f"{verb} {what} on {counted(len(photos), 'photo')}"
 
 
@@ -112,7 +112,7 @@ def set_done(workspace: Workspace, photos: ArrayLike, done: bool) -> None:
 
 def revert(workspace: Workspace, actions: Sequence[history.Action]) -> None:
     """Take back the decisions of earlier actions, as a new step, keeping all that came since."""
-    what = f"“{actions[0].title}”" if len(actions) == 1 else counted(len(actions), "step")
+    what = named_or_counted([action.title for action in actions], "step")
     with workspace.catalog.action(f"Revert {what}") as edit:
         history.revert(edit, [action.id for action in actions])
 
