@@ -133,7 +133,7 @@ def test_accepting_above_a_threshold_is_previewed_and_one_step(qtbot, page, coll
     qtbot.mouseClick(page.accept_above, Qt.MouseButton.LeftButton)
     dialog = page.findChild(ThresholdDialog)
     qtbot.keyClick(dialog.slider, Key.Key_Home)
-    assert dialog.summary.text().startswith(f"{likely.sum()} photos, ")
+    assert dialog.summary.text().startswith(f"{likely.sum()} photos, about")
     qtbot.keyClick(dialog, Key.Key_Return)
 
     assert ((collection.labels.sources(tags=sea)[:, 0] == Source.THRESHOLD) == likely).all()

@@ -206,7 +206,7 @@ def test_hard_names_come_back_unchanged(workspace, annotool, tmp_path, form, nam
 def test_spellings_of_one_name_are_one_tag_and_one_name_in_two_places_is_two(workspace, bring_in):
     bring_in("file,tags\n0.jpg,C\u00e3o;Dog;Family|Tom\n1.jpg,Ca\u0303o;dog;Cats|Tom\n")
     names = [tag.name for tag in workspace.labels.vocabulary.values()]
-    assert sorted(names) == ["Cats", "Cão", "Dog", "Family", "Tom", "Tom"]
+    assert names == ["Cão", "Cats", "Tom", "Dog", "Family", "Tom"]
 
 
 def test_private_tags_are_in_the_backup_alone(workspace, annotool):
