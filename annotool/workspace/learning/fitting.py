@@ -23,7 +23,7 @@ from annotool.workspace.learning.suggestions import (
     TagSuggestions,
     WeightRound,
 )
-from annotool.workspace.learning.syllabus import syllabus
+from annotool.workspace.learning.tag_selection import select_tags
 from annotool.workspace.workspace import Workspace
 
 _ESTIMATORS: dict[ModelKind, type[TagModel]] = {
@@ -59,7 +59,7 @@ def fit(
     with prepared_views(workspace, report, known) as views:
         labels, count = workspace.labels, len(views.geometry)
         # Columns go by name, not by age, so the order of the decisions cannot matter.
-        tags = syllabus(labels)
+        tags = select_tags(labels)
 
         def conclude(model: TagModel) -> Suggestions:
             return _conclude(Learned(model, settings, labels, tags, views), previous.rounds)
@@ -92,7 +92,7 @@ def update(workspace: Workspace, suggestions: Suggestions) -> Suggestions:
     vocabulary, before = labels.vocabulary, earlier.labels.vocabulary
     changed, known = set(labels.changed_tags(earlier.labels).tolist()), earlier.columns.keys()
     is_rearranged = vocabulary is not before or not changed <= known
-    added = [tag for tag in syllabus(labels) if tag not in known] if is_rearranged else []
+    added = [tag for tag in select_tags(labels) if tag not in known] if is_rearranged else []
     renamed = _reworded(earlier.tags, vocabulary, before) + added
     tags = (*earlier.tags, *added)
     learned = replace(earlier, model=copy.copy(earlier.model), labels=labels, tags=tags)
@@ -166,7 +166,7 @@ def _by_tag(learned: Learned, tags: Iterable[TagId]) -> dict[TagId, TagSuggestio
     """Return the model's results for the trees that hold these tags."""
     model, columns, vocabulary = learned.model, learned.columns, learned.labels.vocabulary
     roots = np.unique(vocabulary.roots[list(tags)]).tolist()
-    headings = _mere_headings(learned, roots)
+    headings = _parents_without_noes(learned, roots)
     own = {
         tag: model.confidences_[column] for tag, column in columns.items() if tag not in headings
     }
@@ -182,7 +182,7 @@ def _by_tag(learned: Learned, tags: Iterable[TagId]) -> dict[TagId, TagSuggestio
     }
 
 
-def _mere_headings(learned: Learned, roots: list[TagId]) -> set[TagId]:
+def _parents_without_noes(learned: Learned, roots: list[TagId]) -> set[TagId]:
     """Return the parents in these trees that have only ever had yeses through their children.
 
     A model of their own would have met no counterexample, and would propose them everywhere.

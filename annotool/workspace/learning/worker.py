@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from annotool.catalog.labels import Labels
 from annotool.errors import Cancelled
 from annotool.workspace.jobs import Meter, explain_failure
-from annotool.workspace.learning.last_suggestions import load_suggestions, save_suggestions
 from annotool.workspace.learning.model_settings import ModelSettings
+from annotool.workspace.learning.suggestion_cache import load_suggestions, save_suggestions
 from annotool.workspace.learning.suggestions import Suggestions
 from annotool.workspace.workspace import Workspace
 

@@ -9,14 +9,14 @@ import xxhash
 
 from annotool.arrays import FloatArray
 from annotool.catalog.photos import Photos
-from annotool.features import basic, circumstances
+from annotool.features import basic, metadata_view
 from annotool.features.cache import FeatureCache
 from annotool.features.encoders.photos import encoder_cache
 from annotool.features.encoders.published import ENCODERS, Model
 from annotool.workspace.views.digests import digest
 from annotool.workspace.views.feature_files import FileView
 
-BUILT_IN_NAMES = {*basic.WIDTHS, circumstances.VIEW, *(model.view for model in ENCODERS["best"])}
+BUILT_IN_NAMES = {*basic.WIDTHS, metadata_view.VIEW, *(model.view for model in ENCODERS["best"])}
 
 
 class ViewSource(NamedTuple):
@@ -35,7 +35,7 @@ class ViewSources:
         self._cache_folder = cache_folder
         self._pictures = digest(*photos.keys)
         self._has_rows: dict[str, bool] = {}
-        self.circumstances = _circumstances(photos)
+        self.metadata = _metadata(photos)
 
     def basic(self) -> ViewSource | None:
         store = basic.basic_cache(self._cache_folder)
@@ -64,14 +64,14 @@ class ViewSources:
         return version if self._has_rows[version] else None
 
 
-def _circumstances(photos: Photos) -> ViewSource | None:
+def _metadata(photos: Photos) -> ViewSource | None:
     folders = [path.rpartition("/")[0] for path in photos.paths]
     columns = photos.taken, photos.latitudes, photos.longitudes
     numbers = np.nan_to_num(columns)
     if len(set(folders)) <= 1 and (numbers == numbers[:, :1]).all():
         return None
     return ViewSource(
-        [circumstances.VIEW],
+        [metadata_view.VIEW],
         digest(xxhash.xxh3_64_hexdigest(numbers.tobytes()), *folders),
-        lambda: [circumstances.describe_circumstances(*columns, folders)],
+        lambda: [metadata_view.describe_metadata(*columns, folders)],
     )

@@ -142,7 +142,7 @@ class Views:
 
     def _sources(self) -> list[ViewSource]:
         offer = self._offer()
-        sources = [offer.basic(), *map(offer.encoded, self.encoding.models()), offer.circumstances]
+        sources = [offer.basic(), *map(offer.encoded, self.encoding.models()), offer.metadata]
         # Reserved whether or not they are there yet, so that a view keeps its name and its switch.
         taken = set(BUILT_IN_NAMES)
         for view in self.files.views():

@@ -3,7 +3,7 @@ import pytest
 
 from annotool.terms import Source, Verdict
 from annotool.workspace.curating import tagging
-from annotool.workspace.learning import syllabus
+from annotool.workspace.learning import tag_selection
 from annotool.workspace.learning.fitting import fit, update
 from tests.clusters import NAMES, clustered_rows, clustered_workspace
 
@@ -22,8 +22,8 @@ def test_accepts_by_threshold_do_not_move_a_model_of_imported_keywords(tmp_path)
 @pytest.fixture
 def with_thesaurus(tmp_path, monkeypatch):
     """One tag is in use, and then a vocabulary far past the limit is imported."""
-    monkeypatch.setattr(syllabus, "MOST_TAGS", 8)
-    monkeypatch.setattr(syllabus, "MOST_UNUSED_TAGS", 2)
+    monkeypatch.setattr(tag_selection, "MOST_TAGS", 8)
+    monkeypatch.setattr(tag_selection, "MOST_UNUSED_TAGS", 2)
     with clustered_workspace(tmp_path, clustered_rows(90)) as workspace:
         (used,) = tagging.add_tags(workspace, [0, 3], [("mine",)])
         suggestions = fit(workspace)

@@ -9,8 +9,8 @@ import pytest
 from annotool.terms import Verdict
 from annotool.workspace.curating import tagging
 from annotool.workspace.learning import fitting
-from annotool.workspace.learning.last_suggestions import load_suggestions, save_suggestions
 from annotool.workspace.learning.model_settings import ModelKind, ModelSettings
+from annotool.workspace.learning.suggestion_cache import load_suggestions, save_suggestions
 from annotool.workspace.learning.worker import Worker
 from annotool.workspace.workspace import Workspace
 

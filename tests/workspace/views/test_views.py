@@ -6,7 +6,7 @@ import scipy.io
 
 from annotool.catalog.files import FileRecord
 from annotool.errors import AnnotoolError
-from annotool.features import circumstances
+from annotool.features import metadata_view
 from annotool.features.precomputed import parsed
 from annotool.workspace.workspace import Workspace
 from tests.folders import file_of, listed_workspace
@@ -165,11 +165,11 @@ def test_views_switch_off_but_not_the_last(workspace, tmp_path):
     views = workspace.views
     views.add_features([save(tmp_path / "f.npz", **{"0": 1})])
     add_photo(workspace, "trip/0.jpg")
-    assert views.current().names == [circumstances.VIEW, "deep"]
+    assert views.current().names == [metadata_view.VIEW, "deep"]
     views.switch("deep", on=False)
-    assert views.current().names == [circumstances.VIEW]
-    assert views.all_names() == [circumstances.VIEW, "deep"]
-    for name, message in ((circumstances.VIEW, "has to stay on"), ("dep", "There is no view")):
+    assert views.current().names == [metadata_view.VIEW]
+    assert views.all_names() == [metadata_view.VIEW, "deep"]
+    for name, message in ((metadata_view.VIEW, "has to stay on"), ("dep", "There is no view")):
         with pytest.raises(AnnotoolError, match=message):
             views.switch(name, on=False)
 

@@ -26,7 +26,7 @@ _WAVELENGTHS = np.geomspace(500, 5 * _EARTH_RADIUS, _WAVES)
 _FOLDER_WIDTH = 32
 
 
-def describe_circumstances(
+def describe_metadata(
     taken: FloatArray, latitudes: FloatArray, longitudes: FloatArray, folders: Sequence[str]
 ) -> FloatArray:
     """Return float32 rows, shape (photos, 128), from seconds, degrees and `a/b` folder paths."""

@@ -1,6 +1,6 @@
 import numpy as np
 
-from annotool.features.circumstances import describe_circumstances
+from annotool.features.metadata_view import describe_metadata
 
 
 def distances(count, taken=np.nan, latitudes=np.nan, longitudes=np.nan, folders=None):
@@ -8,7 +8,7 @@ def distances(count, taken=np.nan, latitudes=np.nan, longitudes=np.nan, folders=
     columns = (
         np.broadcast_to(np.array(each, float), count) for each in (taken, latitudes, longitudes)
     )
-    rows = describe_circumstances(*columns, folders or [""] * count)
+    rows = describe_metadata(*columns, folders or [""] * count)
     assert np.isfinite(rows).all()
     return np.linalg.norm(rows[1:] - rows[0], axis=1)
 

@@ -11,7 +11,7 @@ MOST_UNUSED_TAGS = 500
 MOST_PAIRS = 500_000_000
 
 
-def syllabus(labels: Labels) -> tuple[TagId, ...]:
+def select_tags(labels: Labels) -> tuple[TagId, ...]:
     """Return the tags to learn, with their parents, in the vocabulary's order.
 
     Past the limits, those that were decided last come first, and then the newest unused ones.
