@@ -68,9 +68,10 @@ def evaluate(
     Repeat --tagged or --per-tag for a learning curve, and --model, --features, --labels or --sweep
     for several.
     """
-    from annotool.workspace.evaluation import running, subjects
-    from annotool.workspace.evaluation.files import from_files
-    from annotool.workspace.evaluation.tables import tabulate
+    from annotool.evaluation import running, subjects
+    from annotool.evaluation.files import from_files
+    from annotool.evaluation.tables import tabulate
+    from annotool.workspace.evaluation.comparing import from_collection
     from annotool.workspace.indexing.stages import is_photoless
 
     if folder is not None and (folder.is_file() or is_photoless(folder, library)):
@@ -87,7 +88,7 @@ def evaluate(
         else:
             with opened(folder, library) as workspace:
                 catch_up(workspace, report)
-                subject = subjects.from_collection(workspace, report)
+                subject = from_collection(workspace, report)
         say(subject.notes)
         if only_tags is not None:
             subject = subjects.keep_tags(subject, only_tags)
@@ -100,7 +101,7 @@ def evaluate(
     with output(None) as out:
         print("\n\n".join(tables[name].as_text() for name in printed if name in tables), file=out)
     if into is not None:
-        from annotool.workspace.evaluation.plots import save_plots
+        from annotool.evaluation.plots import save_plots
 
         for name, table in tables.items():
             table.save(into / f"{name}.csv")

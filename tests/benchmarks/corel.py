@@ -5,9 +5,9 @@ from functools import partial
 
 import numpy as np
 
+from annotool.evaluation.variants import model_named
 from annotool.models import concepts, metrics
 from annotool.models.splits import random_split
-from annotool.models.variants import model_named
 from annotool.terms import Verdict
 from tests.benchmarks.datasets import corel_standard
 from tests.benchmarks.results import print_table

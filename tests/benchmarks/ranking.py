@@ -4,9 +4,9 @@ from functools import partial
 
 import numpy as np
 
+from annotool.evaluation.running import PAPER_GRID
 from annotool.models.metrics import f_scores
 from annotool.models.splits import random_split
-from annotool.workspace.evaluation.running import PAPER_GRID
 from tests.benchmarks.datasets import photo_set
 from tests.benchmarks.peers import PEERS
 from tests.benchmarks.results import print_table

@@ -5,10 +5,10 @@ from functools import partial
 
 import numpy as np
 
+from annotool.evaluation.variants import model_named
 from annotool.models import asking, metrics
 from annotool.models.doubts import find_doubts
 from annotool.models.splits import random_split
-from annotool.models.variants import model_named
 from annotool.terms import Verdict
 from tests.benchmarks.datasets import photo_set
 from tests.benchmarks.results import print_table

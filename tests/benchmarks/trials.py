@@ -4,9 +4,9 @@ from functools import cache
 
 import numpy as np
 
+from annotool.evaluation.variants import model_named
 from annotool.models import Geometry, metrics, protocols
 from annotool.models.splits import per_tag_split, random_split
-from annotool.models.variants import model_named
 from tests.benchmarks.datasets import class_set, photo_set
 from tests.benchmarks.peers import PEERS, tuned_scores
 from tests.benchmarks.shared_work import SharedWork, standardised

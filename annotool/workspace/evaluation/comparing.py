@@ -7,6 +7,8 @@ import numpy as np
 
 from annotool.catalog.vocabulary import TagId
 from annotool.errors import AnnotoolError
+from annotool.evaluation.subjects import Subject
+from annotool.exchange.spelling import spell_tag
 from annotool.models import protocols
 from annotool.models.splits import group_folds
 from annotool.progress import Report, silent
@@ -40,6 +42,19 @@ def collection_task(
     tags = tuple(labels.vocabulary)
     names = name_scores(workspace, labels.vocabulary, tags, len(geometry))
     return protocols.Task(geometry, *lesson(labels, tags, len(geometry)), names), tags
+
+
+def from_collection(workspace: Workspace, report: Report = silent) -> Subject:
+    """Take the collection's views, and the labels that its models learn from."""
+    with prepared_views(workspace, report) as views:
+        view_names = views.names
+    task, tags = collection_task(workspace, report)
+    return Subject(
+        task,
+        view_names,
+        [spell_tag(workspace.labels.vocabulary.path(tag)) for tag in tags],
+        workspace.photos.paths[: len(task.labels)].tolist(),
+    )
 
 
 def compare_models(workspace: Workspace, report: Report = silent) -> Comparison:

@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 from annotool.arrays import BoolArray, FloatArray, IntArray
 from annotool.catalog.labels import Labels
 from annotool.catalog.vocabulary import TagId
-from annotool.models.photo_map import enclosed, map_photos
 from annotool.progress import Report, silent
 from annotool.terms import Verdict
+from annotool.workspace.inspecting.photo_map import enclosed, map_photos
 from annotool.workspace.learning.suggestions import Suggestions
 
 _BANDS = (0.1, 0.5, 0.8)

@@ -11,11 +11,11 @@ from annotool.catalog.labels import Labels
 from annotool.catalog.vocabulary import TagId, Vocabulary
 from annotool.exchange.spelling import clean_path, spell_tag
 from annotool.models.concepts import ConceptGraph
-from annotool.models.layout import NO_CLUSTER, arrange, find_clusters
 from annotool.progress import Report, silent
 from annotool.terms import Verdict
 from annotool.user_files import creating
 from annotool.workspace.inspecting.concept_layout import NO_LAYOUT, ConceptLayout
+from annotool.workspace.inspecting.graph_layout import NO_CLUSTER, arrange, find_clusters
 from annotool.workspace.learning.suggestions import Learned, Suggestions
 
 _SHAPING_EDGES_PER_TAG = 4

@@ -10,16 +10,11 @@ from annotool.arrays import IntArray
 from annotool.delimited import LEADING_LINES, open_table
 from annotool.errors import AnnotoolError
 from annotool.exchange.limits import MAX_TABLE_BYTES
-from annotool.exchange.spelling import spell_tag
 from annotool.features.matching import UNMATCHED, match_names
 from annotool.features.precomputed.naming import name_column, names_rows
 from annotool.models.protocols import Task
-from annotool.progress import Report, silent
 from annotool.terms import name_key
 from annotool.user_files import open_text
-from annotool.workspace.evaluation.comparing import collection_task
-from annotool.workspace.learning.geometry_cache import prepared_views
-from annotool.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -31,19 +26,6 @@ class Subject:
     tags: Sequence[str]
     files: Sequence[str] | None
     notes: Sequence[str] = ()
-
-
-def from_collection(workspace: Workspace, report: Report = silent) -> Subject:
-    """Take the collection's views, and the labels that its models learn from."""
-    with prepared_views(workspace, report) as views:
-        view_names = views.names
-    task, tags = collection_task(workspace, report)
-    return Subject(
-        task,
-        view_names,
-        [spell_tag(workspace.labels.vocabulary.path(tag)) for tag in tags],
-        workspace.photos.paths[: len(task.labels)].tolist(),
-    )
 
 
 def keep_tags(subject: Subject, path: Path) -> Subject:

@@ -8,7 +8,8 @@ import numpy as np
 
 from annotool.arrays import FloatArray, IntArray
 from annotool.errors import AnnotoolError
-from annotool.models import protocols, splits, variants
+from annotool.evaluation import variants
+from annotool.models import protocols, splits
 from annotool.models.base import TagModel
 from annotool.models.protocols import Measures, Task
 from annotool.progress import Report, silent

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from matplotlib.path import Path
 
-from annotool.models import photo_map
 from annotool.models.geometry import Geometry
 from annotool.models.neighbours import nearest_others
+from annotool.workspace.inspecting import photo_map
 
 
 def test_similar_photos_lie_together_whether_landmarks_or_not(monkeypatch):

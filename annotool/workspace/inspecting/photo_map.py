@@ -4,10 +4,10 @@ import numpy as np
 
 from annotool.arrays import BoolArray, FloatArray
 from annotool.models.blocks import blocks
-from annotool.models.layout import unfold
 from annotool.models.neighbours import nearest, nearest_others
 from annotool.models.points import Points
 from annotool.progress import Report, silent
+from annotool.workspace.inspecting.graph_layout import unfold
 
 LANDMARKS = 1_000
 DIMENSIONS = 48

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import pdist, squareform
 
-from annotool.models.layout import NO_CLUSTER, arrange, find_clusters
+from annotool.workspace.inspecting.graph_layout import NO_CLUSTER, arrange, find_clusters
 
 
 def communities(count=4, size=10, seed=0):

@@ -8,6 +8,7 @@ import numpy as np
 
 from annotool.arrays import FloatArray
 from annotool.errors import AnnotoolError
+from annotool.evaluation.subjects import Subject, read_names
 from annotool.exchange.spelling import spell_tag
 from annotool.exchange.table_reader import has_header, read_table
 from annotool.features.matching import UNMATCHED
@@ -19,7 +20,6 @@ from annotool.models.geometry import Geometry
 from annotool.models.protocols import Task
 from annotool.progress import Report, silent
 from annotool.terms import Verdict, path_key
-from annotool.workspace.evaluation.subjects import Subject, read_names
 
 MAX_CLASSES = 10_000
 _TABLE_SUFFIXES = (".csv", ".tsv", ".txt")

@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from annotool.arrays import FloatArray
+from annotool.evaluation.running import Result
+from annotool.evaluation.subjects import Subject
 from annotool.exchange.spelling import guard
 from annotool.models.metrics import RECALL_LEVELS, defined_mean
 from annotool.user_files import create_text
-from annotool.workspace.evaluation.running import Result
-from annotool.workspace.evaluation.subjects import Subject
 
 _WHO = ("model", "protocol")
 

@@ -10,9 +10,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from annotool.atomic import replacing
+from annotool.evaluation.running import Result
+from annotool.evaluation.tables import by_tag, mean_and_spread, mean_curve
 from annotool.models.metrics import RECALL_LEVELS
-from annotool.workspace.evaluation.running import Result
-from annotool.workspace.evaluation.tables import by_tag, mean_and_spread, mean_curve
 
 MOST_TAGS = 300
 _TAGS_ON_A_SCREEN = 30

@@ -1,0 +1,1 @@
+"""Measuring the models on labels that they have not seen."""
