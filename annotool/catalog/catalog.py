@@ -38,6 +38,8 @@ class Catalog:
         self.files = Files(self.database)
         self.settings = Settings(self.database)
         self.bindings = Bindings(self.database)
+        self.author = ""
+        """Who the actions from now on are by."""
         self.listeners: list[Callable[[], None]] = []
         """Called after each change to photos or labels, on the thread that made it."""
         self._version: int | None = None
@@ -88,7 +90,9 @@ class Catalog:
                 if edit.is_empty:
                     return
                 sitting = sitting or history.begin_sitting(connection)
-                labels = history.record(connection, edit, sitting, title, review_order, undoable)
+                labels = history.record(
+                    connection, edit, sitting, title, review_order, undoable, self.author
+                )
             self._sitting = sitting
             self._publish(self.photos, labels)
 

@@ -1,5 +1,6 @@
 """One SQLite connection: durable transactions, migrations and plain errors."""
 
+import hashlib
 import os
 import sqlite3
 import threading
@@ -36,7 +37,13 @@ def create_catalog(path: Path) -> None:
         _migrate(connection, 0)
 
 
+def digest(*values: object) -> str:
+    """Return a uid that depends on these values alone."""
+    return hashlib.sha256(repr(values).encode()).hexdigest()[:32]
+
+
 def _migrate(connection: sqlite3.Connection, version: int) -> None:
+    connection.create_function("digest", -1, digest)
     steps = ";".join(schema.MIGRATIONS[version:])
     connection.executescript(
         f"BEGIN IMMEDIATE; {steps}; PRAGMA user_version = {len(schema.MIGRATIONS)}; COMMIT"
@@ -77,8 +84,23 @@ class Database:
         self._connection.execute("PRAGMA fullfsync = ON")
         self._connection.execute("PRAGMA foreign_keys = ON")
         if version < len(schema.MIGRATIONS):
+            self._upgrade(version)
+
+    def _upgrade(self, version: int) -> None:
+        if self.read_only:
+            copy = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
+            with closing(self._connection) as original:
+                original.backup(copy)
+            self._connection = copy
+        else:
             self.backups.take()
+        try:
             _migrate(self._connection, version)
+        except sqlite3.OperationalError:
+            self._connection.rollback()
+            # Another process may have upgraded it in the meantime.
+            if self.value("PRAGMA user_version") != len(schema.MIGRATIONS):
+                raise
 
     def close(self) -> None:
         with self.lock:

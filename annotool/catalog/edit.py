@@ -1,7 +1,10 @@
 """One action while it is being put together."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from sqlite3 import Connection
+from typing import Any
+from uuid import uuid4
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -31,6 +34,7 @@ class Edit:
         self._decisions = [np.empty(0, _DECISION)]
         self._done_scopes = before.done_scopes.copy()
         self._scopes = dict(before.scopes)
+        self._rows: dict[str, list[Mapping[str, Any]]] = {}
 
     def tag(self, path: TagPath) -> TagId:
         """Return the tag that the path means, which is made if it is new."""
@@ -68,10 +72,15 @@ class Edit:
     def unmark_done(self, photos: ArrayLike) -> None:
         self._done_scopes[as_ids(photos)] = CLEARED
 
+    def append(self, table: str, rows: Iterable[Mapping[str, Any]]) -> None:
+        """Add rows, as plain values by column, to another table that hangs on actions."""
+        self._rows.setdefault(table, []).extend(rows)
+
     @property
     def is_empty(self) -> bool:
         return not (
             any(map(len, self._decisions))
+            or any(self._rows.values())
             or (self._done_scopes != self.before.done_scopes).any()
             or self.tags.changed()
             or self.tags.deleted()
@@ -94,7 +103,11 @@ class Edit:
         log.append_tags(self._connection, action, self.tags.deleted(), deleted=True)
         log.append_decisions(self._connection, decisions, self._decisions[0]["confidence"])
         log.append_done_marks(self._connection, action, marks)
-        return len(distinct(decisions.photos, marks.photos))
+        others = []
+        for table, rows in self._rows.items():
+            log.append_rows(self._connection, table, action, rows)
+            others += [row["photo"] for row in rows if row.get("photo") is not None]
+        return len(distinct(decisions.photos, marks.photos, as_ids(others)))
 
     def _ledger(self, action: int) -> Ledger:
         """Reduce the decisions to one sorted block with each pair's last, and return that."""
@@ -109,5 +122,7 @@ class Edit:
 
     def _new_tag_id(self) -> TagId:
         return insert(
-            self._connection, "INSERT INTO tags SELECT coalesce(max(id) + 1, 0) FROM tags"
+            self._connection,
+            "INSERT INTO tags (id, uid) SELECT coalesce(max(id) + 1, 0), ? FROM tags",
+            [uuid4().hex],
         )

@@ -3,6 +3,7 @@
 import time
 from dataclasses import dataclass, replace
 from sqlite3 import Connection
+from uuid import uuid4
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -26,9 +27,10 @@ class Action:
     title: str
     size: int
     """How many photos it touched."""
+    author: str = ""
 
 
-_SELECT = "SELECT id, sitting, time, title, size FROM actions WHERE"
+_SELECT = "SELECT id, sitting, time, title, size, author FROM actions WHERE"
 _TAGS_OF_ACTION = "SELECT tag FROM tag_versions WHERE action = ?"
 
 
@@ -55,6 +57,30 @@ def begin_sitting(connection: Connection) -> int:
     return insert(connection, "INSERT INTO sittings VALUES (NULL, ?)", [time.time()])
 
 
+def begin_action(
+    connection: Connection,
+    sitting: int,
+    title: str,
+    review_order: str | None,
+    undoable: bool,
+    author: str,
+) -> int:
+    """Append an action that has no rows yet, and return its id."""
+    if undoable:
+        connection.execute("UPDATE actions SET state = 'abandoned' WHERE state = 'undone'")
+    title, now = title.encode(errors="replace").decode(), time.time()
+    (latest,) = connection.execute(
+        "SELECT clock FROM actions ORDER BY id DESC LIMIT 1"
+    ).fetchone() or (0,)
+    return insert(
+        connection,
+        """INSERT INTO actions (sitting, time, title, review_order, undoable, author, uid, clock,
+                                state)
+           VALUES (?, ?, ?, ?, ?, ?, ?, ?, 'applied')""",
+        (sitting, now, title, review_order, undoable, author, uuid4().hex, max(now, latest + 1e-6)),
+    )
+
+
 def record(
     connection: Connection,
     edit: Edit,
@@ -62,17 +88,10 @@ def record(
     title: str,
     review_order: str | None,
     undoable: bool,
+    author: str,
 ) -> Labels:
     """Append the edit as a new action, and return the labels after it."""
-    if undoable:
-        connection.execute("UPDATE actions SET state = 'abandoned' WHERE state = 'undone'")
-    title = title.encode(errors="replace").decode()
-    action = insert(
-        connection,
-        """INSERT INTO actions (sitting, time, title, review_order, undoable, state)
-           VALUES (?, ?, ?, ?, ?, 'applied')""",
-        (sitting, time.time(), title, review_order, undoable),
-    )
+    action = begin_action(connection, sitting, title, review_order, undoable, author)
     connection.execute("UPDATE actions SET size = ? WHERE id = ?", (edit.save(action), action))
     labels = edit.result(action)
     if not undoable:
@@ -116,7 +135,10 @@ def redo(connection: Connection, labels: Labels, action: Action) -> Labels:
 def _set_state(
     connection: Connection, before: Vocabulary, action: Action, state: str
 ) -> Vocabulary:
-    connection.execute("UPDATE actions SET state = ? WHERE id = ?", (state, action.id))
+    connection.execute(
+        "UPDATE actions SET state = ?, state_changed = max(?, state_changed + 1e-6) WHERE id = ?",
+        (state, time.time(), action.id),
+    )
     if not connection.execute(_TAGS_OF_ACTION, (action.id,)).fetchone():
         return before
     tags = log.read_tags(connection)

@@ -1,10 +1,11 @@
 """Reading and appending the rows that hang on actions."""
 
 import json
-from collections.abc import Iterable
-from dataclasses import astuple, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import astuple, fields, replace
 from itertools import chain, repeat
 from sqlite3 import Connection
+from typing import Any
 
 import numpy as np
 
@@ -13,13 +14,17 @@ from annotool.catalog.labels import Labels
 from annotool.catalog.ledger import Ledger
 from annotool.catalog.vocabulary import Tag, TagId, Vocabulary
 
-_APPLIED = "action IN (SELECT id FROM actions WHERE state = 'applied')"
-_TAG_COLUMNS = "tag, parent, name, synonyms, description, suggested, private, exclusive, category"
+APPLIED = "action IN (SELECT id FROM actions WHERE state = 'applied')"
+"""The SQL condition for the rows that count."""
+# Each field of `Tag` is the column of that name. One that holds a tuple is stored as JSON.
+_TAG_FIELDS = fields(Tag)
+_TAG_COLUMNS = ", ".join(["tag", *(field.name for field in _TAG_FIELDS[1:])])
+_READERS: dict[type, Any] = {bool: bool, tuple: lambda text: tuple(json.loads(text))}
 
 
 def read_labels(connection: Connection, photo_count: int) -> Labels:
     """Return the labels that all applied actions add up to."""
-    return with_rows(connection, Labels(photo_count, Vocabulary(read_tags(connection))), _APPLIED)
+    return with_rows(connection, Labels(photo_count, Vocabulary(read_tags(connection))), APPLIED)
 
 
 def with_rows(connection: Connection, labels: Labels, condition: str) -> Labels:
@@ -48,20 +53,36 @@ def _ledger(connection: Connection, columns: str, table: str, condition: str) ->
 def read_tags(connection: Connection) -> list[Tag]:
     rows = connection.execute(
         f"""SELECT {_TAG_COLUMNS} FROM tag_versions WHERE NOT deleted
-            AND id IN (SELECT max(id) FROM tag_versions WHERE {_APPLIED} GROUP BY tag)"""
+            AND id IN (SELECT max(id) FROM tag_versions WHERE {APPLIED} GROUP BY tag)"""
     )
+    readers = [_READERS.get(type(field.default)) for field in _TAG_FIELDS]
     return [
-        Tag(tag, parent, name, tuple(json.loads(synonyms)), description, *map(bool, switches))
-        for tag, parent, name, synonyms, description, *switches in rows
+        Tag(*(read(cell) if read else cell for read, cell in zip(readers, row, strict=True)))
+        for row in rows
     ]
 
 
 def append_tags(connection: Connection, action: int, tags: Iterable[Tag], deleted: bool) -> None:
-    rows = [(*row[:3], json.dumps(row[3]), *row[4:]) for row in map(astuple, tags)]
+    marks = ", ?" * len(_TAG_FIELDS)
     connection.executemany(
-        f"INSERT INTO tag_versions (action, deleted, {_TAG_COLUMNS}) VALUES (?{', ?' * 10})",
-        [(action, deleted, *row) for row in rows],
+        f"INSERT INTO tag_versions (action, deleted, {_TAG_COLUMNS}) VALUES (?, ?{marks})",
+        [
+            (action, deleted, *(json.dumps(v) if isinstance(v, tuple) else v for v in astuple(tag)))
+            for tag in tags
+        ],
     )
+
+
+def append_rows(
+    connection: Connection, table: str, action: int, rows: Sequence[Mapping[str, Any]]
+) -> None:
+    """Append rows that all have the same columns."""
+    if rows:
+        columns = list(rows[0])
+        connection.executemany(
+            f"INSERT INTO {table} (action, {', '.join(columns)}) VALUES (?{', ?' * len(columns)})",
+            [(action, *(row[column] for column in columns)) for row in rows],
+        )
 
 
 def append_decisions(connection: Connection, decisions: Ledger, confidences: FloatArray) -> None:

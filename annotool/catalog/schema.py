@@ -1,6 +1,16 @@
 """The catalog's tables, as numbered migrations.
 
 `MIGRATIONS[n]` takes a catalog from version n to n + 1. A released entry is never edited.
+
+A table of the curator's work has a column `action REFERENCES actions`. That alone gets it undone,
+backed up and merged, provided that:
+
+- each column with the id of a photo, tag, scope or action declares `REFERENCES`, and no such id
+  hides in JSON or a blob, since ids differ between catalogs;
+- rows are only appended (`Edit.append`), and no table refers to them;
+- readers take the rows of applied actions (`log.APPLIED`), and the highest `action` is the newest.
+
+A table that refers to `files` describes this copy's files, and stays behind.
 """
 
 APPLICATION_ID = int.from_bytes(b"anno")
@@ -93,4 +103,32 @@ CREATE TABLE bindings (
 );
 """
 
-MIGRATIONS: tuple[str, ...] = (_FIRST,)
+_SECOND = """
+-- A uid names an action or a tag in every copy of the catalog. For rows of format 1 it is derived
+-- from what all copies have in common.
+ALTER TABLE actions ADD COLUMN uid TEXT;
+ALTER TABLE actions ADD COLUMN author TEXT NOT NULL DEFAULT '';
+-- The time, raised where needed to pass every earlier action's. Ids are in this order too.
+ALTER TABLE actions ADD COLUMN clock REAL NOT NULL DEFAULT 0;
+ALTER TABLE actions ADD COLUMN state_changed REAL NOT NULL DEFAULT 0;  -- last undo or redo
+ALTER TABLE actions ADD COLUMN merged_by INTEGER REFERENCES actions;   -- the merge that brought it
+CREATE TEMP TABLE clocks (id INTEGER PRIMARY KEY, clock REAL);
+INSERT INTO clocks SELECT id, max(time) OVER (ORDER BY id) + id * 1e-6 FROM actions;
+UPDATE actions SET
+    uid = digest(id, time),
+    clock = (SELECT clock FROM clocks WHERE clocks.id = actions.id),
+    state_changed = (state != 'applied') * time;
+DROP TABLE clocks;
+CREATE UNIQUE INDEX actions_by_uid ON actions (uid);
+CREATE INDEX actions_by_merge ON actions (merged_by);
+
+ALTER TABLE tags ADD COLUMN uid TEXT;
+UPDATE tags SET uid = digest(
+    id,
+    (SELECT min(started) FROM sittings WHERE id = 1),
+    (SELECT json_array(id, parent, name) FROM tag_versions WHERE tag = tags.id ORDER BY id)
+);
+CREATE UNIQUE INDEX tags_by_uid ON tags (uid);
+"""
+
+MIGRATIONS: tuple[str, ...] = (_FIRST, _SECOND)

@@ -29,7 +29,7 @@ def read_sittings(database: Database, among: IntArray | None = None) -> list[Sit
 
 def read_steps(database: Database, sitting: int, among: IntArray | None = None) -> list[Action]:
     """Return one sitting's actions in force, newest first."""
-    query = f"""SELECT id, sitting, time, title, size {_IN_FORCE}
+    query = f"""SELECT id, sitting, time, title, size, author {_IN_FORCE}
                 AND sitting = :sitting ORDER BY id DESC"""
     with database.reading() as connection:
         rows = connection.execute(query, {"among": _as_json(among), "sitting": sitting}).fetchall()

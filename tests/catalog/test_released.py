@@ -5,14 +5,13 @@ from pathlib import Path
 
 import pytest
 
-from annotool.catalog import schema
 from annotool.terms import Source
 from annotool.workspace.curating.finding import saved_queries
 from annotool.workspace.learning.model_settings import ModelKind, ModelSettings
 from annotool.workspace.workspace import Workspace
 
 
-@pytest.mark.parametrize("version", range(1, len(schema.MIGRATIONS) + 1))
+@pytest.mark.parametrize("version", [1])
 def test_catalog_of_each_format_opens_whole(tmp_path, version):
     (tmp_path / ".annotool").mkdir()
     released = Path(__file__).with_name("released") / f"{version}.sqlite"
