@@ -1,7 +1,8 @@
 """Print every accuracy figure: python -m tests.benchmarks.accuracy DATA RESULTS
 
 Finished measurements are kept in RESULTS. After a change to the models, `--redo 'ogl|context'`
-measures them again and leaves the peers as they are.
+measures them again and leaves the peers as they are. `--methods 'ogl|context'` skips the peers that
+have no results yet, and `--splits 2` is for a first look.
 """
 
 from tests.benchmarks import corel, ranking, robustness
@@ -25,8 +26,10 @@ SECTIONS = {
 def main():
     parser = argument_parser(__doc__)
     parser.add_argument("--only", nargs="+", choices=SECTIONS, default=list(SECTIONS))
+    parser.add_argument("--splits", type=int, default=5)
     arguments = parser.parse_args()
-    trials = Trials(arguments.data, Results(arguments.results, arguments.redo))
+    results = Results(arguments.results, arguments.redo, arguments.methods)
+    trials = Trials(arguments.data, results, arguments.splits)
     for section in arguments.only:
         SECTIONS[section](trials)
 

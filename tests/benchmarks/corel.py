@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from annotool.evaluation.variants import model_named
-from annotool.models import concepts, metrics
+from annotool.models import metrics
 from annotool.models.splits import random_split
 from annotool.terms import Verdict
 from tests.benchmarks.datasets import corel_standard
@@ -16,6 +16,7 @@ from tests.benchmarks.trials import OURS, SCALED, fitted, held_out_scores, mean_
 RIVALS = (
     "logistic regression",
     "ridge",
+    "smoothing and ridge",
     "kernel ridge",
     "FastTag",
     "TagProp",
@@ -23,12 +24,14 @@ RIVALS = (
     "MBRM",
 )
 WITHOUT_CONCEPTS = "context:semantic_weight=0,known_tags=false"
+PSEUDO_COUNT = 6
+"""As in the start of our concept graph."""
 
 
 def five_tags(trials):
     dataset, split = corel_standard(trials.data)
     rows = []
-    for method in (*OURS, WITHOUT_CONCEPTS, *RIVALS, "kernel ridge" + SCALED):
+    for method in (*OURS, WITHOUT_CONCEPTS, *RIVALS, *(peer + SCALED for peer in RIVALS)):
         result = trials.results.get(
             method, "corel5k", lambda m=method: _measures(*held_out_scores(m, dataset, split))
         )
@@ -62,7 +65,7 @@ def one_tag_given(trials):
 
 def concept_graph(trials):
     dataset, _ = corel_standard(trials.data)
-    whole = concepts.cooccurrence(concepts.count_pairs(dataset.labels == Verdict.YES))
+    whole = _cooccurrence(dataset.labels)
 
     def measure(method, size, seed):
         split = random_split(dataset.labels, size, seed)
@@ -71,23 +74,34 @@ def concept_graph(trials):
         pairs = np.triu(np.outer(taught, taught), k=1)
         return {
             f"{name} {measure}": value
-            for name, weights in (("learned", graph.weights), ("plain", graph.cooccurrence))
+            for name, weights in (
+                ("learned", graph.weights),
+                ("plain", _cooccurrence(dataset.labels[split.train])),
+                ("damped", _cooccurrence(dataset.labels[split.train], PSEUDO_COUNT)),
+            )
             for measure, value in (
                 ("r", np.corrcoef(weights[pairs], whole[pairs])[0, 1]),
                 ("error", np.linalg.norm((weights - whole)[pairs]) / np.linalg.norm(whole[pairs])),
             )
         }
 
-    header, rows = ["learned r", "plain r", "learned error", "plain error"], []
+    header = [f"{name} {key}" for key in ("r", "error") for name in ("learned", "damped", "plain")]
+    rows = []
     for method in OURS:
         for size in (50, 300):
             results = trials.over_splits(method, f"concepts {size}", partial(measure, method, size))
-            rows.append([method, size, *(f"{mean_of(results, key):.2f}" for key in header)])
+            rows.append([method, size, *(f"{mean_of(results, key):.3f}" for key in header)])
     print_table(
         "The concept graph against that of all Corel5k's labels: correlation and relative error",
         ["model", "tagged", *header],
         rows,
     )
+
+
+def _cooccurrence(labels, pseudo_count=0):
+    """Return 2 n_st / (n_s + n_t + pseudo-count), which takes no learning."""
+    both = labels.T.astype(float) @ labels
+    return 2 * both / np.maximum(np.diag(both)[:, None] + np.diag(both) + pseudo_count, 1)
 
 
 def _measures(truth, scores, count=5):
@@ -96,5 +110,7 @@ def _measures(truth, scores, count=5):
 
 
 def _cells(result):
+    if result is None:
+        return [np.nan] * 5
     shares = [100 * result[key] for key in ("precision", "recall", "f1")]
     return [*shares, result["recalled"], 100 * result["mAP"]]

@@ -43,6 +43,10 @@ def ridge(shared, rows, labels, penalty):
     return Ridge(penalty).fit(shared.features[rows], labels).predict(shared.features)
 
 
+def smoothed_ridge(shared, rows, labels, penalty):
+    return Ridge(penalty).fit(shared.smoothed[rows], labels).predict(shared.smoothed)
+
+
 def kernel_ridge(shared, rows, labels, gamma, penalty):
     kernel = np.exp(-gamma * shared.squared_distances[:, rows])
     mean = labels.mean(axis=0)
@@ -110,6 +114,7 @@ GRAPH_GRID = [(10, 30), (0.5, 0.8, 0.95)]
 PEERS = {
     "logistic regression": (logistic, [(1, 10, 100, 1000)]),
     "ridge": (ridge, [(0.1, 0.3, 1, 3, 10)]),
+    "smoothing and ridge": (smoothed_ridge, [(0.3, 1, 3, 10)]),
     "kernel ridge": (kernel_ridge, [(0.25, 0.5, 1, 2), (0.03, 0.3, 1)]),
     "random forest": (forest, [(1, 3)]),
     "LabelSpreading": (label_spreading, [(10, 30), (0.5, 0.9)]),

@@ -49,7 +49,7 @@ def peers(trials):
     table = {name: [trials.mean_map(name, case) for case in cases] for name in OURS}
     for suffix, caption in (("", "peer"), (SCALED, "peer of either kind")):
         table |= {p + suffix: [trials.mean_map(p + suffix, case) for case in cases] for p in PEERS}
-        best = np.max([row for n, row in table.items() if n.removesuffix(SCALED) in PEERS], axis=0)
+        best = np.fmax.reduce([row for n, row in table.items() if n.removesuffix(SCALED) in PEERS])
         table |= {f"{name} less the best {caption}": table[name] - best for name in OURS}
     print_table(
         "mAP on mirflickr3k by tagged photos, and on two sets with 3 rows a class",
@@ -102,10 +102,10 @@ def f_by_tag(trials):
         suggested = fitted(method, dataset, split).predict()[split.test]
         return f_scores(dataset.labels[split.test], suggested).tolist()
 
-    f = {
-        name: 100 * np.mean(trials.over_splits(method, "F", partial(measure, method)), axis=0)
-        for name, method in methods.items()
-    }
+    kept = {name: trials.over_splits(m, "F", partial(measure, m)) for name, m in methods.items()}
+    if any(None in splits for splits in kept.values()):
+        return
+    f = {name: 100 * np.mean(splits, axis=0) for name, splits in kept.items()}
     print_table(
         "F score by tag on mirflickr3k at 200 tagged",
         ["method", "mean F", "tags ahead of SVM", "tags ahead of TagProp"],

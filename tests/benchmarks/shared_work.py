@@ -5,7 +5,9 @@ from functools import cache, cached_property
 import graphlearning
 import numpy as np
 from scipy import linalg, sparse
+from sklearn.decomposition import PCA
 from sklearn.metrics import euclidean_distances
+from sklearn.neighbors import kneighbors_graph
 from sklearn.preprocessing import StandardScaler, normalize
 
 from annotool.models.reconstruction import lle_graph
@@ -41,6 +43,18 @@ class SharedWork:
     def neighbours(self):
         """Each photo's nearest photos in order, starting with itself."""
         return np.argsort(self.squared_distances, axis=1)[:, : MOST_NEIGHBOURS + 1].copy()
+
+    @cached_property
+    def smoothed(self):
+        """The features beside S: ten steps of S = 0.8 A S + 0.2 Z on their 64 principal axes Z.
+
+        A is the mean over a photo's 20 nearest neighbours. Both halves have rows of length 1.
+        """
+        start = smooth = PCA(64, random_state=0).fit_transform(self.features)
+        mean = kneighbors_graph(normalize(start), 20) / 20
+        for _ in range(10):
+            smooth = 0.8 * (mean @ smooth) + 0.2 * start
+        return np.hstack([self.features, normalize(smooth)]).astype(np.float32)
 
     def _graph(self, kind, k):
         """Return symmetric sparse weights: `gaussian`, `lle` or `l2`, from k neighbours a photo."""

@@ -1,12 +1,14 @@
-"""How long the usual ways take, with their default settings, on the same features and labels."""
+"""How long the usual ways take on the same features and labels, each at its best thread count."""
 
+import os
 import time
 
 import graphlearning
 import numpy as np
 from sklearn.linear_model import LogisticRegression, Ridge
-from sklearn.preprocessing import StandardScaler, normalize
 from threadpoolctl import threadpool_limits
+
+from annotool.models import Geometry
 
 
 def seconds(work):
@@ -15,27 +17,44 @@ def seconds(work):
     return time.perf_counter() - began
 
 
-def measure(views, labels):
-    """Return seconds by peer. `labels` are those of the first rows. Scaling is not timed."""
-    features = np.hstack([normalize(StandardScaler().fit_transform(view)) for view in views])
+def fastest(timing):
+    """Return the least of `timing()` with one thread and with one for each core."""
+    times = []
+    for threads in {1, os.cpu_count()}:
+        with threadpool_limits(threads):
+            times.append(timing())
+    return min(times)
+
+
+def measure(views, labels, graph=True):
+    """Return seconds by peer. `labels` are those of the first rows.
+
+    The views are scaled as ours are, which is not timed. graph: also time the slowest peer.
+    """
+    features = Geometry.of(views).points.joined(np.full(len(views), 1 / len(views)))
     tagged, columns = features[: len(labels)], list(labels.T)
 
     def logistic(column):
-        return LogisticRegression(max_iter=1000).fit(tagged, column).predict_proba(features)
+        model = LogisticRegression(max_iter=1000)
+        return seconds(lambda: model.fit(tagged, column).predict_proba(features))
+
+    def logistic_for_all():
+        weights = [LogisticRegression(max_iter=1000).fit(tagged, c).coef_[0] for c in columns]
+        return features @ np.array(weights, np.float32).T
+
+    def ridge():
+        return seconds(lambda: Ridge().fit(tagged, labels).predict(features))
 
     def propagate():
-        graph = graphlearning.weightmatrix.knn(features, 10)
+        weights = graphlearning.weightmatrix.knn(features, 10)
         for column in columns:
-            graphlearning.ssl.laplace(graph).fit(np.arange(len(column)), column)
+            graphlearning.ssl.laplace(weights).fit(np.arange(len(column)), column)
 
-    by_tag = [seconds(lambda column=column: logistic(column)) for column in columns]
-    ridge = [seconds(lambda: Ridge().fit(tagged, labels).predict(features)) for _ in range(5)]
-    with threadpool_limits(1):
-        alone = [seconds(lambda column=column: logistic(column)) for column in columns[::4]]
-    return {
-        "logistic, one tag, held to one thread": np.median(alone),
-        "logistic, one tag": np.median(by_tag),
-        "logistic, all tags": sum(by_tag),
-        "ridge": np.median(ridge),
-        "graphlearning": seconds(propagate),
+    times = {
+        "logistic, one tag": fastest(lambda: np.median([logistic(c) for c in columns[::4]])),
+        "logistic, all tags": fastest(lambda: seconds(logistic_for_all)),
+        "ridge": fastest(lambda: np.median([ridge() for _ in range(5)])),
     }
+    if graph:
+        times["graphlearning"] = fastest(lambda: seconds(propagate))
+    return times

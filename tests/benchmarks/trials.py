@@ -11,7 +11,6 @@ from tests.benchmarks.datasets import class_set, photo_set
 from tests.benchmarks.peers import PEERS, tuned_scores
 from tests.benchmarks.shared_work import SharedWork, standardised
 
-SEEDS = range(5)
 OURS = ("ogl", "context")
 SCALED = " (scaled)"
 """After a peer's name: it gets the views as annotool scales them, not standardised."""
@@ -47,7 +46,8 @@ def held_out_scores(method, dataset, split):
 
 
 class Trials:
-    def __init__(self, data, results):
+    def __init__(self, data, results, splits=5):
+        self.seeds = range(splits)
         self.data = data
         self.results = results
 
@@ -55,7 +55,7 @@ class Trials:
         """Return `measure(seed)` for every seed."""
         return [
             self.results.get(method, f"{case} split {seed}", lambda seed=seed: measure(seed))
-            for seed in SEEDS
+            for seed in self.seeds
         ]
 
     def mean_map(self, method, case):
@@ -73,4 +73,4 @@ class Trials:
 
 
 def mean_of(results, key):
-    return float(np.mean([result[key] for result in results]))
+    return float(np.mean([np.nan if result is None else result[key] for result in results]))

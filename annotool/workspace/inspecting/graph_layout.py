@@ -1,14 +1,15 @@
 """Placing the nodes of a weighted graph in the plane, and finding its clusters.
 
-Every step works on whole matrices, so a thread that runs it leaves the interpreter to the window.
+The forces are our own because networkx's `spring_layout` leaves no room for labels: among 300 tags
+its nearest two lie ten times closer together. Nor can it hold known nodes nearly still.
 """
 
 import numpy as np
-from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 
 from annotool.arrays import BoolArray, FloatArray, IntArray
 from annotool.progress import Report, silent
+from annotool.workspace.inspecting.photo_map import tsne
 
 STAGE = "Arranging"
 NO_CLUSTER = -1
@@ -17,28 +18,6 @@ ATTRACTION = 2.0
 FREE_STEP = 0.08
 SETTLED_STEP = 0.004
 """The longest move in the first round, for a new node and for one that has a place already."""
-
-
-def unfold(affinities: FloatArray, start: FloatArray, report: Report = silent) -> FloatArray:
-    """Return places (nodes, 2) that keep neighbours together: exact t-SNE from a given start.
-
-    affinities: shape (nodes, nodes), non-negative.
-    """
-    rounds, count = 240, len(start)
-    p = affinities / np.maximum(affinities.sum(axis=1, keepdims=True), 1e-12)
-    p = ((p + p.T) / (2 * count)).astype(np.float32)
-    places = (start * 0.01 / (start.std() or 1)).astype(np.float32)
-    velocity = np.zeros_like(places)
-    for done in range(rounds):
-        report(STAGE, done, rounds)
-        exaggeration = 4 if done < rounds // 4 else 1
-        q = _closeness(places, 1)
-        pull = q * np.float32(-1 / exaggeration / max(q.sum(), 1e-12))
-        pull += p
-        pull *= q
-        velocity = 0.8 * velocity + count / 2 * _towards(pull, places)
-        places += velocity
-    return np.asarray(places - places.mean(axis=0))
 
 
 def arrange(
@@ -54,8 +33,10 @@ def arrange(
         return np.nan_to_num(earlier)
     scatter = np.random.default_rng(0).standard_normal((count, 2))
     if is_new.mean() > 0.5:
-        is_new, start = ~pinned, unfold(weights, scatter, report)
-        start *= 0.5 / (start.std() or 1)
+        # Rows are alike if their nodes are linked or share neighbours.
+        rows = weights + np.diag(weights.max(axis=1) + 1e-9)
+        is_new, start = ~pinned, tsne(rows / np.linalg.norm(rows, axis=1, keepdims=True))
+        start = 0.5 * start / (start.std() or 1) + 0.01 * scatter
     else:
         known = weights[:, ~is_new]
         total = known.sum(axis=1, keepdims=True)
@@ -98,22 +79,18 @@ def _towards(pull: FloatArray, places: FloatArray) -> FloatArray:
 def find_clusters(weights: FloatArray, earlier: IntArray) -> IntArray:
     """Return each node's cluster, or `NO_CLUSTER` if it stands alone.
 
-    Clusters that gain most modularity from each other merge until none gains. Each then takes the
-    number of the `earlier` cluster that it overlaps most, so that it keeps its colour.
+    They are Louvain communities. Each takes the number of the `earlier` cluster that it overlaps
+    most, so that it keeps its colour.
     """
+    import networkx
+
     clusters = np.arange(len(weights))
-    links = weights / max(weights.sum(), 1e-12)
-    while len(links) > 1:
-        own, degrees = np.arange(len(links)), links.sum(axis=1)
-        gains = links - np.outer(degrees, degrees)
-        np.fill_diagonal(gains, -1)
-        best = gains.argmax(axis=1)
-        merging = (best[best] == own) & (gains[own, best] > 0)
-        if not merging.any():
-            break
-        merged = np.unique(np.where(merging, np.minimum(own, best), own), return_inverse=True)[1]
-        members = sparse.csr_array((np.ones(len(own)), (merged, own)))
-        clusters, links = merged[clusters], members @ (members @ links).T
+    if weights.any():
+        communities = networkx.community.louvain_communities(
+            networkx.from_numpy_array(weights), seed=0
+        )
+        for number, nodes in enumerate(communities):
+            clusters[list(nodes)] = number
     return _numbered(clusters, earlier)
 
 

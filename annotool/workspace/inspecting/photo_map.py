@@ -1,57 +1,73 @@
 """A map of a collection, on which similar photos lie together."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from annotool.arrays import BoolArray, FloatArray
-from annotool.models.blocks import blocks
-from annotool.models.neighbours import nearest, nearest_others
-from annotool.models.points import Points
+from annotool.arrays import BoolArray, FloatArray, IntArray
 from annotool.progress import Report, silent
-from annotool.workspace.inspecting.graph_layout import unfold
 
+STAGE = "Drawing the map"
 LANDMARKS = 1_000
 DIMENSIONS = 48
-NEIGHBOURS = 12
+BLOCK = 2_000
 
 
-def map_photos(points: Points, alpha: FloatArray, report: Report = silent) -> FloatArray:
-    """Return each photo's place, shape (photos, 2), within −1 to 1.
+def tsne(rows: FloatArray) -> FloatArray:
+    """Return places (rows, 2), centred, that keep each row beside its nearest rows."""
+    from sklearn.manifold import TSNE
 
-    A sample of landmarks is unfolded by t-SNE and every other photo is put among its nearest
-    landmarks, so the time grows only in step with the collection.
+    perplexity = min(10, len(rows) / 3)
+    # The principal axes are a steadier start than chance, but identical rows have none.
+    start = "pca" if min(rows.shape) > 1 and np.ptp(rows, axis=0).any() else "random"
+    places = TSNE(
+        perplexity=perplexity,
+        early_exaggeration=4,
+        max_iter=350,
+        init=start,
+        angle=0.8,
+        random_state=0,
+    ).fit_transform(rows)
+    return np.asarray(places - places.mean(axis=0))
+
+
+def map_photos(
+    features: Callable[[IntArray], FloatArray], count: int, report: Report = silent
+) -> FloatArray:
+    """Return each photo's place, shape (count, 2), within −1 to 1.
+
+    features: gives some photos' rows. A sample of landmarks is laid out by t-SNE and every other
+    photo is put among its nearest landmarks, so the time grows only in step with the collection.
     """
-    if len(points) < 3:
-        return np.linspace([-1.0, 0.0], [1.0, 0.0], len(points))
+    from sklearn.decomposition import PCA
+    from sklearn.neighbors import NearestNeighbors
+
+    if count < 3:
+        return np.linspace([-1.0, 0.0], [1.0, 0.0], count)
     rng = np.random.default_rng(0)
-    landmarks = np.sort(rng.permutation(len(points))[:LANDMARKS])
-    sample = points[landmarks].joined(alpha)
-    sample -= sample.mean(axis=0)
-    axes = sample.T @ np.linalg.eigh(sample @ sample.T)[1][:, ::-1][:, :DIMENSIONS]
-    axes /= np.maximum(np.linalg.norm(axes, axis=0), 1e-6)
-    parts = blocks(len(points), points.width * DIMENSIONS * 4, report, "Drawing the map")
-    reduced = np.vstack([points[rows].joined(alpha) @ axes for rows in parts])
+    landmarks = np.sort(rng.permutation(count)[:LANDMARKS])
+    sample = features(landmarks)
+    with np.errstate(invalid="ignore"):  # Identical photos have no variance to explain.
+        axes = PCA(min(DIMENSIONS, *sample.shape), random_state=0).fit(sample)
+    report(STAGE, 0, count)
+    anchors = tsne(reduced := axes.transform(sample))
+    search = NearestNeighbors(n_neighbors=min(5, count)).fit(reduced)
 
-    found, distances = nearest_others(reduced[landmarks], NEIGHBOURS, report)
-    affinities = np.zeros((len(landmarks), len(landmarks)), np.float32)
-    np.put_along_axis(affinities, found, _weights(distances), axis=1)
-    anchors = unfold(affinities, reduced[landmarks, :2], report)
-
-    found, distances = nearest(reduced, reduced[landmarks], 5, report)
-    offsets = anchors[found] - anchors[found[:, :1]]
-    # Landmarks far across the map count little, or photos would be strewn between the clusters.
-    weights = _weights(distances) / (1 + np.sum(offsets**2, axis=2) / 4)
-    places = np.einsum("pk,pkd->pd", weights / weights.sum(axis=1, keepdims=True), anchors[found])
+    places = np.empty((count, 2))
+    for first in range(0, count, BLOCK):
+        report(STAGE, first, count)
+        photos = np.arange(first, min(first + BLOCK, count))
+        distances, found = search.kneighbors(axes.transform(features(photos)))
+        further = distances**2 - distances[:, :1] ** 2
+        weights = np.exp(-further / (further.mean(axis=1, keepdims=True) + 1e-9))
+        # Landmarks far across the map count little, or photos would be strewn between the clusters.
+        weights /= 1 + np.sum((anchors[found] - anchors[found[:, :1]]) ** 2, axis=2) / 4
+        weights /= weights.sum(axis=1, keepdims=True)
+        places[photos] = np.einsum("pk,pkd->pd", weights, anchors[found])
     places[landmarks] = anchors
     places += rng.normal(0, 0.02 * (anchors.std() or 1), places.shape)  # Copies stay visible.
     places -= (places.max(axis=0) + places.min(axis=0)) / 2
     return np.asarray(places / np.abs(places).max(), np.float32)
-
-
-def _weights(squared_distances: FloatArray) -> FloatArray:
-    """Return weights that fall from 1 for the nearest neighbour, on each row's own scale."""
-    further = squared_distances - squared_distances[:, :1]
-    weights: FloatArray = np.exp(-further / (further.mean(axis=1, keepdims=True) + 1e-9))
-    return weights
 
 
 def enclosed(places: FloatArray, outline: FloatArray) -> BoolArray:
