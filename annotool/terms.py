@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from enum import IntEnum
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 TagPath: TypeAlias = tuple[str, ...]
 """A tag's parts from the root down, such as ("Places", "Austria", "Vienna")."""
@@ -29,6 +29,15 @@ class Source(IntEnum):
     REVIEWED = 1
     THRESHOLD = 2
     IMPORTED = 3
+
+
+class Box(NamedTuple):
+    """A rectangle in the upright picture, in fractions of its width and height from top left."""
+
+    left: float
+    top: float
+    right: float
+    bottom: float
 
 
 def clean_name(name: str) -> str:
