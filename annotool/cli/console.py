@@ -3,18 +3,17 @@
 import io
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
 import click
 
-from annotool.errors import AnnotoolError
 from annotool.progress import Report
 from annotool.user_files import create_text
 
 if TYPE_CHECKING:
-    from annotool.workspace.workspace import Workspace
+    from annotool.workspace.collection import Collection
 
 
 def say(notes: Iterable[str]) -> None:
@@ -24,31 +23,28 @@ def say(notes: Iterable[str]) -> None:
 
 
 @contextmanager
-def opened(folder: Path, library: Path | None, *, create: bool = False) -> Iterator["Workspace"]:
-    """Yield the folder's collection, and back it up afterwards if the command changed it."""
-    from annotool.workspace.workspace import Workspace
+def opened(folder: Path, library: Path | None, *, create: bool = False) -> Iterator["Collection"]:
+    """Yield the folder's collection, with its messages and progress on standard error."""
+    from annotool.workspace.collection import open_collection
 
-    with Workspace(folder, library, create=create) as workspace:
-        say(workspace.notes)
-        before = workspace.labels
-        yield workspace
-        if workspace.labels is not before:
-            try:
-                workspace.back_up()
-            except AnnotoolError as error:
-                say([str(error)])
+    with progress_bars() as report:
 
+        def tell(message: str) -> None:
+            report("", 0, 0)
+            say([message])
 
-def catch_up(workspace: "Workspace", report: Report) -> None:
-    """Compute the features that the cache lacks, and take in feature files that have changed."""
-    from annotool.workspace.indexing.stages import index, needs_indexing
-
-    say(index(workspace, report) if needs_indexing(workspace) else workspace.views.refresh(report))
+        with open_collection(
+            folder, library, create=create, report=report, tell=tell
+        ) as collection:
+            yield collection
 
 
 @contextmanager
 def progress_bars() -> Iterator[Report]:
-    """Yield a `Report` that draws a bar for the current stage, if standard error is a terminal."""
+    """Yield a `Report` that draws a bar for the current stage, if standard error is a terminal.
+
+    A stage with no name clears the line for a message.
+    """
     from tqdm import tqdm
 
     with tqdm(disable=None, leave=False, delay=0.2, unit="") as bar:
@@ -58,21 +54,29 @@ def progress_bars() -> Iterator[Report]:
             nonlocal shown
             if shown != (stage, total):
                 shown = stage, total
-                bar.set_description_str(stage, refresh=False)
-                bar.total = total or None
-                bar.reset()
-            bar.update(done - bar.n)
+                bar.clear()
+                if stage:
+                    bar.set_description_str(stage, refresh=False)
+                    bar.total = total or None
+                    bar.reset()
+            if stage:
+                bar.update(done - bar.n)
 
         yield report
 
 
+def destination(path: Path | None) -> Path | TextIO:
+    """Return the file that `-o` names, or else standard output, in UTF-8."""
+    if path is not None and path != Path("-"):
+        return path
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape", newline="")
+    return sys.stdout
+
+
 @contextmanager
 def output(path: Path | None) -> Iterator[TextIO]:
-    """Yield standard output or a file, in UTF-8. The file appears only if all of it was written."""
-    if path is None or path == Path("-"):
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape", newline="")
-        yield sys.stdout
-    else:
-        with create_text(path) as file:
-            yield file
+    """Yield the `destination`, open. A file appears only if all of it was written."""
+    target = destination(path)
+    with create_text(target) if isinstance(target, Path) else nullcontext(target) as out:
+        yield out

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from annotool.cli.console import catch_up, opened, output, progress_bars, say
+from annotool.cli.console import opened, output, progress_bars, say
 from annotool.cli.options import PATH, library_option
 
 _COUNT = click.IntRange(min=1)
@@ -86,9 +86,9 @@ def evaluate(
         if folder is None:
             subject = from_files(features, labels, tag_names, report)
         else:
-            with opened(folder, library) as workspace:
-                catch_up(workspace, report)
-                subject = from_collection(workspace, report)
+            with opened(folder, library) as collection:
+                collection.prepare()
+                subject = from_collection(collection.workspace, report)
         say(subject.notes)
         if only_tags is not None:
             subject = subjects.keep_tags(subject, only_tags)

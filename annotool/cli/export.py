@@ -2,15 +2,11 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from annotool.cli.console import opened, output, progress_bars, say
+from annotool.cli.console import destination, opened, output
 from annotool.cli.options import folder_argument, library_option, output_option
-
-if TYPE_CHECKING:
-    from annotool.workspace.workspace import Workspace
 
 _ONE_FILE = ("csv", "pairs", "keywords", "jsonl")
 _WITH_THE_PHOTOS = ("xmp", "embedded")
@@ -42,38 +38,18 @@ def export(
         raise click.UsageError(f"--format {form} writes beside or into the photos, not to -o.")
     if form not in _WITH_THE_PHOTOS and dry_run:
         raise click.UsageError("--dry-run goes with --format xmp or embedded.")
-    if form is None:
-        form = "jsonl" if output_file and output_file.suffix.lower() == ".jsonl" else "csv"
-    from annotool.workspace.transfer import exporting
 
-    with opened(folder, library) as workspace:
-        if form in _WITH_THE_PHOTOS:
-            _write_keywords(workspace, form == "embedded", dry_run, yes)
-        else:
-            with output(output_file) as out:
-                exporting.export(workspace, out, exporting.Format(form))
+    def confirm(changes: list[str]) -> bool:
+        if dry_run or form == "embedded":
+            with output(None) as out:
+                out.writelines(f"{line}\n" for line in changes)
+                out.flush()
+        if form == "embedded" and changes and not (yes or dry_run):
+            click.confirm("Change these files (--yes does so unasked)?", abort=True, err=True)
+        return not dry_run
 
-
-def _write_keywords(workspace: "Workspace", embed: bool, dry_run: bool, yes: bool) -> None:
-    from annotool.workspace.transfer import sidecars
-
-    with progress_bars() as report:
-        plan = sidecars.plan_writing(workspace, None, report, embed=embed)
-    say(plan.notes)
-    if dry_run or embed:
-        with output(None) as out:
-            out.writelines(f"{sidecars.describe(workspace, change)}\n" for change in plan.changes)
-            out.flush()
-    say([plan.summary()])
-    if plan.is_first and plan.changes and not embed:
-        say([sidecars.LIGHTROOM_CAVEAT])
-    if dry_run or not (plan.changes or plan.problems):
-        say(plan.problems)
-        return
-    if embed and plan.changes and not yes:
-        click.confirm("Change these files (--yes does so unasked)?", abort=True, err=True)
-    with progress_bars() as report:
-        outcome = sidecars.write_keywords(workspace, plan, report)
-    say(outcome.messages())
-    if outcome.problems:
-        sys.exit(1)
+    with opened(folder, library) as collection:
+        if form not in _WITH_THE_PHOTOS:
+            collection.export(destination(output_file), form)
+        elif outcome := collection.export_keywords(embed=form == "embedded", confirm=confirm):
+            sys.exit(1 if outcome.problems else 0)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from annotool.cli.console import opened, progress_bars, say
+from annotool.cli.console import opened
 from annotool.cli.options import PATH, folder_argument, library_option
 
 
@@ -28,17 +28,7 @@ def import_tags(
     """Take tags from a table, a Lightroom keyword list (.txt) or a backup (.jsonl)."""
     if (file is None) != folder_names:
         raise click.UsageError("Give either FILE or --folder-names.")
-    from annotool.workspace.transfer.importing import (
-        ImportOptions,
-        import_file,
-        import_folder_names,
-    )
-
-    options = ImportOptions(complete, overwrite, dry_run)
-    with opened(folder, library) as workspace:
-        with progress_bars() as report:
-            if file is None:
-                imported = import_folder_names(workspace, options)
-            else:
-                imported = import_file(workspace, file, options, report)
-        say(imported.messages(None) if dry_run else imported.messages())
+    with opened(folder, library) as collection:
+        collection.import_tags(
+            file, complete=complete, overwrite=overwrite, dry_run=dry_run, folder_names=folder_names
+        )

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from annotool.cli.console import opened, progress_bars, say
+from annotool.cli.console import opened
 from annotool.cli.options import PATH, features_option, folder_argument, library_option
 from annotool.errors import AnnotoolError
 
@@ -42,22 +42,12 @@ def index(
     # A mistyped folder should not be left with a catalog.
     if stages.is_photoless(folder, library):
         raise AnnotoolError(stages.no_photos(folder))
-    with opened(folder, library, create=True) as workspace:
-        if encoder:
-            workspace.views.encoding.choose(encoder, encoder_folder)
-        for path in forget_features:
-            workspace.views.files.remove(path)
-        for name in view_on:
-            workspace.views.switch(name, on=True)
-        with progress_bars() as report:
-            outcome = stages.index_in_stages(workspace, report, features)
-        say(outcome.news)
-        # Only now, as the view may have come with this run.
-        for name in view_off:
-            workspace.views.switch(name, on=False)
-        if features or forget_features or view_off or view_on:
-            off = workspace.views.switched_off()
-            names = [name + " (off)" * (name in off) for name in workspace.views.all_names()]
-            say([f"Views: {'; '.join(names)}."])
-    if outcome.problems:
-        raise AnnotoolError("\n".join(outcome.problems))
+    with opened(folder, library, create=True) as collection:
+        collection.index(
+            features,
+            encoder,
+            encoder_folder=encoder_folder,
+            forget_features=forget_features,
+            view_off=view_off,
+            view_on=view_on,
+        )

@@ -16,8 +16,6 @@ from annotool.cli.options import folder_argument, library_option
 @library_option
 def status(folder: Path, as_json: bool, library: Path | None) -> None:
     """Count FOLDER's photos, tags and decisions, and list the files that cannot be read."""
-    from annotool.workspace.summary import summarise
-
-    with opened(folder, library) as workspace, output(None) as out:
-        summary = summarise(workspace)
+    with opened(folder, library) as collection, output(None) as out:
+        summary = collection.status()
         print(json.dumps(asdict(summary), indent=2) if as_json else summary.as_text(), file=out)

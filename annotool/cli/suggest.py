@@ -1,11 +1,10 @@
 """`annotool suggest`."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import click
 
-from annotool.cli.console import catch_up, opened, output, progress_bars, say
+from annotool.cli.console import destination, opened
 from annotool.cli.options import folder_argument, library_option, output_option
 
 
@@ -27,18 +26,5 @@ def suggest(
     library: Path | None,
 ) -> None:
     """Write the suggested tags as CSV: file,tag,confidence."""
-    from annotool.workspace.learning.fitting import fit
-    from annotool.workspace.learning.model_settings import ModelKind, ModelSettings
-    from annotool.workspace.learning.suggesting import write_suggestions
-
-    with (
-        opened(folder, library) as workspace,
-        output(output_file) as out,
-        progress_bars() as report,
-    ):
-        settings = ModelSettings.load(workspace.catalog.settings)
-        settings = replace(settings, kind=ModelKind(model or settings.kind))
-        catch_up(workspace, report)
-        if not workspace.labels.vocabulary:
-            say([f"There is nothing to suggest, because {folder} has no tags yet."])
-        write_suggestions(workspace, fit(workspace, settings, report), out, everything, report)
+    with opened(folder, library) as collection:
+        collection.suggest(destination(output_file), model=model, everything=everything)

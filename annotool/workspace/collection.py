@@ -1,0 +1,348 @@
+"""The public object, which scripts, the commands and the benchmarks share.
+
+Methods import their heavy parts when they run, so that counting photos does not load the models.
+"""
+
+import logging
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from enum import Enum
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Self, TextIO, TypeVar
+
+import numpy as np
+
+from annotool.errors import AnnotoolError
+from annotool.progress import Report, silent
+from annotool.terms import Source, Verdict
+from annotool.user_files import create_text
+from annotool.workspace.curating import tagging
+from annotool.workspace.learning.model_settings import ModelKind, ModelSettings
+from annotool.workspace.learning.suggestions import Suggestions
+from annotool.workspace.naming import AnyPath, Names, one_or_many
+from annotool.workspace.pages import Page, PageItem
+from annotool.workspace.summary import Summary, summarise
+from annotool.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from annotool.workspace.indexing.stages import Outcome
+    from annotool.workspace.transfer import sidecars
+    from annotool.workspace.transfer.importing import Imported
+
+_log = logging.getLogger("annotool")
+
+Choice = TypeVar("Choice", bound=Enum)
+
+
+def open_collection(
+    folder: AnyPath,
+    library: AnyPath | None = None,
+    *,
+    create: bool = True,
+    report: Report = silent,
+    tell: Callable[[str], None] = _log.info,
+) -> "Collection":
+    """Open a folder of photos. Use the result in a `with` block, or close it.
+
+    library: where the catalog and the cache are, if not in their usual place.
+    create: make a catalog if the folder has none.
+    report: gets (stage, done, total) during long work, and may raise to cancel it.
+    tell: gets each message that the commands would print.
+    """
+    workspace = Workspace(Path(folder), None if library is None else Path(library), create=create)
+    return Collection(workspace, report, tell)
+
+
+class Collection:
+    """An open collection, for one thread. Each change is one undo step, saved when it returns.
+
+    Files are paths relative to the folder, and tags are spelt as in the CSV: `Places|Rome`.
+    A failure that the caller can act on is an `annotool.errors.AnnotoolError`.
+    """
+
+    def __init__(self, workspace: Workspace, report: Report, tell: Callable[[str], None]) -> None:
+        self.workspace = workspace
+        self._report = report
+        self._tell = tell
+        self._names = Names(workspace)
+        self._opened_with = workspace.labels
+        self._suggestions = Suggestions()
+        self._say(workspace.notes)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Back the catalog up if it has changed, and close it."""
+        try:
+            if self.workspace.labels is not self._opened_with:
+                self._opened_with = self.workspace.labels
+                self.workspace.back_up()
+        except AnnotoolError as error:
+            self._tell(str(error))
+        finally:
+            self.workspace.close()
+
+    # Photos
+
+    def index(
+        self,
+        features: AnyPath | Iterable[AnyPath] = (),
+        encoder: str | None = None,
+        *,
+        encoder_folder: AnyPath | None = None,
+        forget_features: AnyPath | Iterable[AnyPath] = (),
+        view_off: str | Iterable[str] = (),
+        view_on: str | Iterable[str] = (),
+    ) -> "Outcome":
+        """Scan the folder, read its keywords, and compute the features that are missing.
+
+        What could be done is kept even if a stage fails, which is raised at the end.
+        """
+        from annotool.workspace.indexing.stages import index_in_stages
+
+        views = self.workspace.views
+        if encoder:
+            views.encoding.choose(encoder, None if encoder_folder is None else Path(encoder_folder))
+        for path in one_or_many(forget_features):
+            views.files.remove(Path(path))
+        for name in one_or_many(view_on):
+            views.switch(name, on=True)
+        paths = list(map(Path, one_or_many(features)))
+        outcome = index_in_stages(self.workspace, self._report, paths)
+        self._say(outcome.news)
+        # Only now, as the view may have come with this run.
+        for name in one_or_many(view_off):
+            views.switch(name, on=False)
+        if features or forget_features or view_off or view_on:
+            off = views.switched_off()
+            names = [name + " (off)" * (name in off) for name in views.all_names()]
+            self._tell(f"Views: {'; '.join(names)}.")
+        if outcome.problems:
+            raise AnnotoolError("\n".join(outcome.problems))
+        return outcome
+
+    def prepare(self) -> None:
+        """Index if features are lacking, and take in feature files that have changed."""
+        from annotool.workspace.indexing.stages import index, needs_indexing
+
+        workspace, report = self.workspace, self._report
+        workspace.catalog.catch_up()
+        is_lacking = needs_indexing(workspace)
+        self._say(index(workspace, report) if is_lacking else workspace.views.refresh(report))
+
+    def status(self) -> Summary:
+        """Count the photos, tags and decisions."""
+        self.workspace.catalog.catch_up()
+        return summarise(self.workspace)
+
+    def files(self, tag: str | None = None) -> list[str]:
+        """Return all the photos, or those that have a tag, in order of path."""
+        self._catch_up()
+        photos, labels = self.workspace.catalog.snapshot
+        wanted = self.workspace.present(photos)
+        if tag is not None:
+            wanted &= labels.column(self._names.tag(tag)) == Verdict.YES
+        return self._names.files(photos.by_path[wanted[photos.by_path]])
+
+    def search(
+        self, text: str | None = None, *, like: AnyPath | Iterable[AnyPath] = ()
+    ) -> list[str]:
+        """Return the photos that fit a description, or look `like` some photos, the best first."""
+        from annotool.workspace.curating import searching
+
+        self._catch_up()
+        examples = self._names.photos(like)
+        if (text is None) == (not len(examples)):
+            raise AnnotoolError("Search either for a text or for photos like some others.")
+        if text is None:
+            found = searching.more_like(self._current(), examples)
+        else:
+            found = searching.matching_text(self.workspace, text)
+        return self._names.files(found[self.workspace.present(self.workspace.photos)[found]])
+
+    # Decisions
+
+    def add_tags(self, tags: str | Iterable[str], files: AnyPath | Iterable[AnyPath] = ()) -> None:
+        """Make the tags that are new, and give all of them to the files."""
+        self._catch_up()
+        tagging.add_tags(self.workspace, self._names.photos(files), self._names.paths(tags))
+
+    def remove_tags(self, tags: str | Iterable[str], files: AnyPath | Iterable[AnyPath]) -> None:
+        """Say no to the tags on the files."""
+        self._catch_up()
+        ids = list(map(self._names.tag, one_or_many(tags)))
+        tagging.decide(self.workspace, self._names.photos(files), ids, Verdict.NO, Source.TYPED)
+
+    def undo(self) -> str | None:
+        """Take back the last step, and return its title if there was one."""
+        action = self.workspace.catalog.undo()
+        return None if action is None else action.title
+
+    # Learning and reviewing
+
+    def learn(self, model: str | None = None) -> None:
+        """Fit a model to all the decisions: `ogl`, `context`, or the one chosen in the window."""
+        from annotool.workspace.learning.fitting import fit
+
+        self.prepare()
+        settings = ModelSettings.load(self.workspace.catalog.settings)
+        if model is not None:
+            settings = replace(settings, kind=_choice(ModelKind, model))
+        self._suggestions = fit(self.workspace, settings, self._report, previous=self._suggestions)
+
+    def review(self, tag: str, count: int = 24) -> Page:
+        """Return the page that the window would show next. It is empty when all is decided."""
+        from annotool.workspace.curating import reviewing
+
+        suggestions, own = self._current(), self._names.tag(tag)
+        order = reviewing.ReviewOrder.LIKELY
+        photos = reviewing.next_page(self.workspace, suggestions, own, order, count)
+        confidences = suggestions.column(own, self.workspace.labels)[photos].tolist()
+        files = self._names.files(photos)
+        return Page(
+            tag,
+            own,
+            photos,
+            [PageItem(f, c, c >= 0.5) for f, c in zip(files, confidences, strict=True)],
+        )
+
+    def answer(self, page: Page, yes: AnyPath | Iterable[AnyPath]) -> None:
+        """Say yes to these files of a page, and no to the rest of it."""
+        chosen = self._names.photos(yes)
+        if strays := self._names.files(np.setdiff1d(chosen, page.photos)):
+            raise AnnotoolError(f"{strays[0]} is not on this page.")
+        accepted, shown = np.isin(page.photos, chosen), [item.confidence for item in page]
+        tagging.review_page(self.workspace, page.tag_id, page.photos, accepted, shown, "likely")
+
+    def confidences(self, tag: str) -> dict[str, float]:
+        """Return the tag's confidence for each photo on which it is undecided."""
+        suggestions, own = self._current(), self._names.tag(tag)
+        photos, labels = self.workspace.catalog.snapshot
+        undecided = self.workspace.present(photos) & (labels.column(own) == Verdict.UNKNOWN)
+        values = suggestions.column(own, labels)[undecided].tolist()
+        return dict(zip(self._names.files(np.flatnonzero(undecided)), values, strict=True))
+
+    def suggest(
+        self, output: AnyPath | TextIO, *, model: str | None = None, everything: bool = False
+    ) -> None:
+        """Learn, and write `file,tag,confidence` for the suggestions, or every undecided pair."""
+        from annotool.workspace.learning.suggesting import write_suggestions
+
+        with self._writing(output) as out:
+            self._learn_in_order_to("suggest", model)
+            write_suggestions(self.workspace, self._suggestions, out, everything, self._report)
+
+    def check(self, output: AnyPath | TextIO) -> None:
+        """Learn, and write `file,tag,verdict,confidence` for the decisions that are in doubt."""
+        from annotool.workspace.curating.checking import doubted_decisions, write_doubts
+
+        with self._writing(output) as out:
+            self._learn_in_order_to("check")
+            write_doubts(self.workspace, doubted_decisions(self.workspace, self._suggestions), out)
+
+    # Tags in and out
+
+    def import_tags(
+        self,
+        file: AnyPath | None = None,
+        *,
+        complete: bool = False,
+        overwrite: bool = False,
+        dry_run: bool = False,
+        folder_names: bool = False,
+    ) -> "Imported":
+        """Take tags from a table, a keyword list or a backup, or else from the subfolders."""
+        from annotool.workspace.transfer import importing
+
+        if (file is None) != folder_names:
+            raise AnnotoolError("Import either a file or the folder names.")
+        self._catch_up()
+        options = importing.ImportOptions(complete, overwrite, dry_run)
+        if file is None:
+            imported = importing.import_folder_names(self.workspace, options)
+        else:
+            imported = importing.import_file(self.workspace, Path(file), options, self._report)
+        self._say(imported.messages(None) if dry_run else imported.messages())
+        return imported
+
+    def export(self, output: AnyPath | TextIO, format: str | None = None) -> None:
+        """Write `csv`, `pairs`, `keywords` or `jsonl`; by default `csv`, or a `.jsonl`'s own."""
+        from annotool.workspace.transfer import exporting
+
+        is_backup = isinstance(output, str | PathLike) and Path(output).suffix.lower() == ".jsonl"
+        form = _choice(exporting.Format, format or ("jsonl" if is_backup else "csv"))
+        self.workspace.catalog.catch_up()
+        with self._writing(output) as out:
+            exporting.export(self.workspace, out, form)
+
+    def export_keywords(
+        self, *, embed: bool = False, confirm: Callable[[list[str]], bool] = lambda _: True
+    ) -> "sidecars.Outcome | None":
+        """Write the tags to sidecars or, with `embed`, into the photos.
+
+        confirm: gets a line for each file that would change. If it returns False, nothing is
+        written and None is returned.
+        """
+        from annotool.workspace.transfer import sidecars
+
+        plan = sidecars.plan_writing(self.workspace, None, self._report, embed=embed)
+        self._say([*plan.notes, plan.summary()])
+        if plan.is_first and plan.changes and not embed:
+            self._tell(sidecars.LIGHTROOM_CAVEAT)
+        preview = [sidecars.describe(self.workspace, change) for change in plan.changes]
+        if not (plan.changes or plan.problems) or not confirm(preview):
+            self._say(plan.problems)
+            return None
+        outcome = sidecars.write_keywords(self.workspace, plan, self._report)
+        self._say(outcome.messages())
+        return outcome
+
+    def _say(self, messages: Iterable[str]) -> None:
+        for message in messages:
+            self._tell(message)
+
+    def _catch_up(self) -> None:
+        """Take in what other processes have decided, and index a folder that never was."""
+        self.workspace.catalog.catch_up()
+        if not len(self.workspace.photos) and not self.workspace.read_only:
+            self.prepare()
+
+    def _current(self) -> Suggestions:
+        """Return suggestions that know every photo and decision, by a quick update if it can."""
+        from annotool.workspace.learning.fitting import update
+
+        self._catch_up()
+        learned = self._suggestions.learned
+        if learned is None or learned.prepared.signature != self.workspace.views.signature():
+            self.learn(None if learned is None else learned.settings.kind)
+        self._suggestions = update(self.workspace, self._suggestions)
+        return self._suggestions
+
+    def _learn_in_order_to(self, verb: str, model: str | None = None) -> None:
+        self.learn(model)
+        if not self.workspace.labels.vocabulary:
+            folder = self.workspace.folder
+            self._tell(f"There is nothing to {verb}, because {folder} has no tags yet.")
+
+    @contextmanager
+    def _writing(self, output: AnyPath | TextIO) -> Iterator[TextIO]:
+        """Yield an open file as it is. One given by name appears only if all of it is written."""
+        if isinstance(output, str | PathLike):
+            with create_text(Path(output)) as file:
+                yield file
+        else:
+            yield output
+
+
+def _choice(kinds: type[Choice], value: str) -> Choice:
+    try:
+        return kinds(value)
+    except ValueError:
+        names = ", ".join(kind.value for kind in kinds)
+        raise AnnotoolError(f"'{value}' is none of {names}.") from None
