@@ -1,17 +1,15 @@
 """Parsed feature files, kept as plain arrays so that each is read once and then memory-mapped."""
 
 import hashlib
-import json
-import shutil
 from collections.abc import Collection, Iterable
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import xxhash
 
-from annotool.arrays import LOADING_ERRORS
-from annotool.atomic import replacing
+from annotool.cache import Arrays, Cache
 from annotool.errors import AnnotoolError
 from annotool.features.precomputed.files import SECONDS_A_FILE, crash_error, may_crash, read_file
 from annotool.features.precomputed.matrix import Features, Matrix
@@ -19,7 +17,6 @@ from annotool.media.formats import Unreadable
 from annotool.media.pool import run_isolated
 from annotool.progress import Report
 
-_INDEX = "index.json"
 _QUICK_BYTES = 1 << 18
 
 
@@ -27,18 +24,17 @@ class ParsedFiles:
     """A folder with an entry for each version of each file. It may be deleted at any time."""
 
     def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self._failures: dict[Path, AnnotoolError] = {}
+        self._cache = Cache(folder)
+        self._failures: dict[str, AnnotoolError] = {}
         self.checksums: dict[Path, str] = {}
         """Of the contents of each file that was read."""
 
     def parse(self, files: Iterable[Path], report: Report) -> None:
         """Parse the new and changed files: all but a little in another process, for the GIL."""
-        entries = [(file, self._entry(file)) for file in files]
-        jobs = [(file, entry) for file, entry in entries if not self._is_parsed(entry)]
-        is_quick = sum(stamp(file)[1] for file, _ in jobs) < _QUICK_BYTES
-        if is_quick and not any(may_crash(file) for file, _ in jobs):
-            self._failures.update({job[1]: error for job in jobs if (error := _parse(job))})
+        jobs = [(file, self._cache, _entry(file)) for file in files if not self._is_parsed(file)]
+        is_quick = sum(stamp(file)[1] for file, *_ in jobs) < _QUICK_BYTES
+        if is_quick and not any(may_crash(file) for file, *_ in jobs):
+            self._failures.update({job[2]: error for job in jobs if (error := _parse(job))})
             return
         done = 0
 
@@ -47,7 +43,7 @@ class ParsedFiles:
 
         errors = run_isolated(_parse, jobs, show_progress, processes=1, seconds=SECONDS_A_FILE)
         with closing(errors):
-            for (file, entry), error in zip(jobs, errors, strict=True):
+            for (file, _, entry), error in zip(jobs, errors, strict=True):
                 if isinstance(error, Unreadable):
                     error = crash_error(file)
                 if error:
@@ -56,28 +52,34 @@ class ParsedFiles:
 
     def read(self, file: Path) -> Features:
         """Return what `read_file` would, with memory-mapped values. Label arrays are left empty."""
-        entry = self._entry(file)
-        if error := self._failures.get(entry):
+        if error := self._failures.get(_entry(file)):
             raise error
-        try:
-            checksum, found = _load(file, entry)
-        except LOADING_ERRORS:
-            raise AnnotoolError(f"{file} changed while it was being read.") from None
-        self.checksums[file] = checksum
+        if (loaded := self._load(file)) is None:
+            raise AnnotoolError(f"{file} changed while it was being read.")
+        self.checksums[file], found = loaded
         return found
 
     def keep_only(self, files: Collection[Path]) -> None:
-        for entry in set(self._folder.glob("*")) - set(map(self._entry, files)):
-            shutil.rmtree(entry, ignore_errors=True)
+        self._cache.keep_only(set(map(_entry, files)))
 
-    def _entry(self, file: Path) -> Path:
-        return self._folder / xxhash.xxh3_128_hexdigest(ascii(stamp(file)).encode())
+    def _is_parsed(self, file: Path) -> bool:
+        return _entry(file) in self._failures or self._load(file) is not None
 
-    def _is_parsed(self, entry: Path) -> bool:
-        try:
-            return entry in self._failures or bool(_load(entry, entry))
-        except LOADING_ERRORS:
-            return False
+    def _load(self, file: Path) -> tuple[str, Features] | None:
+        def build(facts: Any, arrays: Arrays) -> tuple[str, Features]:
+            row_names = tuple(facts["row_names"] or ()) or None
+            views = [
+                Matrix(name, values, row_names, file, either_way)
+                for (name, either_way), values in zip(facts["views"], arrays.values(), strict=True)
+            ]
+            labels = [Matrix(name, np.empty((0, 0)), None, file) for name in facts["labels"]]
+            return facts["checksum"], Features(views, labels, facts["notes"])
+
+        return self._cache.load(_entry(file), build)
+
+
+def _entry(file: Path) -> str:
+    return xxhash.xxh3_128_hexdigest(ascii(stamp(file)).encode())
 
 
 def stamp(file: Path) -> tuple[str, int, int, int]:
@@ -89,38 +91,22 @@ def stamp(file: Path) -> tuple[str, int, int, int]:
     return str(file), status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
-def _parse(job: tuple[Path, Path]) -> AnnotoolError | None:
-    file, entry = job
+def _parse(job: tuple[Path, Cache, str]) -> AnnotoolError | None:
+    file, cache, entry = job
     try:
         found = read_file(file)
         with file.open("rb") as content:
             checksum = hashlib.file_digest(content, "sha256").hexdigest()
-        entry.mkdir(parents=True, exist_ok=True)
-        for number, matrix in enumerate(found.views):
-            with replacing(entry / f"{number}.npy") as draft:
-                np.save(draft, matrix.values)
-        index = {
+        facts = {
             "checksum": checksum,
             "row_names": next((matrix.row_names for matrix in found.views), None),
             "views": [(matrix.name, matrix.either_way) for matrix in found.views],
             "labels": [matrix.name for matrix in found.labels],
             "notes": found.notes,
         }
-        with replacing(entry / _INDEX) as draft:
-            draft.write_text(json.dumps(index), encoding="ascii")
+        cache.store(entry, facts, {str(n): matrix.values for n, matrix in enumerate(found.views)})
     except AnnotoolError as error:
         return error
     except OSError as error:
-        return AnnotoolError(f"{file} cannot be copied into {entry.parent}: {error.strerror}.")
+        return AnnotoolError(f"{file} cannot be copied into the cache: {error.strerror}.")
     return None
-
-
-def _load(file: Path, entry: Path) -> tuple[str, Features]:
-    index = json.loads((entry / _INDEX).read_bytes())
-    row_names = tuple(index["row_names"] or ()) or None
-    views = [
-        Matrix(name, np.load(entry / f"{number}.npy", mmap_mode="r"), row_names, file, either_way)
-        for number, (name, either_way) in enumerate(index["views"])
-    ]
-    labels = [Matrix(name, np.empty((0, 0)), None, file) for name in index["labels"]]
-    return index["checksum"], Features(views, labels, index["notes"])

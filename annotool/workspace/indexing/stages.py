@@ -14,6 +14,7 @@ from annotool.progress import Report, silent
 from annotool.workspace.indexing.refreshing import Changes, refresh_files
 from annotool.workspace.location import locate
 from annotool.workspace.transfer.keywords import read_keywords
+from annotool.workspace.watching import announcing
 from annotool.workspace.wording import counted, listed
 from annotool.workspace.workspace import Workspace
 
@@ -59,7 +60,7 @@ def index_in_stages(
         except AnnotoolError as error:
             outcome.problems.append(str(error))
 
-    with _indexing_alone(workspace):
+    with _indexing_alone(workspace), announcing(workspace.location.library, report) as report:
         outcome = _describe(workspace, refresh_files(workspace, report))
         scanned(outcome)
         with stage():

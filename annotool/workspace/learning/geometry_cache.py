@@ -1,20 +1,16 @@
 """The label-free work on the views, kept on disk and extended when photos are added."""
 
-import json
 import logging
-import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
-from uuid import uuid4
+from typing import Any
 
 import numpy as np
 import xxhash
 
-from annotool import __version__
-from annotool.arrays import LOADING_ERRORS, FloatArray
-from annotool.atomic import replacing
+from annotool.arrays import FloatArray
+from annotool.cache import Arrays, Cache
 from annotool.errors import AnnotoolError
 from annotool.models.geometry import Geometry
 from annotool.progress import Report
@@ -22,6 +18,7 @@ from annotool.workspace.workspace import Workspace
 
 _log = logging.getLogger(__name__)
 
+_ENTRY = "geometry"
 # Below this size a fresh start costs little, and gives the same result whatever came before.
 _MIN_PHOTOS_TO_EXTEND = 20_000
 _MAX_GROWTH = 1.25
@@ -45,21 +42,18 @@ def prepared_views(
 
     A new one is cached when the block ends, so that first suggestions need not wait for the disk.
     """
-    folder = workspace.cache / "geometry"
-    cached = known or _load(folder)
+    cache = Cache(workspace.cache)
+    cached = known or cache.load(_ENTRY, _from_cache)
     if cached is not None and cached.signature == workspace.views.signature():
         yield cached
         return
     prepared = _prepare(workspace, cached, report)
     yield prepared
-    # Each geometry gets a new folder, as Windows cannot replace the files that are still mapped.
-    own = folder / uuid4().hex
+    facts = {name: value for name, value in vars(prepared).items() if name != "geometry"}
     try:
-        _save(own, prepared)
+        cache.store(_ENTRY, facts, prepared.geometry.to_arrays())
     except OSError as error:
-        # On a full disk, decisions need the room.
-        shutil.rmtree(own, ignore_errors=True)
-        _log.warning("The geometry was not cached in %s: %s.", folder, error.strerror or error)
+        _log.warning("The geometry was not cached: %s.", error.strerror or error)
 
 
 def _prepare(workspace: Workspace, cached: PreparedViews | None, report: Report) -> PreparedViews:
@@ -93,32 +87,6 @@ def _checksum(views: Sequence[FloatArray], count: int, report: Report) -> str:
     return digest.hexdigest()
 
 
-def _save(own: Path, prepared: PreparedViews) -> None:
-    folder = own.parent
-    own.mkdir(parents=True)
-    arrays = prepared.geometry.to_arrays()
-    for name, array in arrays.items():
-        with replacing(own / f"{name}.npy") as draft:
-            np.save(draft, array, allow_pickle=False)
-    facts = {name: value for name, value in vars(prepared).items() if name != "geometry"}
-    note = {"version": __version__, "folder": own.name, "arrays": list(arrays), "facts": facts}
-    with replacing(folder / "current.json") as draft:
-        draft.write_text(json.dumps(note), encoding="utf-8")
-    for old in folder.iterdir():
-        if old.is_dir() and old != own:
-            shutil.rmtree(old, ignore_errors=True)
-
-
-def _load(folder: Path) -> PreparedViews | None:
-    try:
-        note = json.loads((folder / "current.json").read_text(encoding="utf-8"))
-        if note["version"] != __version__:
-            return None
-        arrays = {
-            name: np.asarray(np.load(folder / note["folder"] / f"{name}.npy", mmap_mode="r"))
-            for name in note["arrays"]
-        }
-        facts = note["facts"] | {"names": tuple(note["facts"]["names"])}
-        return PreparedViews(geometry=Geometry.from_arrays(arrays), **facts)
-    except LOADING_ERRORS:
-        return None
+def _from_cache(facts: Any, arrays: Arrays) -> PreparedViews:
+    geometry = Geometry.from_arrays(arrays)
+    return PreparedViews(geometry=geometry, **facts | {"names": tuple(facts["names"])})

@@ -1,26 +1,20 @@
 """The leading suggestions of the last fit, kept so that a reopened collection has them at once."""
 
-import json
 import logging
 from dataclasses import asdict
-from pathlib import Path
-from zipfile import BadZipFile
+from typing import Any
 
 import numpy as np
 import xxhash
 
-from annotool.arrays import LOADING_ERRORS
-from annotool.atomic import replacing
+from annotool.cache import Arrays, Cache
 from annotool.workspace.learning.suggestions import Suggestions, TagSuggestions, WeightRound
 from annotool.workspace.workspace import Workspace
 
 _log = logging.getLogger(__name__)
 
+_ENTRY = "suggestions"
 _LOWEST_KEPT = 0.1
-
-
-def _path(workspace: Workspace) -> Path:
-    return workspace.cache / "suggestions.npz"
 
 
 def _identity(workspace: Workspace, count: int) -> str:
@@ -37,39 +31,32 @@ def save_suggestions(workspace: Workspace, suggestions: Suggestions) -> None:
         photos.append(kept.astype(np.int32))
         confidences.append(own.confidences[kept])
         tags.append((learned.labels.vocabulary.path(tag), own.threshold, own.calibrated, len(kept)))
-    note = {
+    facts = {
         "count": learned.photo_count,
         "identity": _identity(workspace, learned.photo_count),
         "tags": tags,
         "rounds": [asdict(past) for past in suggestions.rounds],
     }
+    arrays = {"photos": np.concatenate(photos), "confidences": np.concatenate(confidences)}
     try:
-        with replacing(_path(workspace)) as draft:
-            np.savez(
-                draft,
-                note=json.dumps(note),
-                photos=np.concatenate(photos),
-                confidences=np.concatenate(confidences),
-            )
+        Cache(workspace.cache).store(_ENTRY, facts, arrays)
     except OSError as error:
         _log.warning("The suggestions were not cached: %s.", error.strerror or error)
 
 
 def load_suggestions(workspace: Workspace) -> Suggestions:
     """Return the saved suggestions, or none if they are missing, damaged or for other photos."""
-    try:
-        with _path(workspace).open("rb") as file, np.load(file) as stored:
-            note = json.loads(str(stored["note"]))
-            photos, confidences = stored["photos"], stored["confidences"]
-    except (*LOADING_ERRORS, BadZipFile, RuntimeError):  # The last for a strange zip flag.
-        return Suggestions()
-    if note["identity"] != _identity(workspace, note["count"]):
-        return Suggestions()
-    by_tag, start = {}, 0
-    for path, threshold, calibrated, size in note["tags"]:
-        if (tag := workspace.labels.vocabulary.find(tuple(path))) is not None:
-            column = np.zeros(note["count"], np.float32)
-            column[photos[start : start + size]] = confidences[start : start + size]
-            by_tag[tag] = TagSuggestions(column, threshold, calibrated)
-        start += size
-    return Suggestions(by_tag, tuple(WeightRound(**past) for past in note["rounds"]))
+
+    def build(facts: Any, arrays: Arrays) -> Suggestions | None:
+        if facts["identity"] != _identity(workspace, facts["count"]):
+            return None
+        by_tag, start = {}, 0
+        for path, threshold, calibrated, size in facts["tags"]:
+            if (tag := workspace.labels.vocabulary.find(tuple(path))) is not None:
+                column, own = np.zeros(facts["count"], np.float32), slice(start, start + size)
+                column[arrays["photos"][own]] = arrays["confidences"][own]
+                by_tag[tag] = TagSuggestions(column, threshold, calibrated)
+            start += size
+        return Suggestions(by_tag, tuple(WeightRound(**past) for past in facts["rounds"]))
+
+    return Cache(workspace.cache).load(_ENTRY, build) or Suggestions()

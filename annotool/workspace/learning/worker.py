@@ -11,9 +11,9 @@ from annotool.workspace.jobs import Meter, explain_failure
 from annotool.workspace.learning.model_settings import ModelSettings
 from annotool.workspace.learning.suggestion_cache import load_suggestions, save_suggestions
 from annotool.workspace.learning.suggestions import Suggestions
+from annotool.workspace.watching import watching
 from annotool.workspace.workspace import Workspace
 
-_SECONDS_BETWEEN_LOOKS = 0.25
 _IDLE_SECONDS_BEFORE_A_FIT = 1.0
 _MAX_SECONDS_BEFORE_A_FIT = 8.0
 _REST_PER_SECOND_OF_FITTING = 2.0
@@ -31,6 +31,7 @@ class _Request:
 class Worker:
     """Keeps `suggestions` in step with the catalog.
 
+    It sleeps until the catalog changes, here or in another process, or indexing makes progress.
     Decisions that pile up become one quick update. A full fit follows when the curator pauses, or
     after a while if they do not, and updates go on between its blocks. Any thread may call the
     methods. `published` and `failed` are called on the worker's thread.
@@ -47,11 +48,16 @@ class Worker:
         self._failed = failed
         self._wake = threading.Event()
         self._stopping = False
+        self._may_be_outdated = True
         self._attempted: _Request | None = None
         self._updated_for: Labels | None = None
         self._changed_at = self._rested_at = 0.0
         self.thread = threading.Thread(target=self._run, name="annotool-worker", daemon=True)
         workspace.catalog.listeners.append(self._catalog_changed)
+
+    def wake(self) -> None:
+        """Look for changes now. A network share does not announce those of another computer."""
+        self._wake.set()
 
     def refit(self) -> None:
         """Start a full fit now, in place of any that is running."""
@@ -84,23 +90,31 @@ class Worker:
         return _Request(workspace.labels, workspace.views.signature(), settings)
 
     def _run(self) -> None:
-        self._publish(load_suggestions(self._workspace))
-        last_failure = None
-        while not self._stopping:
+        with watching(self._workspace.location.library, self.wake):
+            self._publish(load_suggestions(self._workspace))
+            last_failure = None
+            while not self._stopping:
+                try:
+                    if self._serve():
+                        last_failure = None
+                except Cancelled:
+                    pass
+                except Exception as error:  # noqa: BLE001  Tagging must go on without suggestions.
+                    failure = explain_failure("Learning", error)
+                    if failure != last_failure and not self._stopping:
+                        self._failed(failure)
+                    last_failure = failure
+
+    def _serve(self) -> bool:
+        """Wait for a request or for a fit to fall due, and return whether one was made."""
+        if self._wake.wait(self._seconds_until_a_fit() if self._may_be_outdated else None):
             self._wake.clear()
-            try:
-                self._update()
-                self._workspace.catalog.catch_up()
-                if self._fit_if_due():
-                    last_failure = None
-            except Cancelled:
-                pass
-            except Exception as error:  # noqa: BLE001  Tagging must go on without suggestions.
-                failure = explain_failure("Learning", error)
-                if failure != last_failure and not self._stopping:
-                    self._failed(failure)
-                last_failure = failure
-            self._wake.wait(_SECONDS_BETWEEN_LOOKS)
+            if self._stopping:
+                return False
+            self._may_be_outdated = True
+            self._update()
+            self._workspace.catalog.catch_up()
+        return self._seconds_until_a_fit() == 0 and self._fit_if_outdated()
 
     def _update(self) -> None:
         labels = self._workspace.labels
@@ -108,14 +122,17 @@ class Worker:
             self._updated_for = labels
             self._publish_updated(self.suggestions)
 
-    def _fit_if_due(self) -> bool:
-        now, last = time.monotonic(), self._attempted
-        is_idle = now - self._changed_at > _IDLE_SECONDS_BEFORE_A_FIT
-        is_overdue = now - self._rested_at > _MAX_SECONDS_BEFORE_A_FIT
-        if last is not None and (now < self._rested_at or not (is_idle or is_overdue)):
-            return False
+    def _seconds_until_a_fit(self) -> float:
+        if self._attempted is None:
+            return 0
+        idle = self._changed_at + _IDLE_SECONDS_BEFORE_A_FIT
+        overdue = self._rested_at + _MAX_SECONDS_BEFORE_A_FIT
+        return max(0, max(self._rested_at, min(idle, overdue)) - time.monotonic())
+
+    def _fit_if_outdated(self) -> bool:
+        now, self._may_be_outdated = time.monotonic(), False
         request = self._request()
-        if request == last:
+        if request == self._attempted:
             return False
         meter = self.meter = Meter("Learning")
         self._attempted = request

@@ -6,6 +6,7 @@ import time
 import numpy as np
 import pytest
 
+import annotool
 from annotool.terms import Verdict
 from annotool.workspace.curating import tagging
 from annotool.workspace.learning import fitting
@@ -116,23 +117,41 @@ def test_last_suggestions_come_back_without_what_was_rejected_since(workspace, w
 
 def test_damaged_cache_is_rebuilt(workspace):
     first = fitting.fit(workspace)
+    save_suggestions(workspace, first)
     damaged = shutil.copytree(workspace.folder, workspace.folder.with_name("damaged"))
-    for path in (damaged / ".annotool" / "cache" / "geometry").rglob("*.npy"):
+    for path in (damaged / ".annotool" / "cache").rglob("*.npy"):
         path.write_bytes(path.read_bytes()[:-9])
-    (damaged / ".annotool" / "cache" / "suggestions.npz").write_bytes(b"PK damaged")
     with Workspace(damaged) as reopened:
         assert not load_suggestions(reopened).by_tag
         again = fitting.fit(reopened)
     assert np.allclose(again.by_tag[0].confidences, first.by_tag[0].confidences, atol=1e-4)
 
 
-def test_any_byte_of_a_cached_header_may_be_damaged(workspace):
+def test_cache_that_lacks_a_key_or_is_of_another_version_is_passed_over(workspace):
     save_suggestions(workspace, fitting.fit(workspace))
-    saved = workspace.cache / "suggestions.npz"
-    content = saved.read_bytes()
-    for place in range(len(content) - 200, len(content)):
-        saved.write_bytes(content[:place] + b"U" + content[place + 1 :])
-        load_suggestions(workspace)
+    saved = workspace.cache / "suggestions" / "entry.json"
+    content = saved.read_text()
+    assert load_suggestions(workspace).by_tag
+    for key in ("identity", "count", "tags", "rounds", "photos", "folder", annotool.__version__):
+        saved.write_text(content.replace(f'"{key}"', '"other"'))
+        assert not load_suggestions(workspace).by_tag
+
+
+def test_idle_worker_sleeps_until_features_arrive(workspace, worker, monkeypatch, tmp_path):
+    looks, signature = [], workspace.views.signature
+    time.sleep(0.2)
+    monkeypatch.setattr(workspace.views, "signature", lambda: looks.append(1) or signature())
+    time.sleep(0.6)
+    assert not looks
+    features = np.random.default_rng(0).normal(size=(64, 8))
+    np.savez(tmp_path / "own.npz", own=features, files=workspace.photos.paths.astype(str))
+    with annotool.open_collection(workspace.folder) as other:
+        other.index(tmp_path / "own.npz")
+    wait_until(lambda: "own" in worker.suggestions.learned.views)
+
+
+def test_damaged_array_header_is_passed_over(workspace):
+    fitting.fit(workspace)
     for path in (workspace.cache / "geometry").rglob("*.npy"):
         with path.open("rb+") as file:
             file.seek(10)
@@ -153,4 +172,4 @@ def test_geometry_that_does_not_fit_on_the_disk_leaves_the_room_to_decisions(
     monkeypatch.setattr(np, "save", save_only_one)
     assert fitting.fit(workspace).by_tag
     assert saved
-    assert not list((workspace.cache / "geometry").iterdir())
+    assert not list((workspace.cache / "geometry").glob("*/"))
