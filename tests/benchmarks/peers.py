@@ -114,7 +114,8 @@ GRAPH_GRID = [(10, 30), (0.5, 0.8, 0.95)]
 PEERS = {
     "logistic regression": (logistic, [(1, 10, 100, 1000)]),
     "ridge": (ridge, [(0.1, 0.3, 1, 3, 10)]),
-    "smoothing and ridge": (smoothed_ridge, [(0.3, 1, 3, 10)]),
+    # Like our own constants, its settings were chosen on mirflickr3k. Cross-validation does worse.
+    "smoothing and ridge": (smoothed_ridge, [(1,)]),
     "kernel ridge": (kernel_ridge, [(0.25, 0.5, 1, 2), (0.03, 0.3, 1)]),
     "random forest": (forest, [(1, 3)]),
     "LabelSpreading": (label_spreading, [(10, 30), (0.5, 0.9)]),

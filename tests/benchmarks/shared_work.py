@@ -46,15 +46,16 @@ class SharedWork:
 
     @cached_property
     def smoothed(self):
-        """The features beside S: ten steps of S = 0.8 A S + 0.2 Z on their 64 principal axes Z.
+        """The features beside 2 S: ten steps of S = 0.8 A S + 0.2 Z on their 64 principal axes Z.
 
-        A is the mean over a photo's 20 nearest neighbours. Both halves have rows of length 1.
+        A is the mean over a photo's links: to its 20 nearest, and from those that it is near to.
         """
-        start = smooth = PCA(64, random_state=0).fit_transform(self.features)
-        mean = kneighbors_graph(normalize(start), 20) / 20
+        start = smooth = normalize(PCA(64, random_state=0).fit_transform(self.features))
+        links = kneighbors_graph(start, 20)
+        mean = normalize(links + links.T, "l1")
         for _ in range(10):
             smooth = 0.8 * (mean @ smooth) + 0.2 * start
-        return np.hstack([self.features, normalize(smooth)]).astype(np.float32)
+        return np.hstack([self.features, 2 * smooth]).astype(np.float32)
 
     def _graph(self, kind, k):
         """Return symmetric sparse weights: `gaussian`, `lle` or `l2`, from k neighbours a photo."""
