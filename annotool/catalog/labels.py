@@ -65,7 +65,7 @@ class Labels:
         """
         verdicts = self.verdicts(photos, tags)
         if len(self.guesses()):
-            verdicts[verdicts != self._without_guesses.verdicts(photos, tags)] = Verdict.UNKNOWN
+            verdicts[verdicts != self.without_guesses.verdicts(photos, tags)] = Verdict.UNKNOWN
         return verdicts
 
     def sources(self, photos: ArrayLike | None = None, tags: ArrayLike | None = None) -> IntArray:
@@ -191,6 +191,7 @@ class Labels:
         return by_threshold & log.is_latest() if by_threshold.any() else by_threshold
 
     @cached_property
-    def _without_guesses(self) -> "Labels":
+    def without_guesses(self) -> "Labels":
+        """The labels as they would be if the unconfirmed accepts by threshold were withdrawn."""
         values = np.where(self._is_guess, CLEARED, self.decisions.values)
         return replace(self, decisions=replace(self.decisions, values=values))

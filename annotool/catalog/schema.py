@@ -129,6 +129,16 @@ UPDATE tags SET uid = digest(
     (SELECT json_array(id, parent, name) FROM tag_versions WHERE tag = tags.id ORDER BY id)
 );
 CREATE UNIQUE INDEX tags_by_uid ON tags (uid);
+
+-- The curator calls a tag finished. A row with no figures reopens it.
+CREATE TABLE finishes (
+    action INTEGER NOT NULL REFERENCES actions,
+    tag INTEGER NOT NULL REFERENCES tags,
+    found INTEGER,
+    left_low INTEGER,
+    left_high INTEGER,
+    photo_count INTEGER
+);
 """
 
 MIGRATIONS: tuple[str, ...] = (_FIRST, _SECOND)

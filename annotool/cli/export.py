@@ -8,7 +8,7 @@ import click
 from annotool.cli.console import destination, opened, output
 from annotool.cli.options import folder_argument, library_option, output_option
 
-_ONE_FILE = ("csv", "pairs", "keywords", "jsonl")
+_ONE_FILE = ("csv", "pairs", "decisions", "keywords", "jsonl")
 _WITH_THE_PHOTOS = ("xmp", "embedded")
 
 
@@ -18,10 +18,12 @@ _WITH_THE_PHOTOS = ("xmp", "embedded")
     "--format",
     "form",
     type=click.Choice(_ONE_FILE + _WITH_THE_PHOTOS, case_sensitive=False),
-    help="file,tags (the default); file,tag,verdict; a Lightroom keyword list; a full backup; "
+    help="file,tags (the default); file,tag,verdict,source; the same with date, confidence and "
+    "author; a Lightroom keyword list; a full backup; "
     "sidecars; or keywords in the photos themselves, through ExifTool.",
 )
 @output_option
+@click.option("--no-guesses", is_flag=True, help="Leave out the bulk accepts that nobody checked.")
 @click.option("--dry-run", is_flag=True, help="For xmp and embedded: list the changes only.")
 @click.option("--yes", is_flag=True, help="For embedded: do not ask before changing photos.")
 @library_option
@@ -29,6 +31,7 @@ def export(
     folder: Path,
     form: str | None,
     output_file: Path | None,
+    no_guesses: bool,
     dry_run: bool,
     yes: bool,
     library: Path | None,
@@ -50,6 +53,6 @@ def export(
 
     with opened(folder, library) as collection:
         if form not in _WITH_THE_PHOTOS:
-            collection.export(destination(output_file), form)
+            collection.export(destination(output_file), form, guesses=not no_guesses)
         elif outcome := collection.export_keywords(embed=form == "embedded", confirm=confirm):
             sys.exit(1 if outcome.problems else 0)

@@ -29,6 +29,7 @@ _TAGS = (
 _ONE_TAG = ("tag", "keyword", "label", "class")
 _VERDICT = ("verdict", "decision")
 _CONFIDENCE = ("confidence", "probability", "score")
+_GUESS = ("threshold", "guess")
 _YES = re.compile(r"yes|y|true|x|\+?1([.,]0+)?(e[+-]?0+)?", re.IGNORECASE)
 _NO = re.compile(r"no|n|false|0([.,]0+)?(e[+-]?0+)?", re.IGNORECASE)
 _BLANK = re.compile(r"|nan|na|#?n/a", re.IGNORECASE)
@@ -136,17 +137,21 @@ class _Reading:
         self._has_confidences = bool(confidence_columns)
         if self._has_confidences and not verdict_columns:
             raise self._suggestions()
-        self._note_unread(others)
+        source_columns = _columns(self._header, ["source"]) if verdict_columns else []
+        self._note_unread([column for column in others if column not in source_columns])
 
         for line, cells in rows:
             file = self._file(cells)
             verdict = (
                 self._mark(line, cells, verdict_columns[0]) if verdict_columns else Verdict.YES
             )
+            is_guess = any(cells[column].casefold() in _GUESS for column in source_columns)
+            # A guess that was turned into a no in a spreadsheet has been looked at.
+            source = Source.THRESHOLD if is_guess and verdict == Verdict.YES else Source.IMPORTED
             if verdict != Verdict.UNKNOWN:
                 for column in tag_columns:
                     for tag in self._tags_of(line, cells[column]):
-                        self._decisions.extend((file, tag, verdict, Source.IMPORTED))
+                        self._decisions.extend((file, tag, verdict, source))
         if self._has_confidences and self._files and not self._decisions:
             raise self._suggestions()
         cells_read = "\n".join(self._tags_in_cell)

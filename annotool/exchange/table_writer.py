@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import cache
 from typing import TextIO
 
 import numpy as np
 
 from annotool.arrays import FloatArray, IntArray
 from annotool.exchange.spelling import guard, spell_tag, spell_tags
-from annotool.terms import TagPath, Verdict
+from annotool.terms import Source, TagPath, Verdict
 
 _BLOCK_ROWS = 65_536
+_SOURCES = np.array([source.name.lower() for source in Source])
 # Semicolons are quoted too: where they are the list separator, a spreadsheet splits at them.
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
 
@@ -24,7 +26,7 @@ def write_tags(out: TextIO, photos: Iterable[tuple[str, Iterable[TagPath]]]) -> 
 class PairWriter:
     """Writes a row for each (photo, tag) pair, in as many calls as the caller likes.
 
-    The header is `file,tag` and then `columns`: "verdict", "confidence" or both, in that order.
+    The header is `file,tag` and then `columns`, which are in the order of `write`'s keywords.
     """
 
     def __init__(
@@ -41,11 +43,15 @@ class PairWriter:
         tag_indices: IntArray,
         *,
         verdicts: IntArray | None = None,
+        sources: IntArray | None = None,
+        times: FloatArray | None = None,
         confidences: FloatArray | None = None,
+        authors: Sequence[str] | None = None,
         digits: int = 4,
     ) -> None:
         """Write one row for each position of the arrays, which all have the same length.
 
+        `times` are written as UTC, and a confidence of NaN as nothing.
         `digits` counts significant digits: 9 tell any two float32 values apart.
         """
         for start in range(0, len(file_indices), _BLOCK_ROWS):
@@ -55,9 +61,22 @@ class PairWriter:
             if verdicts is not None:
                 row += ",%s"
                 columns.append(np.where(verdicts[block] == Verdict.YES, "yes", "no"))
+            if sources is not None:
+                row += ",%s"
+                columns.append(_SOURCES[sources[block]])
+            if times is not None:
+                row += ",%s"
+                columns.append(np.datetime_as_string(times[block].astype("M8[s]"), timezone="UTC"))
             if confidences is not None:
-                row += f",%.{digits}g"
-                columns.append(confidences[block])
+                shown, number = confidences[block], f"%.{digits}g"
+                gaps = np.isnan(shown)
+                row += ",%s" if gaps.any() else f",{number}"
+                columns.append(
+                    np.where(gaps, "", np.char.mod(number, shown)) if gaps.any() else shown
+                )
+            if authors is not None:
+                row += ",%s"
+                columns.append(np.array(list(map(cache(_cell), authors[block]))))
             cells = np.stack(columns, axis=1, dtype=object)
             self._out.write((row + "\n") * len(cells) % tuple(cells.ravel().tolist()))
 

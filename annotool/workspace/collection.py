@@ -271,15 +271,20 @@ class Collection:
         self._say(imported.messages(None) if dry_run else imported.messages())
         return imported
 
-    def export(self, output: AnyPath | TextIO, format: str | None = None) -> None:
-        """Write `csv`, `pairs`, `keywords` or `jsonl`; by default `csv`, or a `.jsonl`'s own."""
+    def export(
+        self, output: AnyPath | TextIO, format: str | None = None, *, guesses: bool = True
+    ) -> None:
+        """Write `csv`, `pairs`, `decisions`, `keywords` or `jsonl`.
+
+        The default is `csv`, or a `.jsonl`'s own. guesses: include the unchecked bulk accepts.
+        """
         from annotool.workspace.transfer import exporting
 
         is_backup = isinstance(output, str | PathLike) and Path(output).suffix.lower() == ".jsonl"
         form = _choice(exporting.Format, format or ("jsonl" if is_backup else "csv"))
         self.workspace.catalog.catch_up()
         with self._writing(output) as out:
-            exporting.export(self.workspace, out, form)
+            exporting.export(self.workspace, out, form, guesses=guesses)
 
     def export_keywords(
         self, *, embed: bool = False, confirm: Callable[[list[str]], bool] = lambda _: True

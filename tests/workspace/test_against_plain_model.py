@@ -210,7 +210,7 @@ class Sittings(RuleBasedStateMachine):
         tags = [labels.vocabulary.find(model.path(tag)) for tag in model.names]
         out = io.StringIO()
         export(workspace, out, Format.PAIRS)
-        assert set(out.getvalue().splitlines()[1:]) == {
+        assert {line.rpartition(",")[0] for line in out.getvalue().splitlines()[1:]} == {
             f"{self.files[photo]},{'|'.join(model.path(tag))},{word.verdict.name.lower()}"
             for photo in PHOTOS
             for tag, word in model.standing(photo).items()

@@ -12,6 +12,7 @@ from annotool.arrays import IntArray
 from annotool.catalog.labels import Labels, as_ids
 from annotool.catalog.ledger import Ledger
 from annotool.catalog.photos import PhotoId
+from annotool.catalog.provenance import read_provenance
 from annotool.catalog.rules import with_ancestors
 from annotool.catalog.vocabulary import TagId, Vocabulary
 from annotool.exchange.decision_lines import decision_lines
@@ -31,7 +32,9 @@ class Format(Enum):
     CSV = "csv"
     """`file,tags`: a row for each photo."""
     PAIRS = "pairs"
-    """`file,tag,verdict`: a row for each explicit yes and no."""
+    """`file,tag,verdict,source`: a row for each explicit yes and no."""
+    DECISIONS = "decisions"
+    """The same, with `date,confidence,author`."""
     KEYWORD_LIST = "keywords"
     """The vocabulary as a Lightroom keyword list."""
     JSON_LINES = "jsonl"
@@ -48,31 +51,48 @@ def export_file(
     form: Format,
     photos: ArrayLike | None = None,
     report: Report = silent,
+    *,
+    guesses: bool = True,
 ) -> None:
     """Export to a file, which appears only if all of it was written and nobody cancelled."""
     stage = f"Writing {path.name}"
     with create_text(path) as out:
         report(stage, 0, 0)
-        export(workspace, out, form, photos)
+        export(workspace, out, form, photos, guesses=guesses)
         report(stage, 1, 1)
 
 
 def export(
-    workspace: Workspace, out: TextIO, form: Format, photos: ArrayLike | None = None
+    workspace: Workspace,
+    out: TextIO,
+    form: Format,
+    photos: ArrayLike | None = None,
+    *,
+    guesses: bool = True,
 ) -> None:
-    """Export the given photos, or all in the workspace's folder, in order of path."""
+    """Export the given photos, or all in the workspace's folder, in order of path.
+
+    guesses: include the accepts by threshold that nobody has looked at.
+    """
     chosen = _chosen(workspace, photos, form)
-    labels = workspace.labels
+    labels = workspace.labels if guesses else workspace.labels.without_guesses
     vocabulary = labels.vocabulary
     names = [workspace.name(photo) for photo in paced(chosen.tolist())]
     if form is Format.CSV:
         tags = public_tags(labels, chosen)
         write_tags(out, paced(zip(names, tags.values(), strict=True)))
-    elif form is Format.PAIRS:
-        decisions = _in_order(_public(labels, chosen), chosen, vocabulary)
-        paths = [vocabulary.path(tag) for tag in vocabulary]
-        writer = PairWriter(out, names, paths, ["verdict"])
-        writer.write(decisions[:, 0], decisions[:, 1], verdicts=decisions[:, 2])
+    elif form in (Format.PAIRS, Format.DECISIONS):
+        public = _public(labels, chosen)
+        rows, columns = _positions(public.photos, chosen), _positions(public.tags, vocabulary.ids)
+        order = np.lexsort((columns, rows))
+        public, header, more = public[order], ["verdict", "source"], {}
+        if form is Format.DECISIONS:
+            header += ["date", "confidence", "author"]
+            more = vars(read_provenance(workspace.catalog.database, public))
+        writer = PairWriter(out, names, [vocabulary.path(tag) for tag in vocabulary], header)
+        writer.write(
+            rows[order], columns[order], verdicts=public.values, sources=public.sources, **more
+        )
     elif form is Format.KEYWORD_LIST:
         wanted = vocabulary.ids
         if photos is not None:

@@ -172,7 +172,9 @@ def test_a_name_that_fits_two_photos_or_shares_one_tags_none(tmp_path, annotool,
     with_files(folder, [("x/a.jpg", "1"), ("y/a.jpg", "2"), ("b.jpg", "3"), ("c.jpg", "4")]).close()
     table = "file,tags\na.jpg,sea\n2019/b.jpg,sea\n2020/b.jpg,sky\n2020/c.jpg,sun\n"
     assert "3 names could mean more than one photo" in bring_in(table, folder=folder)
-    assert annotool("export", folder, "--format", "pairs").stdout.split()[1:] == ["c.jpg,sun,yes"]
+    assert annotool("export", folder, "--format", "pairs").stdout.split()[1:] == [
+        "c.jpg,sun,yes,imported"
+    ]
 
 
 def test_folder_names_become_tags(tmp_path, annotool):
