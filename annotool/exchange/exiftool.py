@@ -1,17 +1,29 @@
-"""Embedding keywords through ExifTool, which rewrites a file without harming the rest of it."""
+"""Reading and rewriting metadata through ExifTool (exiftool.org)."""
 
+import json
 import re
 import shutil
 import subprocess
-from collections.abc import Iterator, Mapping
+from base64 import b64decode, b64encode
+from contextlib import ExitStack, suppress
+from functools import cached_property
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, TypeAlias
 
 from annotool.errors import AnnotoolError
-from annotool.exchange.keyword_fields import Fields
 
-# Camera RAW files and videos keep their sidecars, which is where other programs look.
-_WRITABLE = re.compile(r"\.(jpe?g|jpe|jfif|png|tiff?|dng|psd|webp|hei[cf]|hif|avif)", re.IGNORECASE)
-_END = "{annotool}"
+Value: TypeAlias = Any
+"""Text, bytes that are not text, or a list or dict of values."""
+
+Metadata: TypeAlias = dict[str, list[Value]]
+"""The entries of each field, by `Group:Name`, over all the copies of it that a file has."""
+
+_READY = b"{ready}"
+# With the character set of IPTC given as UTF-8, its bytes pass through unconverted.
+_ALWAYS = ("-n", "-charset", "filename=utf8", "-charset", "iptc=utf8", "-api", "LargeFileSupport=1")
+_READ = ("-json", "-G1:4", "-a", "-u", "-b", "-e", "-struct", "-all", "-xmp")
+_UNREAD = ("--System:all", "--MediaData")
 
 
 def find_exiftool() -> str:
@@ -21,51 +33,102 @@ def find_exiftool() -> str:
     raise AnnotoolError("Embedding keywords needs ExifTool (exiftool.org), which is not installed.")
 
 
-def can_embed(path: Path) -> bool:
-    return bool(_WRITABLE.fullmatch(path.suffix))
+class Refused(AnnotoolError):
+    """ExifTool wrote nothing. The message is its reason."""
 
 
-def embed(files: Mapping[Path, Fields]) -> dict[Path, str]:
-    """Set these fields in each file, and return a sentence for each file that was not written."""
-    failures = {}
-    for path in files:
-        try:
-            # ExifTool replaces the file, which would get round its being read-only.
-            path.open("rb+").close()
-        except OSError as error:
-            failures[path] = f"{path} cannot be written: {error.strerror}."
-    paths = [path for path in files if path not in failures]
-    if not paths:
-        return failures
-    arguments = "".join(_line(word) for path in paths for word in _command(path, files[path]))
-    finished = subprocess.run(
-        # An empty -config keeps a user's own settings from changing what the fields mean.
-        [find_exiftool(), "-config", "", "-@", "-"],
-        input=arguments.removesuffix(_line("-execute")).encode(errors="surrogateescape"),
-        capture_output=True,
-        check=False,
-        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-    )
-    answers = iter(finished.stderr.decode(errors="replace").split(_END)[:-1])
-    for path in paths:
-        answer = next(answers, "Error: it stopped early")
-        if error_line := re.search(r"^Error:? (.*?)(?: - .*)?\r?$", answer, re.MULTILINE):
-            failures[path] = f"ExifTool did not write {path}: {error_line[1]}."
-    return failures
+class ExifTool:
+    """One ExifTool process, started when first needed. It writes only to a temporary folder."""
+
+    def __init__(self) -> None:
+        self._stack = ExitStack()
+
+    def close(self) -> None:
+        with suppress(OSError):
+            self._stack.close()
+
+    @cached_property
+    def _folder(self) -> Path:
+        return Path(self._stack.enter_context(TemporaryDirectory(prefix="annotool-")))
+
+    @cached_property
+    def _process(self) -> subprocess.Popen[bytes]:
+        process = subprocess.Popen(
+            # An empty -config keeps a user's own settings from changing what the fields mean.
+            [find_exiftool(), "-config", "", "-stay_open", "True", "-@", "-"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self._stack.enter_context((self._folder / "errors").open("ab")),
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        )
+        self._stack.enter_context(process)
+        self._stack.callback(process.kill)
+        return process
+
+    def read(self, path: Path) -> Metadata:
+        """Return all that ExifTool finds in a file, with its warnings under `ExifTool:`."""
+        answer, _ = self._run(*_READ, *_UNREAD, str(path.resolve()))
+        found = json.loads(answer or "[{}]", parse_int=str, parse_float=str)[0]
+        found.pop("SourceFile", None)
+        metadata: Metadata = {}
+        for name, value in found.items():
+            entries = metadata.setdefault(re.sub(r":Copy\d+:", ":", name), [])
+            entries += _decoded(value if isinstance(value, list) else [value])
+        return metadata
+
+    def rewrite(self, path: Path, values: Metadata) -> Path:
+        """Return a copy of a file with these fields set, which lasts until the next call.
+
+        A field with no entries is deleted.
+        """
+        copy, listed = self._folder / "copy", self._folder / "values.json"
+        copy.unlink(missing_ok=True)
+        given = {name: _encoded(value) for name, value in values.items() if value}
+        listed.write_text(json.dumps([given]), "ascii")
+        deletions = [f"-{name}=" for name, value in values.items() if not value]
+        _, errors = self._run(*deletions, f"-json={listed}", "-o", str(copy), str(path.resolve()))
+        if not copy.exists():
+            reasons = re.findall(
+                r"^(?:Error|Warning): (?:\[minor] )?(.*?)(?: - .*)?$", errors, re.M
+            )
+            raise Refused(reasons[-1] if reasons else "it gave no reason")
+        return copy
+
+    def _run(self, *arguments: str) -> tuple[bytes, str]:
+        """Return the output of one command, and its messages."""
+        assert self._process.stdin and self._process.stdout
+        start = (self._folder / "errors").stat().st_size
+        lines = "".join(map(_line, (*_ALWAYS, *arguments, "-execute")))
+        with suppress(OSError):
+            self._process.stdin.write(lines.encode(errors="surrogateescape"))
+            self._process.stdin.flush()
+        answer: list[bytes] = []
+        for line in self._process.stdout:
+            if line.rstrip() == _READY:
+                with (self._folder / "errors").open(encoding="utf-8", errors="replace") as errors:
+                    errors.seek(start)
+                    return b"".join(answer), errors.read()
+            answer.append(line)
+        raise AnnotoolError("ExifTool stopped unexpectedly.")
 
 
-def _command(path: Path, fields: Fields) -> Iterator[str]:
-    for field, entries in fields.items():
-        for entry in entries or [""]:
-            yield f"-{field.value}={_escape(entry)}"
-    # Resolved, so that a link's target is written, and so that no name looks like an option.
-    yield from ("-E", "-overwrite_original", "-charset", "filename=utf8", str(path.resolve()))
-    yield from ("-echo4", _END, "-execute")
+def _decoded(value: Value) -> Value:
+    if isinstance(value, list):
+        return list(map(_decoded, value))
+    if isinstance(value, dict):
+        return {name: _decoded(item) for name, item in value.items()}
+    if isinstance(value, bool):
+        return json.dumps(value)
+    return b64decode(value[7:]) if re.fullmatch(r"base64:[\w+/]*=*", value or "") else value
 
 
-def _escape(text: str) -> str:
-    """Spell all but letters and digits as HTML references, which `-E` undoes."""
-    return re.sub(r"[^A-Za-z0-9]", lambda match: f"&#{ord(match[0])};", text)
+def _encoded(value: Value) -> Value:
+    """Base 64 takes any text or bytes past ExifTool's parsing."""
+    if isinstance(value, list):
+        return list(map(_encoded, value))
+    if isinstance(value, dict):
+        return {name: _encoded(item) for name, item in value.items()}
+    return "base64:" + b64encode(value.encode() if isinstance(value, str) else value).decode()
 
 
 def _line(argument: str) -> str:

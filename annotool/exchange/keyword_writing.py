@@ -1,11 +1,13 @@
 """Planning and making the changes that put a photo's tags in its sidecars or its own file."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
+from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from annotool.errors import AnnotoolError
-from annotool.exchange import exiftool
+from annotool.exchange.embedding import Embedding, Unsafe, can_embed, embed, rehearse
+from annotool.exchange.exiftool import ExifTool
 from annotool.exchange.keyword_fields import Fields, spell_fields, tags_by_field
 from annotool.exchange.keyword_files import (
     Batch,
@@ -32,6 +34,7 @@ class Change:
     place: Place
     stamp: str
     fields: Fields
+    embedding: Embedding | None = None
 
     @property
     def is_new(self) -> bool:
@@ -45,7 +48,18 @@ class Wanted:
     batch: Batch
     tags: Mapping[int, list[TagPath]]
     categories: Collection[TagPath]
+    private: Collection[TagPath]
     embed: bool
+
+
+@dataclass
+class Planned:
+    """The changes that are needed, and a sentence for each file that cannot have its own."""
+
+    changes: list[Change] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    unsafe: list[str] = field(default_factory=list)
+    """The photos that get a sidecar in place of embedding."""
 
 
 @dataclass
@@ -57,56 +71,72 @@ class Written:
     problems: list[str] = field(default_factory=list)
 
 
-def plan_changes(wanted: Wanted) -> tuple[list[Change], list[str]]:
-    """Return the changes that are needed, and why some files cannot have theirs."""
-    changes, problems = [], []
-    for files in wanted.batch.photos():
-        for file in files if files[0].row.photo in wanted.tags else ():
-            for place, path in _targets(file, wanted.embed):
+def plan_changes(wanted: Wanted) -> Planned:
+    """Existing sidecars are updated when embedding too, or they would hide the new keywords."""
+    planned = Planned()
+    photos = [files for files in wanted.batch.photos() if files[0].row.photo in wanted.tags]
+    with closing(ExifTool()) as exiftool:
+        for file in (file for files in photos for file in files):
+            sidecars = [item for item in file.paths.items() if item[0] is not Place.EMBEDDED]
+            if not (wanted.embed and _plan_embedding(exiftool, file, wanted, planned)):
+                sidecars = sidecars or [file.new_sidecar]
+            for place, path in sidecars:
                 try:
                     if change := _change(file, place, path, wanted):
-                        changes.append(change)
+                        planned.changes.append(change)
                 except AnnotoolError as error:
-                    problems.append(str(error))
-    return changes, problems
+                    planned.problems.append(str(error))
+    return planned
 
 
 def make_changes(job: tuple[list[Change], Mapping[int, FileRow]]) -> Written:
     """Make the changes, given their files' rows by id. One that fails does not stop the rest."""
     changes, rows = job
-    failures = {
-        change.path: f"{change.path} was changed by another program meanwhile: write it again."
-        for change in changes
-        if stamp_of(change.path) != change.stamp
-    }
-    inside = [c for c in changes if c.place is Place.EMBEDDED and c.path not in failures]
-    failures |= exiftool.embed({change.path: change.fields for change in inside})
-    written = Written(problems=list(failures.values()))
+    written = Written()
     memories = {change.file: Memory.of(rows[change.file]) for change in changes}
-    for change in changes:
-        if change.path in failures:
-            continue
-        try:
-            if change.place is not Place.EMBEDDED:
-                Sidecar(change.path).write(change.fields)
-        except AnnotoolError as error:
-            written.problems.append(str(error))
-            continue
-        written.count += 1
-        memories[change.file].keywords[change.place] = keywords_in(change.fields)
-        memories[change.file].stamps[change.place] = stamp_of(change.path)
+    with closing(ExifTool()) as exiftool:
+        for change in changes:
+            try:
+                if change.embedding:
+                    embed(exiftool, change.path, change.embedding)
+                elif stamp_of(change.path) == change.stamp:
+                    Sidecar(change.path).write(change.fields)
+                else:
+                    raise AnnotoolError(
+                        f"{change.path} was changed by another program meanwhile: write it again."
+                    )
+            except AnnotoolError as error:
+                written.problems.append(str(error))
+                continue
+            written.count += 1
+            memories[change.file].keywords[change.place] = keywords_in(change.fields)
+            memories[change.file].stamps[change.place] = stamp_of(change.path)
     written.rows = [memory.stored_in(rows[file]) for file, memory in memories.items()]
     return written
 
 
-def _targets(file: LocatedFile, embed: bool) -> Iterator[tuple[Place, Path]]:
-    """Existing sidecars are updated when embedding too, or they would hide the new keywords."""
-    sidecars = [item for item in file.paths.items() if item[0] is not Place.EMBEDDED]
-    yield from sidecars
-    if embed and exiftool.can_embed(file.paths[Place.EMBEDDED]):
-        yield Place.EMBEDDED, file.paths[Place.EMBEDDED]
-    elif not sidecars:
-        yield file.new_sidecar
+def _plan_embedding(
+    exiftool: ExifTool, file: LocatedFile, wanted: Wanted, planned: Planned
+) -> bool:
+    """Add the change to a photo's own file to the plan, and tell whether that file will do."""
+    path, stamp = file.paths[Place.EMBEDDED], file.stamps[Place.EMBEDDED]
+    tags = wanted.tags[file.row.photo]
+    if not can_embed(path):
+        return False
+    if stamp != Memory.of(file.row).stamps[Place.EMBEDDED]:
+        planned.unsafe.append(f"{path}: it has keywords that have not been read yet.")
+        return False
+    try:
+        found = rehearse(exiftool, path, tags, wanted.categories, wanted.private)
+    except Unsafe as reason:
+        planned.unsafe.append(f"{path}: {reason}.")
+        return False
+    if found:
+        where = file.row.id, Place.EMBEDDED, stamp
+        planned.changes.append(
+            Change(path, found.added, found.removed, *where, found.fields, found)
+        )
+    return True
 
 
 def _change(file: LocatedFile, place: Place, path: Path, wanted: Wanted) -> Change | None:
@@ -116,16 +146,13 @@ def _change(file: LocatedFile, place: Place, path: Path, wanted: Wanted) -> Chan
         raise AnnotoolError(f"{path} has keywords that have not been read yet.")
     tags = wanted.tags[file.row.photo]
     fields = spell_fields(tags, present, wanted.categories)
-    by_field = tags_by_field(present)
     # A sidecar with no keywords lets the embedded ones show through.
-    shown = keywords_in(present) if by_field else memory.keywords.get(Place.EMBEDDED, {})
+    shown = (
+        keywords_in(present) if tags_by_field(present) else memory.keywords.get(Place.EMBEDDED, {})
+    )
     old, new = set(map(path_key, shown)), set(map(path_key, tags))
-    if old == new:
-        if all(set(entries) == set(present.get(name, ())) for name, entries in fields.items()):
-            return None
-        # An original is not rewritten merely to spell the same tags in one more field.
-        if place is Place.EMBEDDED and all(set(map(path_key, v)) == new for v in by_field.values()):
-            return None
+    if old == new and all(set(now) == set(present.get(name, ())) for name, now in fields.items()):
+        return None
     added = [tag for tag in tags if path_key(tag) not in old]
     removed = [tag for tag in shown if path_key(tag) not in new]
     return Change(path, added, removed, file.row.id, place, file.stamps[place], fields)

@@ -8,7 +8,6 @@ import tempfile
 from pathlib import Path
 
 from annotool.errors import AnnotoolError
-from annotool.exchange import exiftool
 from annotool.exchange.keyword_fields import Field, spell_fields
 from annotool.exchange.keyword_files import Place, keywords_in
 from annotool.exchange.keyword_merge import read_fields
@@ -95,11 +94,6 @@ def main():
             Sidecar(path).write(fields[path])
         faults += compare_writing("Sidecars", sidecars, before)
 
-        inside = {path: fields[path] for path in fields if exiftool.can_embed(path)}
-        failures = exiftool.embed(inside)
-        for failure in failures.values():
-            print(f"  refused: {failure}")
-        faults += compare_writing("Embedding", inside.keys() - failures.keys(), before)
         os.chdir(photos)
     sys.exit(bool(faults))
 

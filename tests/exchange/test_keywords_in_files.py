@@ -4,7 +4,6 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from annotool.errors import AnnotoolError
-from annotool.exchange import exiftool
 from annotool.exchange.embedded import read_embedded
 from annotool.exchange.keyword_fields import Field, spell_fields
 from annotool.exchange.keyword_files import keywords_in
@@ -146,22 +145,3 @@ def test_face_regions_and_edit_history_survive_a_write(tmp_path):
     assert now["XMP-lr:HierarchicalSubject"] == ["Places|Rome", "007", "darktable|format|jpg"]
     assert now["XMP-digiKam:TagsList"] == ["Places/Rome", "007"]
     assert now["XMP-microsoft:LastKeywordXMP"] == ["Places/Rome", "007"]
-
-
-@needs_exiftool
-def test_embedding_writes_hard_names_and_reports_each_failure(tmp_path):
-    first = save_with_iptc(tmp_path / "-a é.jpg", [b"stale"], xmp=xmp(FACES_AND_HISTORY))
-    broken, last = tmp_path / "broken.jpg", save_photo(tmp_path / "c.png")
-    broken.write_bytes(b"not a photo")
-    pixels = Image.open(first).tobytes()
-    fields = spell_fields(HARD_NAMES, read_embedded(first))
-
-    failures = exiftool.embed({first: fields, broken: fields, last: spell_fields(HARD_NAMES, {})})
-
-    assert list(failures) == [broken]
-    for path in (first, last):
-        assert set(keywords_in(read_embedded(path))) == set(HARD_NAMES)
-    assert {"Cão", "AC/DC"} < set(read_embedded(first)[Field.IPTC])
-    assert "stale" not in read_embedded(first)[Field.IPTC]
-    assert Image.open(first).tobytes() == pixels
-    assert len(list(tmp_path.iterdir())) == 3

@@ -36,6 +36,10 @@ LIGHTROOM_CAVEAT = (
     "Lightroom reads sidecars only for camera RAW files and ignores those of JPEGs: "
     "to see a JPEG's tags there, embed them."
 )
+KEPT_DATES = (
+    "The photos keep their dates, so other programs may not notice: in digiKam, choose Album › "
+    "Reread Metadata From Files."
+)
 _HAS_WRITTEN = "has written sidecars"
 _SECONDS_PER_BATCH = 3600
 _Job = TypeVar("_Job")
@@ -81,10 +85,12 @@ class Plan:
 class Outcome:
     written: int
     problems: list[str]
+    embedded: bool = False
 
     def messages(self) -> list[str]:
         failures = listed(self.problems, "file", "could not be written")
-        return [f"Wrote {counted(self.written, 'file')}.", *failures]
+        advice = [KEPT_DATES] if self.embedded else []
+        return [f"Wrote {counted(self.written, 'file')}.", *advice, *failures]
 
 
 def has_written(workspace: Workspace) -> bool:
@@ -96,7 +102,9 @@ def describe(workspace: Workspace, change: Change) -> str:
     """Return a line of the preview: `a.jpg.xmp: add beach;sea, remove lake`."""
     edits = {"add": change.added, "remove": change.removed}
     what = ", ".join(f"{verb} {spell_tags(tags)}" for verb, tags in edits.items() if tags)
-    return f"{change.path.relative_to(workspace.folder).as_posix()}: {what or 'the same tags'}"
+    remarks = "".join(f" ({text})" for text in change.embedding.remarks) if change.embedding else ""
+    name = change.path.relative_to(workspace.folder).as_posix()
+    return f"{name}: {what or 'the same tags'}{remarks}"
 
 
 def plan_writing(
@@ -126,17 +134,20 @@ def plan_writing(
         chosen = np.arange(labels.photo_count) if photos is None else distinct(as_ids(photos))
         tags = public_tags(labels, chosen)
         categories = {vocabulary.path(tag.id) for tag in vocabulary.values() if tag.category}
+        private = [vocabulary.path(tag) for tag in vocabulary if vocabulary.is_private(tag)]
         jobs = [
-            Wanted(batch, wanted, categories, embed)
+            Wanted(batch, wanted, categories, private, embed)
             for batch in batches
             if (wanted := {row.photo: tags[row.photo] for row in batch.rows if row.photo in tags})
         ]
         isolate = embed or len(jobs) > 1
         results = list(_run(plan_changes, jobs, isolate, "Comparing keywords", report))
+    unsafe = [reason for result in results for reason in result.unsafe]
+    notes += listed(unsafe, "photo", "served by a sidecar, as embedding is not safe", None)
     return Plan(
-        [changes for changes, _ in results if changes],
+        [result.changes for result in results if result.changes],
         {vocabulary.path(tag): tag for tag in vocabulary},
-        [problem for _, problems in results for problem in problems],
+        [problem for result in results for problem in result.problems],
         notes,
         embed,
         not has_written(workspace),
@@ -151,16 +162,16 @@ def write_keywords(workspace: Workspace, plan: Plan, report: Report = silent) ->
         groups = [[change for change in group if change.file in rows] for group in plan.groups]
         jobs = [(group, {change.file: rows[change.file] for change in group}) for group in groups]
         remember(workspace, [], plan.tags)
-        with closing(
-            _run(make_changes, jobs, len(jobs) > 1, "Writing keywords", report)
-        ) as results:
+        # Cancelling kills other processes, which must never happen half way through a photo.
+        isolate = len(jobs) > 1 and not plan.embed
+        with closing(_run(make_changes, jobs, isolate, "Writing keywords", report)) as results:
             for result in results:
                 remember(workspace, result.rows, {})
                 written += result.count
                 problems += result.problems
     if written and not plan.embed:
         workspace.catalog.settings.set(_HAS_WRITTEN, True)
-    return Outcome(written, problems)
+    return Outcome(written, problems, bool(written) and plan.embed)
 
 
 def _run(
