@@ -29,6 +29,8 @@ class Source(IntEnum):
     REVIEWED = 1
     THRESHOLD = 2
     IMPORTED = 3
+    FILE = 4
+    """Read from a photo or its sidecar by a scan. All the others are the curator's."""
 
 
 class Box(NamedTuple):

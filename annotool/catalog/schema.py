@@ -139,6 +139,27 @@ CREATE TABLE finishes (
     left_high INTEGER,
     photo_count INTEGER
 );
+
+UPDATE decisions SET source = 4
+    WHERE action IN (SELECT id FROM actions WHERE NOT undoable AND title = 'Read keywords');
+-- What a file newly says against the curator. A scan keeps it up, so it hangs on no action.
+CREATE TABLE pending_changes (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    photo INTEGER NOT NULL REFERENCES photos,
+    file INTEGER NOT NULL REFERENCES files ON DELETE CASCADE,
+    place INTEGER NOT NULL,           -- in the file itself, or in which of its sidecars
+    keyword TEXT NOT NULL,            -- JSON: the path as the file spells it
+    spelling TEXT NOT NULL,           -- the same, in lower case
+    tag INTEGER REFERENCES tags,
+    verdict INTEGER NOT NULL,
+    noticed REAL NOT NULL,
+    UNIQUE (file, place, spelling)
+);
+CREATE TABLE settlements (
+    action INTEGER NOT NULL REFERENCES actions,
+    file INTEGER NOT NULL REFERENCES files ON DELETE CASCADE,
+    change INTEGER NOT NULL           -- its id in pending_changes
+);
 """
 
 MIGRATIONS: tuple[str, ...] = (_FIRST, _SECOND)

@@ -54,5 +54,7 @@ def export(
     with opened(folder, library) as collection:
         if form not in _WITH_THE_PHOTOS:
             collection.export(destination(output_file), form, guesses=not no_guesses)
-        elif outcome := collection.export_keywords(embed=form == "embedded", confirm=confirm):
+        elif outcome := collection.export_keywords(
+            embed=form == "embedded", guesses=not no_guesses, confirm=confirm
+        ):
             sys.exit(1 if outcome.problems else 0)

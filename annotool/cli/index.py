@@ -23,6 +23,11 @@ from annotool.errors import AnnotoolError
 @click.option("--forget-features", type=PATH, multiple=True, help="Stop using a --features PATH.")
 @click.option("--view-off", multiple=True, metavar="NAME", help="Keep a view from the models.")
 @click.option("--view-on", multiple=True, metavar="NAME", help="Switch a view on again.")
+@click.option(
+    "--pending",
+    type=click.Choice(["keep", "accept"]),
+    help="Settle all pending changes: keep your decisions, or accept what the files say.",
+)
 @library_option
 def index(
     folder: Path,
@@ -32,6 +37,7 @@ def index(
     forget_features: tuple[Path, ...],
     view_off: tuple[str, ...],
     view_on: tuple[str, ...],
+    pending: str | None,
     library: Path | None,
 ) -> None:
     """Scan FOLDER, read its keywords, and compute the thumbnails and features that are missing."""
@@ -50,4 +56,5 @@ def index(
             forget_features=forget_features,
             view_off=view_off,
             view_on=view_on,
+            pending=pending,
         )

@@ -4,17 +4,17 @@ from collections.abc import Iterable
 
 from lxml import etree
 
-from annotool.exchange.safe_xml import parse_xml
+from annotool.exchange.safe_xml import escape_bare_ampersands, parse_xml
 from annotool.exchange.spelling import clean_path
 from annotool.terms import TagPath
 
 
-def parse_categories(text: str) -> list[TagPath]:
-    """Return the assigned categories. Garbled text has none, and the other fields still count."""
+def parse_categories(text: str) -> list[TagPath] | None:
+    """Return the assigned categories, or None for text that cannot be parsed."""
     try:
-        root = parse_xml(text.encode())
+        root = parse_xml(escape_bare_ampersands(text.encode()))
     except ValueError:
-        return []
+        return None
     lineages = (
         [category, *category.iterancestors("Category")][::-1]
         for category in root.iter("Category")

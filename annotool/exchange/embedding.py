@@ -14,11 +14,11 @@ from annotool.atomic import can_write_in, overwrite
 from annotool.errors import AnnotoolError
 from annotool.exchange.embedded import read_embedded
 from annotool.exchange.exiftool import ExifTool, Metadata, Refused, Value
-from annotool.exchange.keyword_fields import Field, Fields, spell_fields, tags_by_field
+from annotool.exchange.keyword_fields import Field, Fields, difference, spell_fields, tags_by_field
 from annotool.exchange.safe_xml import parse_xml
 from annotool.media.decode import open_original
 from annotool.media.formats import Unreadable
-from annotool.terms import TagPath, name_key, path_key
+from annotool.terms import TagPath, name_key
 
 # Camera RAW files and videos keep their sidecars, which is where other programs look.
 _WRITABLE = re.compile(r"\.(jpe?g|jpe|jfif|png|tiff?|dng|psd|webp|hei[cf]|hif|avif)", re.IGNORECASE)
@@ -63,23 +63,25 @@ def rehearse(
     tags: Collection[TagPath],
     categories: Collection[TagPath] = (),
     private: Collection[TagPath] = (),
+    held: Collection[TagPath] = (),
+    known: Collection[TagPath] = (),
     code_page: str = "cp1252",
 ) -> Embedding | None:
-    """Return the change that makes a photo say `tags`, or None if it does. May raise `Unsafe`."""
+    """Return the change that makes a photo say `tags`, or None if it does. May raise `Unsafe`.
+
+    The `held` keywords stay as they are. `known` are those that it had when it was last read.
+    """
     try:
         present = read_embedded(path) or {}
     except AnnotoolError as error:
         raise Unsafe("its metadata cannot be read") from error
     before = exiftool.read(path)
-    by_field = tags_by_field(present)
-    held = {path_key(tag): tag for found in by_field.values() for tag in found}
-    wanted = set(map(path_key, tags))
-    added = [tag for tag in tags if path_key(tag) not in held]
-    removed = [tag for key, tag in held.items() if key not in wanted]
+    found = difference(tags_by_field(present, known), tags, held)
+    added, removed = found.added, list(found.removed)
 
-    fields = spell_fields(tags, present, categories)
+    fields = spell_fields(tags, present, categories, held)
     old_words, new_words = _words(present.values()), _words(fields.values())
-    names = {name_key(name) for tag in tags for name in tag}
+    names = {name_key(name) for tag in (*tags, *held) for name in tag}
     private_words = {name_key(tag[-1]) for tag in private} - names
     unwanted = private_words | {name_key(name) for tag in removed for name in tag} - names
     struck = {
@@ -89,9 +91,7 @@ def rehearse(
         if (kept := _without(entries, unwanted)) != entries
     }
     # An original is not rewritten merely to spell the same tags in one more field.
-    differs = bool(added or private_words & old_words.keys()) or any(
-        set(map(path_key, found)) != wanted for found in by_field.values()
-    )
+    differs = found.needs_writing or bool(private_words & old_words.keys())
     if not (differs or struck):
         return None
     _check_safe(path, before, present)

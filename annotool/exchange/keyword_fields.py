@@ -1,10 +1,20 @@
 """The metadata fields in which other programs keep keywords, and how each spells a tag."""
 
 from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
 from enum import Enum
 from typing import TypeAlias
 
 from annotool.exchange.acdsee import parse_categories, spell_categories
+from annotool.exchange.keyword_damage import (
+    comma_pieces,
+    disguise,
+    garbled_copies,
+    garbled_key,
+    mend_commas,
+    reveal,
+    without_lifted_parts,
+)
 from annotool.exchange.spelling import clean_path
 from annotool.terms import TagPath, name_key, path_key
 
@@ -14,10 +24,13 @@ class Field(Enum):
 
     SUBJECT = "XMP-dc:Subject"
     LIGHTROOM = "XMP-lr:HierarchicalSubject"
+    WEIGHTED = "XMP-lr:WeightedFlatSubject"
     MEDIA_PRO = "XMP-mediapro:CatalogSets"
     DIGIKAM = "XMP-digiKam:TagsList"
     MICROSOFT = "XMP-microsoft:LastKeywordXMP"
+    MICROSOFT_IPTC = "XMP-microsoft:LastKeywordIPTC"
     ACDSEE = "XMP-acdsee:Categories"
+    ACDSEE_WORDS = "XMP-acdsee:Keywords"
     IPTC = "IPTC:Keywords"
     WINDOWS = "EXIF:XPKeywords"
 
@@ -25,28 +38,35 @@ class Field(Enum):
 Fields: TypeAlias = Mapping[Field, list[str]]
 """The entries of each field that a file has."""
 
+MAIN_FIELDS = frozenset(
+    {Field.SUBJECT, Field.LIGHTROOM, Field.MEDIA_PRO, Field.DIGIKAM, Field.MICROSOFT}
+)
+"""The fields that programs edit. The others are copies, which go stale or leave words out."""
+
 # Fields with | come first: a name holds / far more often, so they settle what `AC/DC` means.
-_SEPARATORS = {Field.LIGHTROOM: "|", Field.MEDIA_PRO: "|", Field.DIGIKAM: "/", Field.MICROSOFT: "/"}
-_LOOK_ALIKES = {"|": "\N{DIVIDES}", "/": "\N{DIVISION SLASH}", ";": "\N{FULLWIDTH SEMICOLON}"}
+_SEPARATORS = {
+    Field.LIGHTROOM: "|",
+    Field.MEDIA_PRO: "|",
+    Field.DIGIKAM: "/",
+    Field.MICROSOFT: "/",
+    Field.MICROSOFT_IPTC: "/",
+}
+_FLAT = (Field.SUBJECT, Field.WEIGHTED, Field.ACDSEE_WORDS, Field.IPTC, Field.WINDOWS)
 _ALWAYS_WRITTEN = (Field.SUBJECT, Field.LIGHTROOM, Field.DIGIKAM)
 _INTERNAL_ROOTS = ("darktable", "_digikam_internal_tags_")
 
 
 def tags_by_field(fields: Fields, known: Collection[TagPath] = ()) -> dict[Field, list[TagPath]]:
-    """Return the tags that each field vouches for.
+    """Return the tags that each field vouches for. A field that cannot be parsed is left out.
 
-    All flat fields count as `Field.SUBJECT`. A flat word stands for the paths that end in it, in
-    this file or among the `known` ones, and for itself only if no path explains it.
+    `known` are the tags that the photo's files held before. They tell a new tag from a flattened,
+    cut or garbled copy of an old one.
     """
-    words = _flat_words(fields)
-    found = _paths_by_field(fields, words)
-    paths = [path for paths in found.values() for path in paths]
-    if words or Field.SUBJECT in fields:
-        paths += known
-        explained = {name_key(name) for path in paths for name in _ways_to_flatten(path)}
-        flat = {name_key(word) for word in words}
-        found[Field.SUBJECT] = [path for path in paths if name_key(path[-1]) in flat]
-        found[Field.SUBJECT] += [(word,) for word in words if name_key(word) not in explained]
+    found = _paths_by_field(fields, known)
+    for field in _FLAT:
+        if field in fields:
+            own = [path for paths in found.values() for path in paths]
+            found[field] = _tags_of_words(_words(field, fields[field]), field, own, known)
     return {
         field: _distinct(path for path in paths if not _is_internal(path))
         for field, paths in found.items()
@@ -55,76 +75,142 @@ def tags_by_field(fields: Fields, known: Collection[TagPath] = ()) -> dict[Field
 
 
 def spell_fields(
-    tags: Collection[TagPath], present: Fields, unwritten: Collection[TagPath] = ()
+    tags: Collection[TagPath],
+    present: Fields,
+    unwritten: Collection[TagPath] = (),
+    held: Collection[TagPath] = (),
 ) -> dict[Field, list[str]]:
     """Return the entries that make a file with the `present` fields say `tags` and no others.
 
-    Other programs' internal branches are kept. The `unwritten` paths, which are categories, are
-    not keywords in their own right and so stay out of the flat fields.
+    Other programs' internal branches are kept, and a field that cannot be parsed is left out. The
+    `unwritten` paths, which are categories, are not keywords in their own right and so stay out of
+    the flat fields. Each `held` keyword stays in the fields that have it, and out of the others.
     """
-    old_words = _flat_words(present)
-    old_paths = _paths_by_field(present, old_words)
+    old_paths = _paths_by_field(present, ())
     internal = {field: list(filter(_is_internal, paths)) for field, paths in old_paths.items()}
     internal_names = {name for paths in internal.values() for path in paths for name in path}
-    words = [
-        tag[depth] for tag in tags for depth in range(len(tag)) if tag[: depth + 1] not in unwritten
-    ]
-    words = list(dict.fromkeys(words + [word for word in old_words if word in internal_names]))
+    held_keys = set(map(path_key, held))
+    before = tags_by_field(present, [*held, *tags]) if held else {}
 
     def entries(field: Field) -> list[str]:
-        paths = [*tags, *internal.get(field, ())]
+        paths = [tag for tag in tags if path_key(tag) not in held_keys]
+        paths += [tag for tag in before.get(field, ()) if path_key(tag) in held_keys]
         if mark := _SEPARATORS.get(field):
-            return [_join(path, mark) for path in paths]
+            return [_join(path, mark) for path in [*paths, *internal.get(field, ())]]
         if field is Field.ACDSEE:
-            return [spell_categories(paths)]
-        if field is Field.WINDOWS:
-            return [";".join(_disguise(word, ";") for word in words)]
-        return words
+            return [spell_categories([*paths, *internal.get(field, ())])]
+        words = [name for p in paths for n, name in enumerate(p, 1) if p[:n] not in unwritten]
+        words += [word for word in _words(field, present.get(field, [])) if word in internal_names]
+        words = list(dict.fromkeys(words))
+        return [";".join(disguise(w, ";") for w in words)] if field is Field.WINDOWS else words
 
-    return {field: entries(field) for field in Field if field in (*_ALWAYS_WRITTEN, *present)}
-
-
-def _flat_words(fields: Fields) -> TagPath:
-    """IPTC and XPKeywords go stale and get garbled, so they count only where XMP says nothing."""
-    older = (Field.IPTC, Field.WINDOWS)
-    if any(entries for field, entries in fields.items() if field not in older):
-        return clean_path(fields.get(Field.SUBJECT, ()))
-    windows = ";".join(fields.get(Field.WINDOWS, ())).split(";")
-    return clean_path([*fields.get(Field.IPTC, ()), *(_reveal(word, ";") for word in windows)])
+    readable = (field for field in present if field is not Field.ACDSEE or field in old_paths)
+    wanted = {*_ALWAYS_WRITTEN, *readable}
+    return {field: entries(field) for field in Field if field in wanted}
 
 
-def _paths_by_field(fields: Fields, words: Iterable[str]) -> dict[Field, list[TagPath]]:
-    found: dict[Field, list[TagPath]] = {}
-    for field, mark in _SEPARATORS.items():
-        if field not in fields:
-            continue
-        earlier = [path for paths in found.values() for path in paths]
-        settled = {text: path for path in earlier for text in (mark.join(path), _join(path, mark))}
-        names = {_disguise(word, mark): word for word in words}
-        found[field] = []
-        for entry in clean_path(fields[field]):
-            parts = clean_path(entry.split(mark))
-            if path := tuple(names.get(part) or _reveal(part, mark) for part in parts):
-                found[field].append(settled.get(entry, path) if mark == "/" else path)
-    if Field.ACDSEE in fields:
-        found[Field.ACDSEE] = [p for text in fields[Field.ACDSEE] for p in parse_categories(text)]
+@dataclass(frozen=True)
+class Difference:
+    added: list[TagPath]
+    removed: list[TagPath]
+    needs_writing: bool
+    """False where the file says the same tags in its own way."""
+
+
+def difference(
+    by_field: Mapping[Field, list[TagPath]], tags: Collection[TagPath], held: Collection[TagPath]
+) -> Difference:
+    """Compare what a file says with `tags`, leaving the `held` keywords out on both sides."""
+    held_keys = set(map(path_key, held))
+    keys = {field: set(map(path_key, paths)) for field, paths in by_field.items()}
+    old = {path_key(tag): tag for paths in by_field.values() for tag in paths}
+    new = {key: tag for tag in tags if (key := path_key(tag)) not in held_keys}
+    added = [tag for key, tag in new.items() if key not in old]
+    removed = [tag for key, tag in old.items() if key not in new and key not in held_keys]
+    ancestors = {key[:depth] for key in new for depth in range(1, len(key))}
+    leaves = {key[-1:] for key in new if len(key) > 1}
+    # Each program reads one field first, so a tag that a main field lacks is hidden from some.
+    lacking = any(new.keys() - ancestors - leaves - keys[f] for f in MAIN_FIELDS & keys.keys())
+    return Difference(added, removed, bool(removed or lacking or new.keys() - ancestors - {*old}))
+
+
+def _words(field: Field, entries: list[str]) -> TagPath:
+    if field is Field.WINDOWS:
+        return clean_path(reveal(word, ";") for word in ";".join(entries).split(";"))
+    return clean_path(entries)
+
+
+def _tags_of_words(
+    words: TagPath, field: Field, own: list[TagPath], known: Collection[TagPath]
+) -> list[TagPath]:
+    """A flat word stands for the paths that end in it, and for itself only if none explains it.
+
+    `own` are the paths of the file's other fields, which come before the `known` ones.
+    """
+    keys = {_loose_key(word) for word in words}
+    leaves = {_loose_key(path[-1]) for path in own}
+    paths = _distinct([*own, *(p for p in known if len(p) == 1 or _loose_key(p[-1]) not in leaves)])
+    found, explained = [], set()
+    for path in paths:
+        whole = {_loose_key(mark.join(path)) for mark in "/|"}
+        pieces = [_loose_key(name) for piece in comma_pieces(path) for name in piece]
+        # Only darktable cuts names, and it writes the paths too.
+        is_cut = bool(own) and not keys.isdisjoint(pieces[len(path) - 1 : len(path)])
+        if is_cut or not keys.isdisjoint({_loose_key(path[-1]), *whole}):
+            found.append(path)
+        explained |= {*map(_loose_key, path), *whole, *(pieces if own else ())}
+    explained |= {_loose_key(name) for path in known for name in path}
+    unexplained = [word for word in words if _loose_key(word) not in explained]
+    if unexplained and field is Field.IPTC:
+        garbled = {key for path in paths for name in path for key in garbled_copies(name)}
+        unexplained = [word for word in unexplained if garbled_key(word) not in {"", *garbled}]
+    # Programs without lists or trees put them in one word. XMP has lists, so `a;b` is one there.
+    mark = ";" if field is Field.IPTC else "; "
+    for word in unexplained:
+        if mark in word and field is not Field.WINDOWS:
+            found += _tags_of_words(clean_path(word.split(mark)), field, own, known)
+        elif path := clean_path(reveal(name, "/|") for name in word.split("|")):
+            found.append(path)
+    if branches := [path for path in found if len(path) > 1 and path not in paths]:
+        return without_lifted_parts(found, branches, paths)
     return found
 
 
-def _ways_to_flatten(path: TagPath) -> tuple[str, ...]:
-    return (*path, "/".join(path), "|".join(path))
+def _paths_by_field(fields: Fields, known: Collection[TagPath]) -> dict[Field, list[TagPath]]:
+    # digiKam copies a look-alike from its own field into every other.
+    spellings = {tuple(map(_loose_key, path)): path for path in sorted(known, reverse=True)}
+
+    def respelt(path: TagPath) -> TagPath:
+        plain = tuple(reveal(name, "/|") for name in path)
+        return spellings.get(tuple(map(_loose_key, path)), plain)
+
+    found: dict[Field, list[TagPath]] = {}
+    for field, mark in _SEPARATORS.items():
+        if field in fields:
+            earlier = [path for paths in found.values() for path in paths] if mark == "/" else []
+            settled = {mark.join(path): path for path in [*known, *earlier] if mark == "/"}
+            split = (settled.get(e) or clean_path(e.split(mark)) for e in clean_path(fields[field]))
+            found[field] = [respelt(path) for path in split if path]
+    categories = [parse_categories(text) for text in fields.get(Field.ACDSEE, ())]
+    if Field.ACDSEE in fields and None not in categories:
+        found[Field.ACDSEE] = [respelt(path) for paths in categories for path in paths or ()]
+    if paths := found.get(Field.LIGHTROOM):
+        # This is the one field of paths that darktable writes.
+        meant = [*known, *(p for f, ps in found.items() if f is not Field.LIGHTROOM for p in ps)]
+        paths = mend_commas(paths, meant)
+        is_darktables = any(_is_internal(path) for path in paths)
+        found[Field.LIGHTROOM] = without_lifted_parts(
+            paths, paths if is_darktables else known, meant
+        )
+    return found
+
+
+def _loose_key(name: str) -> str:
+    return name_key(name if name.isascii() else reveal(name))
 
 
 def _join(path: TagPath, mark: str) -> str:
-    return mark.join(_disguise(name, mark) for name in path)
-
-
-def _disguise(name: str, mark: str) -> str:
-    return name.replace(mark, _LOOK_ALIKES[mark])
-
-
-def _reveal(name: str, mark: str) -> str:
-    return name.replace(_LOOK_ALIKES[mark], mark)
+    return mark.join(disguise(name, mark) for name in path)
 
 
 def _is_internal(path: TagPath) -> bool:

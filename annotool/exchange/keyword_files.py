@@ -4,7 +4,7 @@ import json
 import os
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import IntEnum
@@ -17,13 +17,15 @@ from uuid import uuid4
 
 from annotool.exchange.keyword_fields import Field, Fields, tags_by_field
 from annotool.media.formats import Medium, medium_of
-from annotool.terms import TagPath, name_key
+from annotool.terms import TagPath, name_key, path_key
 
 FILES_PER_BATCH = 250
 _DRAFT = re.compile(r"\.annotool-[0-9a-f]{32}\.xmp")
 
 Keywords: TypeAlias = dict[TagPath, frozenset[Field]]
 """The tags in one place, each with the fields that vouch for it."""
+Held: TypeAlias = Mapping[tuple[int, int], list[TagPath]]
+"""The keywords with a pending change, which writing leaves alone, by file and `Place`."""
 
 
 class Place(IntEnum):
@@ -51,25 +53,46 @@ class Memory:
 
     keywords: dict[Place, Keywords]
     stamps: list[str]
+    copies: dict[Place, set[TagPath]]
+    """The `path_key` of each keyword that we wrote there, or that a new sidecar took over."""
+    is_current: bool
+    """False if the file was never read, or by a version that read less of it."""
 
     @classmethod
     def of(cls, row: FileRow) -> "Memory":
         heading, _, text = (row.memory or "//\n{}").partition("\n")
+        stored = json.loads(text)
+        is_current = isinstance(stored, list)
+        places, copies = stored if is_current else (stored, {})
         keywords = {
             Place(int(place)): {
                 tuple(tag): frozenset(Field[name] for name in names) for tag, names in tags
             }
-            for place, tags in json.loads(text).items()
+            for place, tags in places.items()
         }
-        return cls(keywords, heading.split("/")[: len(Place)])
+        copies = {Place(int(place)): set(map(tuple, keys)) for place, keys in copies.items()}
+        return cls(keywords, heading.split("/")[: len(Place)], copies, is_current)
 
     def stored_in(self, row: FileRow) -> FileRow:
         keywords = {
             place: [(tag, sorted(field.name for field in fields)) for tag, fields in tags.items()]
             for place, tags in self.keywords.items()
         }
-        text = json.dumps(keywords, separators=(",", ":"))
+        copies = {place: sorted(keys) for place, keys in self.copies.items() if keys}
+        text = json.dumps([keywords, copies], separators=(",", ":"))
         return row._replace(memory=_heading(self.stamps, row) + text)
+
+    def put(self, place: Place, keywords: Keywords, added: Iterable[TagPath] = ()) -> None:
+        """Note what a place holds now. All that is new there but was not `added` is a copy."""
+        own = {*map(path_key, self.keywords.get(place, ()))} - self.copies.get(place, set())
+        self.copies[place] = {*map(path_key, keywords)} - own - {*map(path_key, added)}
+        self.keywords[place] = keywords
+
+    def has_original(self, place: Place, tag: TagPath) -> bool:
+        """Tell whether a place holds a keyword, and not as a copy."""
+        key = path_key(tag)
+        held = (path_key(other) for other, fields in self.keywords.get(place, {}).items() if fields)
+        return key in held and key not in self.copies.get(place, ())
 
 
 def _heading(stamps: list[str], row: FileRow) -> str:
@@ -79,9 +102,15 @@ def _heading(stamps: list[str], row: FileRow) -> str:
 
 def keywords_in(fields: Fields, known: Collection[TagPath] = ()) -> Keywords:
     """Return the tags that a place's fields hold."""
+    return fields_by_tag(tags_by_field(fields, known))
+
+
+def fields_by_tag(by_field: Mapping[Field, list[TagPath]]) -> Keywords:
     keywords: Keywords = {}
-    for field, tags in tags_by_field(fields, known).items():
-        for tag in tags:
+    spellings: dict[TagPath, TagPath] = {}
+    for field, paths in by_field.items():
+        for path in paths:
+            tag = spellings.setdefault(path_key(path), path)
             keywords[tag] = keywords.get(tag, frozenset()) | {field}
     return keywords
 
@@ -107,7 +136,7 @@ class LocatedFile:
 
     @property
     def has_changed(self) -> bool:
-        return not (self.row.memory or "").startswith(_heading(self.stamps, self.row))
+        return not (self.row.memory or "").startswith(_heading(self.stamps, self.row) + "[")
 
 
 @dataclass(frozen=True)

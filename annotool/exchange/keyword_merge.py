@@ -1,10 +1,12 @@
 """Finding what other programs changed in a photo's keywords since they were last seen."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from pathlib import Path
 
 from annotool.errors import AnnotoolError
-from annotool.exchange.keyword_fields import Field, Fields, tags_by_field
+from annotool.exchange.keyword_fields import MAIN_FIELDS, Field, Fields, tags_by_field
 from annotool.exchange.keyword_files import (
     Batch,
     FileRow,
@@ -12,6 +14,7 @@ from annotool.exchange.keyword_files import (
     LocatedFile,
     Memory,
     Place,
+    fields_by_tag,
     keywords_in,
 )
 from annotool.exchange.limits import check_tag
@@ -19,37 +22,47 @@ from annotool.exchange.sidecar import Sidecar
 from annotool.terms import TagPath, path_key
 
 
+class Event(Enum):
+    """What happened to a keyword in one place."""
+
+    ADDED = auto()
+    HIDDEN = auto()
+    """A photo that is read for the first time has it, and its sidecar lacks it."""
+    REMOVED = auto()
+    DISPUTED = auto()
+    """It was removed, but another of the photo's files has it, and not by our writing."""
+
+
 @dataclass
 class Edits:
-    """The photos that gained and lost each tag, and the files' rows as they are to be kept."""
+    """What some files newly say, and their rows as they are to be kept."""
 
-    added: dict[TagPath, list[int]] = field(default_factory=dict)
-    removed: dict[TagPath, list[int]] = field(default_factory=dict)
+    events: dict[tuple[Event, TagPath], list[tuple[int, int, int]]] = field(default_factory=dict)
+    """The photo, the file and the `Place` of each occurrence."""
     rows: list[FileRow] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class _Reading:
+    """The fields of a place that has changed, or None if it is gone or has room for none."""
+
+    file: LocatedFile
+    memory: Memory
+    place: Place
+    fields: Fields | None
+    plain_tags: Collection[TagPath]
+    """What the fields say to one who knows nothing else of the photo."""
+    is_unchanged: bool
+    """Whether it is read again only because the memory of it is not current."""
 
 
 def read_edits(batch: Batch) -> Edits:
     """Read the places that changed. Call it in a process of its own: exiv2 can crash."""
     edits = Edits()
     for files in batch.photos():
-        changed = [file for file in files if file.has_changed]
-        memories = [Memory.of(file.row) for file in changed]
-        has_sidecar = False
-        # Sidecars go first, because on a first reading they hide the embedded keywords.
-        for place in reversed(Place):
-            for file, memory in zip(changed, memories, strict=True):
-                is_hidden = has_sidecar and place is Place.EMBEDDED and file.row.memory is None
-                added, removed = _read_place(file, place, memory, edits.problems)
-                if file.stamps[place] in batch.left_behind:
-                    # Photos were renamed without their sidecars, and this is another's.
-                    continue
-                for tag in () if is_hidden else added:
-                    edits.added.setdefault(tag, []).append(file.row.photo)
-                for tag in removed:
-                    edits.removed.setdefault(tag, []).append(file.row.photo)
-                has_sidecar |= place is not Place.EMBEDDED and place in memory.keywords
-        edits.rows += [m.stored_in(file.row) for file, m in zip(changed, memories, strict=True)]
+        if any(file.has_changed for file in files):
+            _read_photo(files, batch.left_behind, edits)
     return edits
 
 
@@ -63,40 +76,97 @@ def read_fields(path: Path, place: Place) -> Fields | None:
     return None if sidecar.is_blank else sidecar.fields()
 
 
+def _read_photo(files: list[LocatedFile], left_behind: Collection[str], edits: Edits) -> None:
+    memories = [Memory.of(file.row) for file in files]
+    readings = [
+        reading
+        for place in Place
+        for file, memory in zip(files, memories, strict=True)
+        if (reading := _read_place(file, memory, place, edits.problems))
+    ]
+    remembered = [tag for memory in memories for tags in memory.keywords.values() for tag in tags]
+    changes = []
+    for reading in readings:
+        others = [tag for other in readings if other is not reading for tag in other.plain_tags]
+        paths = [tag for tag in remembered + others if len(tag) > 1 or "," in tag[0]]
+        added, removed = _update(reading, paths)
+        # Otherwise photos were renamed without their sidecars, and this is another's.
+        if reading.file.stamps[reading.place] not in left_behind:
+            changes.append((reading, added, removed))
+
+    sidecars = [
+        tags
+        for file, memory in zip(files, memories, strict=True)
+        for place, tags in memory.keywords.items()
+        if place is not Place.EMBEDDED and place in file.paths
+        if file.stamps[place] not in left_behind
+    ]
+    in_sidecars = {path_key(tag) for tags in sidecars for tag in tags}
+    for reading, added, removed in changes:
+        row, place, memory = reading.file.row, reading.place, reading.memory
+        events = dict.fromkeys(added, Event.ADDED)
+        if place is Place.EMBEDDED and sidecars and not memory.is_current:
+            hidden = [t for t in memory.keywords.get(place, ()) if path_key(t) not in in_sidecars]
+            events |= dict.fromkeys(hidden, Event.HIDDEN)
+        elsewhere = [(m, p) for m in memories for p in m.keywords if m is not memory or p != place]
+        for tag in removed:
+            is_disputed = any(m.has_original(p, tag) for m, p in elsewhere)
+            events.setdefault(tag, Event.DISPUTED if is_disputed else Event.REMOVED)
+        for tag, event in events.items():
+            edits.events.setdefault((event, tag), []).append((row.photo, row.id, place))
+    edits.rows += [m.stored_in(file.row) for file, m in zip(files, memories, strict=True)]
+
+
 def _read_place(
-    file: LocatedFile, place: Place, memory: Memory, problems: list[str]
-) -> tuple[list[TagPath], list[TagPath]]:
-    """Bring the memory of one place up to date, and return the tags added and removed there."""
-    if memory.stamps[place] == file.stamps[place]:
-        return [], []
+    file: LocatedFile, memory: Memory, place: Place, problems: list[str]
+) -> _Reading | None:
+    """Return None for a place that is unchanged or cannot be read."""
+    is_unchanged = memory.stamps[place] == file.stamps[place]
+    if is_unchanged and memory.is_current:
+        return None
     memory.stamps[place] = file.stamps[place]
     path = file.paths.get(place)
-    before = memory.keywords.get(place, {})
     try:
         fields = read_fields(path, place) if path else None
-        now = keywords_in(fields or {}, before)
-        for tag in now:
+        tags = keywords_in(fields or {})
+        for tag in tags:
             check_tag(tag, str(path))
     except AnnotoolError as error:
         problems.append(str(error))
         # Only damage inside a photo is not tried again, and so not reported at every scan.
-        if place is not Place.EMBEDDED or isinstance(error.__cause__, OSError):
+        if place is not Place.EMBEDDED or getattr(error.__cause__, "errno", None):
             memory.stamps[place] = "unread"
-        return [], []
+        return None
+    return _Reading(file, memory, place, fields, tags, is_unchanged)
+
+
+def _update(reading: _Reading, paths: list[TagPath]) -> tuple[list[TagPath], list[TagPath]]:
+    """Bring the memory of one place up to date, and return the tags added and removed there.
+
+    `paths` are tags of the same photo that a flat or cut word here may stand for.
+    """
+    memory, place, fields = reading.memory, reading.place, reading.fields
+    before = memory.keywords.get(place, {})
     if fields is None:
         # A place that is gone removes nothing, now or when a new one is made in its stead.
         if before:
             memory.keywords[place] = dict.fromkeys(before, frozenset())
         return [], []
 
-    present = tags_by_field(fields).keys()
+    by_field = tags_by_field(fields, [*before, *paths])
+    present, now = by_field.keys(), fields_by_tag(by_field)
     if place not in memory.keywords:
         if not present:
             return [], []
-        before = _starting_point(now, memory.keywords.get(Place.EMBEDDED, {}))
-    memory.keywords[place] = now
+        if memory.is_current:
+            before = _starting_point(now, memory.keywords.get(Place.EMBEDDED, {}))
+    elif not memory.is_current:
+        before = _as_read_today(before, now, reading.is_unchanged)
     # Programs drop the fields that they do not know, and dc:subject only when it is empty.
-    return _compare(before, now, {Field.SUBJECT, *present} if present else set(Field))
+    witnesses = {Field.SUBJECT, *present} if present else set(Field)
+    added, removed = _compare(before, now, witnesses - {Field.ACDSEE})
+    memory.put(place, now, added)
+    return added, removed
 
 
 def _starting_point(sidecar: Keywords, embedded: Keywords) -> Keywords:
@@ -107,21 +177,35 @@ def _starting_point(sidecar: Keywords, embedded: Keywords) -> Keywords:
     return {tag: now.get(path_key(tag), frozenset(Field)) for tag in embedded}
 
 
+def _as_read_today(before: Keywords, now: Keywords, is_unchanged: bool) -> Keywords:
+    """Catalog format 1 remembered all flat fields as dc:subject, and knew fewer fields."""
+    new = {path_key(tag): fields for tag, fields in now.items()}
+    if is_unchanged:
+        return {tag: new[path_key(tag)] for tag in before if path_key(tag) in new}
+    return {
+        tag: fields - {Field.SUBJECT} | new[key] if (key := path_key(tag)) in new else fields
+        for tag, fields in before.items()
+    }
+
+
 def _compare(
     before: Keywords, now: Keywords, witnesses: set[Field]
 ) -> tuple[list[TagPath], list[TagPath]]:
     """Compare field by field, since most programs edit some fields and leave the others stale."""
     old = {path_key(tag): fields for tag, fields in before.items()}
     new = {path_key(tag): fields for tag, fields in now.items()}
-    old_fields = frozenset().union(*old.values())
+    old_fields = frozenset().union(*old.values()) & MAIN_FIELDS
     added = [
         tag
         for tag, fields in now.items()
         if (was := old.get(path_key(tag))) is None or (fields - was) & old_fields
     ]
-    removed = [
-        tag
-        for tag, fields in before.items()
-        if (fields - new.get(path_key(tag), frozenset())) & witnesses
-    ]
+    # digiKam keeps only `Fruit|orange` of that and a plain `orange`.
+    covered = {part for key in new for n in range(1, len(key)) for part in (key[:n], key[-1:])}
+    removed = []
+    for tag, fields in before.items():
+        left = new.get(path_key(tag), frozenset())
+        lost = (fields - left) & witnesses
+        if (lost & MAIN_FIELDS if left else lost) and path_key(tag) not in covered:
+            removed.append(tag)
     return added, removed

@@ -8,10 +8,11 @@ from pathlib import Path
 from annotool.errors import AnnotoolError
 from annotool.exchange.embedding import Embedding, Unsafe, can_embed, embed, rehearse
 from annotool.exchange.exiftool import ExifTool
-from annotool.exchange.keyword_fields import Fields, spell_fields, tags_by_field
+from annotool.exchange.keyword_fields import Field, Fields, difference, spell_fields, tags_by_field
 from annotool.exchange.keyword_files import (
     Batch,
     FileRow,
+    Held,
     LocatedFile,
     Memory,
     Place,
@@ -20,7 +21,7 @@ from annotool.exchange.keyword_files import (
 )
 from annotool.exchange.keyword_merge import read_fields
 from annotool.exchange.sidecar import Sidecar
-from annotool.terms import TagPath, path_key
+from annotool.terms import TagPath
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,8 @@ class Change:
     place: Place
     stamp: str
     fields: Fields
+    known: list[TagPath]
+    """The tags that `fields` spell."""
     embedding: Embedding | None = None
 
     @property
@@ -50,6 +53,7 @@ class Wanted:
     categories: Collection[TagPath]
     private: Collection[TagPath]
     embed: bool
+    held: Held
 
 
 @dataclass
@@ -109,7 +113,7 @@ def make_changes(job: tuple[list[Change], Mapping[int, FileRow]]) -> Written:
                 written.problems.append(str(error))
                 continue
             written.count += 1
-            memories[change.file].keywords[change.place] = keywords_in(change.fields)
+            memories[change.file].put(change.place, keywords_in(change.fields, change.known))
             memories[change.file].stamps[change.place] = stamp_of(change.path)
     written.rows = [memory.stored_in(rows[file]) for file, memory in memories.items()]
     return written
@@ -123,18 +127,20 @@ def _plan_embedding(
     tags = wanted.tags[file.row.photo]
     if not can_embed(path):
         return False
-    if stamp != Memory.of(file.row).stamps[Place.EMBEDDED]:
+    memory, held = Memory.of(file.row), wanted.held.get((file.row.id, Place.EMBEDDED), ())
+    if stamp != memory.stamps[Place.EMBEDDED]:
         planned.unsafe.append(f"{path}: it has keywords that have not been read yet.")
         return False
     try:
-        found = rehearse(exiftool, path, tags, wanted.categories, wanted.private)
+        known = memory.keywords.get(Place.EMBEDDED, ())
+        found = rehearse(exiftool, path, tags, wanted.categories, wanted.private, held, known)
     except Unsafe as reason:
         planned.unsafe.append(f"{path}: {reason}.")
         return False
     if found:
         where = file.row.id, Place.EMBEDDED, stamp
         planned.changes.append(
-            Change(path, found.added, found.removed, *where, found.fields, found)
+            Change(path, found.added, found.removed, *where, found.fields, [*tags, *held], found)
         )
     return True
 
@@ -144,15 +150,13 @@ def _change(file: LocatedFile, place: Place, path: Path, wanted: Wanted) -> Chan
     memory = Memory.of(file.row)
     if file.stamps[place] != memory.stamps[place]:
         raise AnnotoolError(f"{path} has keywords that have not been read yet.")
-    tags = wanted.tags[file.row.photo]
-    fields = spell_fields(tags, present, wanted.categories)
+    tags, held = wanted.tags[file.row.photo], wanted.held.get((file.row.id, place), ())
+    own = tags_by_field(present, memory.keywords.get(place, ()))
     # A sidecar with no keywords lets the embedded ones show through.
-    shown = (
-        keywords_in(present) if tags_by_field(present) else memory.keywords.get(Place.EMBEDDED, {})
-    )
-    old, new = set(map(path_key, shown)), set(map(path_key, tags))
-    if old == new and all(set(now) == set(present.get(name, ())) for name, now in fields.items()):
+    shown = own or {Field.SUBJECT: list(memory.keywords.get(Place.EMBEDDED, ()))}
+    found = difference(shown, tags, held)
+    if not (found.needs_writing or difference(own, tags, held).needs_writing):
         return None
-    added = [tag for tag in tags if path_key(tag) not in old]
-    removed = [tag for tag in shown if path_key(tag) not in new]
-    return Change(path, added, removed, file.row.id, place, file.stamps[place], fields)
+    fields = spell_fields(tags, present, wanted.categories, held)
+    where = file.row.id, place, file.stamps[place]
+    return Change(path, found.added, found.removed, *where, fields, [*tags, *held])

@@ -1,6 +1,12 @@
 """Parsing XML without entities."""
 
+import re
+
 from lxml import etree
+
+_BARE_AMPERSAND = re.compile(
+    rb"(<!\[CDATA\[.*?(?:]]>|\Z))|&(?!(?:amp|lt|gt|quot|apos|#\w+);)", re.DOTALL
+)
 
 
 def parse_xml(data: bytes) -> etree._Element:
@@ -16,3 +22,8 @@ def parse_xml(data: bytes) -> etree._Element:
     if root.getroottree().docinfo.doctype:
         raise ValueError("it has a DOCTYPE, which XMP forbids")
     return root
+
+
+def escape_bare_ampersands(data: bytes) -> bytes:
+    """Mend the one mistake that programs often make in XML: `Black & White`, unescaped."""
+    return _BARE_AMPERSAND.sub(lambda match: match[1] or b"&amp;", data)

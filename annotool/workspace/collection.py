@@ -24,6 +24,7 @@ from annotool.workspace.learning.suggestions import Suggestions
 from annotool.workspace.naming import AnyPath, Names, one_or_many
 from annotool.workspace.pages import Page, PageItem
 from annotool.workspace.summary import Summary, summarise
+from annotool.workspace.transfer.pending import PendingChange, Settlement, pending_changes, settle
 from annotool.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -99,14 +100,17 @@ class Collection:
         forget_features: AnyPath | Iterable[AnyPath] = (),
         view_off: str | Iterable[str] = (),
         view_on: str | Iterable[str] = (),
+        pending: str | None = None,
     ) -> "Outcome":
         """Scan the folder, read its keywords, and compute the features that are missing.
 
+        pending: `keep` or `accept`, to `settle` all the pending changes after the scan.
         What could be done is kept even if a stage fails, which is raised at the end.
         """
         from annotool.workspace.indexing.stages import index_in_stages
 
         views = self.workspace.views
+        how = None if pending is None else _choice(Settlement, pending)
         if encoder:
             views.encoding.choose(encoder, None if encoder_folder is None else Path(encoder_folder))
         for path in one_or_many(forget_features):
@@ -114,7 +118,7 @@ class Collection:
         for name in one_or_many(view_on):
             views.switch(name, on=True)
         paths = list(map(Path, one_or_many(features)))
-        outcome = index_in_stages(self.workspace, self._report, paths)
+        outcome = index_in_stages(self.workspace, self._report, paths, pending=how)
         self._say(outcome.news)
         # Only now, as the view may have come with this run.
         for name in one_or_many(view_off):
@@ -271,6 +275,16 @@ class Collection:
         self._say(imported.messages(None) if dry_run else imported.messages())
         return imported
 
+    def pending(self) -> list[PendingChange]:
+        """Return what files say against the curator: each has a `file`, `tag` and `verdict`."""
+        self.workspace.catalog.catch_up()
+        return pending_changes(self.workspace)
+
+    def settle(self, how: str, changes: Iterable[PendingChange] | None = None) -> None:
+        """`keep` the decisions, or `accept` what the files say: for some changes, or for all."""
+        chosen = self.pending() if changes is None else list(changes)
+        self._tell(settle(self.workspace, chosen, _choice(Settlement, how)))
+
     def export(
         self, output: AnyPath | TextIO, format: str | None = None, *, guesses: bool = True
     ) -> None:
@@ -287,7 +301,11 @@ class Collection:
             exporting.export(self.workspace, out, form, guesses=guesses)
 
     def export_keywords(
-        self, *, embed: bool = False, confirm: Callable[[list[str]], bool] = lambda _: True
+        self,
+        *,
+        embed: bool = False,
+        guesses: bool = True,
+        confirm: Callable[[list[str]], bool] = lambda _: True,
     ) -> "sidecars.Outcome | None":
         """Write the tags to sidecars or, with `embed`, into the photos.
 
@@ -296,7 +314,9 @@ class Collection:
         """
         from annotool.workspace.transfer import sidecars
 
-        plan = sidecars.plan_writing(self.workspace, None, self._report, embed=embed)
+        plan = sidecars.plan_writing(
+            self.workspace, None, self._report, embed=embed, guesses=guesses
+        )
         self._say([*plan.notes, plan.summary()])
         if plan.is_first and plan.changes and not embed:
             self._tell(sidecars.LIGHTROOM_CAVEAT)

@@ -7,6 +7,8 @@ import numpy as np
 from annotool.arrays import distinct
 from annotool.exchange.spelling import spell_tag
 from annotool.terms import Verdict
+from annotool.workspace.transfer.pending import pending_changes
+from annotool.workspace.wording import counted
 from annotool.workspace.workspace import Workspace
 
 
@@ -23,7 +25,10 @@ class Summary:
     yes: int
     """Explicit verdicts only, as for `no`."""
     no: int
+    pending: int
+    """How many changes in files wait to be settled."""
     photos_by_tag: dict[str, int]
+    """Private tags are left out."""
     unreadable: dict[str, str]
     """The reason for each file."""
 
@@ -36,6 +41,8 @@ class Summary:
             f"Tags       {self.tags:,}",
             f"Decisions  {self.yes:,} yes, {self.no:,} no",
         ]
+        if self.pending:
+            lines.append(f"Pending    {counted(self.pending, 'change')} in files to settle")
         lines += [f"Unreadable {file}: {reason}" for file, reason in self.unreadable.items()]
         return "\n".join(lines)
 
@@ -58,8 +65,11 @@ def summarise(workspace: Workspace) -> Summary:
         tags=len(labels.vocabulary),
         yes=int((verdicts == Verdict.YES).sum()),
         no=int((verdicts == Verdict.NO).sum()),
+        pending=len(pending_changes(workspace)),
         photos_by_tag={
-            spell_tag(labels.vocabulary.path(tag)): int(counts[tag]) for tag in labels.vocabulary
+            spell_tag(labels.vocabulary.path(tag)): int(counts[tag])
+            for tag in labels.vocabulary
+            if not labels.vocabulary.is_private(tag)
         },
         unreadable={
             file.path.removeprefix(prefix): file.problem

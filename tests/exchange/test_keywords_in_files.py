@@ -1,3 +1,6 @@
+import subprocess
+
+import pillow_heif
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -40,7 +43,20 @@ FACES_AND_HISTORY = """<!-- kept -->
         ({Field.LIGHTROOM: ["Music|AC/DC"], Field.DIGIKAM: ["Music/AC/DC"]}, {("Music", "AC/DC")}),
         ({Field.SUBJECT: ["Places/Rome"], Field.MICROSOFT: ["Places/Rome"]}, {("Places", "Rome")}),
         ({Field.SUBJECT: ["jpg", "sea"], Field.LIGHTROOM: ["darktable|format|jpg"]}, {("sea",)}),
-        ({Field.SUBJECT: ["new"], Field.IPTC: ["stale"], Field.WINDOWS: ["old"]}, {("new",)}),
+        (
+            {Field.SUBJECT: ["new"], Field.IPTC: ["stale"], Field.WINDOWS: ["old"]},
+            {("new",), ("stale",), ("old",)},
+        ),
+        (
+            {
+                Field.SUBJECT: ["Крым", "Cão", "x" * 70],
+                Field.IPTC: ["????", "CÃ£o", "x" * 64, "пёс"],
+            },
+            {("Крым",), ("Cão",), ("x" * 70,), ("пёс",)},
+        ),
+        ({Field.SUBJECT: ["Animals|Birds|Heron", "Heron"]}, {("Animals", "Birds", "Heron")}),
+        ({Field.IPTC: ["holiday; summer;sand"]}, {("holiday",), ("summer",), ("sand",)}),
+        ({Field.SUBJECT: ["a;b"], Field.IPTC: ["a;b"]}, {("a;b",)}),
         ({Field.IPTC: ["a"], Field.WINDOWS: ["A;b"]}, {("a",), ("b",)}),
         (
             {
@@ -57,13 +73,37 @@ def test_fields_are_read_as_their_programs_mean_them(fields, tags):
     assert set(keywords_in(fields)) == tags
 
 
-names = st.text("ab/|;<& \N{DIVISION SLASH}", min_size=1, max_size=4)
+names = st.text("ab/|;,<& \N{DIVISION SLASH}", min_size=1, max_size=4)
 paths = st.lists(names, min_size=1, max_size=3).map(clean_path).filter(bool)
 
 
-@given(st.sets(paths, max_size=4))
+@given(
+    st.lists(paths, max_size=4, unique_by=lambda path: str(path).replace("\u2215", "/")).map(set)
+)
 def test_tags_read_back_from_every_field(tags):
+    assert set(keywords_in(spell_fields(tags, dict.fromkeys(Field, ())), tags)) == tags
+
+
+@given(st.sets(paths.filter(lambda path: "\u2215" not in str(path)), max_size=4))
+def test_tags_read_back_in_a_new_catalog(tags):
     assert set(keywords_in(spell_fields(tags, dict.fromkeys(Field, ())))) == tags
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "png", "tif", "webp", "heic", "avif", "gif"])
+@needs_exiftool
+def test_xmp_is_read_in_every_container(tmp_path, suffix):
+    pillow_heif.register_heif_opener()
+    Image.new("RGB", (64, 64)).save(path := tmp_path / f"a.{suffix}")
+    subprocess.run(["exiftool", "-q", "-XMP-dc:Subject=sea", path], check=True)
+    assert read_embedded(path) == {Field.SUBJECT: ["sea"]}
+
+
+def test_a_packet_is_mended_or_refused_but_never_taken_for_empty(tmp_path):
+    packet = xmp(subject=["Black & White"])
+    path = save_photo(tmp_path / "a.jpg", xmp=packet.replace(b"&amp;", b"&"))
+    assert read_embedded(path) == {Field.SUBJECT: ["Black & White"]}
+    with pytest.raises(AnnotoolError, match="XMP that cannot be read"):
+        read_embedded(save_photo(path, xmp=packet.replace(b"</rdf:Bag>", b"")))
 
 
 def test_digikams_field_alone_gives_a_slash_back():

@@ -14,6 +14,13 @@ from annotool.progress import Report, silent
 from annotool.workspace.indexing.refreshing import Changes, refresh_files
 from annotool.workspace.location import locate
 from annotool.workspace.transfer.keywords import read_keywords
+from annotool.workspace.transfer.pending import (
+    PendingChange,
+    Settlement,
+    pending_changes,
+    pending_notice,
+    settle,
+)
 from annotool.workspace.watching import announcing
 from annotool.workspace.wording import counted, listed
 from annotool.workspace.workspace import Workspace
@@ -28,11 +35,13 @@ class Outcome:
     """How many photos there are, and what has changed."""
     notes: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
+    pending: list[PendingChange] = field(default_factory=list)
 
     @property
     def news(self) -> list[str]:
         """Everything but the problems."""
-        return list(filter(None, [*self.unreadable, self.summary, *self.notes]))
+        pending = pending_notice(self.pending)
+        return list(filter(None, [*self.unreadable, self.summary, *self.notes, *pending]))
 
 
 def index(workspace: Workspace, report: Report = silent) -> list[str]:
@@ -46,11 +55,13 @@ def index_in_stages(
     report: Report = silent,
     features: Sequence[Path] = (),
     scanned: Callable[[Outcome], None] = lambda _: None,
+    pending: Settlement | None = None,
 ) -> Outcome:
     """Take in what has changed in the folder, and compute what is missing.
 
     `features` are precomputed files to add. `scanned` gets the outcome so far as soon as all the
     photos are known. Everything is saved as it goes, so a run that is cut off resumes.
+    `pending` settles all the pending changes.
     """
 
     @contextmanager
@@ -61,10 +72,20 @@ def index_in_stages(
             outcome.problems.append(str(error))
 
     with _indexing_alone(workspace), announcing(workspace.location.library, report) as report:
-        outcome = _describe(workspace, refresh_files(workspace, report))
+        changes = refresh_files(workspace, report)
+        outcome = _describe(workspace, changes)
         scanned(outcome)
         with stage():
-            outcome.notes += read_keywords(workspace, report)
+            keywords = read_keywords(workspace, report)
+            outcome.notes += keywords.notes
+            if keywords.changed:
+                outcome.summary = _describe(workspace, changes, keywords.changed).summary
+        with stage():
+            waiting = pending_changes(workspace)
+            if pending and waiting:
+                outcome.notes.append(settle(workspace, waiting, pending))
+                waiting = pending_changes(workspace)
+            outcome.pending = waiting
         with stage():
             reading = workspace.views.add_features(features, report)
             outcome.notes += reading.notes
@@ -116,7 +137,7 @@ def _indexing_alone(workspace: Workspace) -> Iterator[None]:
         ) from error
 
 
-def _describe(workspace: Workspace, changes: Changes) -> Outcome:
+def _describe(workspace: Workspace, changes: Changes, retagged: int = 0) -> Outcome:
     photos = workspace.photos
     problems = changes.closed | {f.path: f.problem for f in workspace.catalog.files.unreadable()}
     reasons = [f"{path}: {reason}" for path, reason in problems.items()]
@@ -128,6 +149,7 @@ def _describe(workspace: Workspace, changes: Changes) -> Outcome:
         "changed": changes.changed,
         "moved": changes.moved,
         "missing": int(photos.missing.sum()),
+        "with changed keywords": retagged,
     }
     news = ", ".join(f"{count:,} {state}" for state, count in counts.items() if count)
     return Outcome(unreadable, f"{counted(len(photos), 'photo')}: {news or 'no changes'}.")

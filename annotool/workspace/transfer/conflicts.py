@@ -33,21 +33,26 @@ def own_decisions(standing: Ledger) -> Ledger:
     return standing[np.isin(standing.sources, (Source.TYPED, Source.REVIEWED))]
 
 
-def contradicts_curator(edit: Edit, incoming: Ledger) -> BoolArray:
-    """Mark the incoming decisions, one to a pair, that would reverse one of the curator's own.
+def contradicts(own: Ledger, incoming: Ledger, vocabulary: Vocabulary) -> BoolArray:
+    """Mark the incoming decisions, one to a pair, that would reverse one of the `own`.
 
-    That includes a yes below a tag that they rejected, a no above one that they gave, and a rival
+    That includes a yes below a tag that was rejected, a no above one that was given, and a rival
     in an exclusive group.
     """
-    own = own_decisions(edit.before.standing(incoming.photos))
     if not len(own):
         return np.zeros(len(incoming), bool)
-    # Were the curator's decisions the newer, the label rules would overrule just these.
+    # Were the own decisions the newer, the label rules would overrule just these.
     both = _as_action(incoming, 0).joined(_as_action(own, 1)).in_force()
     place = both.find(incoming.keys)
-    overruled = rules.overruled(both, edit.tags.vocabulary)
+    overruled = rules.overruled(both, vocabulary)
     reversing: BoolArray = (both.values[place] != incoming.values) | overruled[place]
     return reversing
+
+
+def contradicts_curator(edit: Edit, incoming: Ledger) -> BoolArray:
+    """Mark the imported decisions that would reverse one that was made by hand."""
+    own = own_decisions(edit.before.standing(incoming.photos))
+    return contradicts(own, incoming, edit.tags.vocabulary)
 
 
 def against_done_marks(edit: Edit, incoming: Ledger) -> BoolArray:

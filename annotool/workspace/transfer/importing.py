@@ -144,6 +144,9 @@ def _import(
         clashing = contradicts_curator(edit, said)
         news = _news(edit, said if options.overwrite else said[~clashing])
         edit.decide(news.photos, news.tags, news.values, news.sources)
+        standing = edit.before.standing(news.photos)
+        had = np.append(standing.values, Verdict.UNKNOWN)[standing.find(news.keys)]
+        news = news[had != news.values]
         clashes, on_done_photos = said[clashing], news[against_done_marks(edit, news)]
 
         for scope, done_files in records.done.items():
@@ -181,15 +184,18 @@ def _import(
 def _news(edit: Edit, said: Ledger) -> Ledger:
     """Leave out what already stands, so that it keeps its source and a guess stays a guess.
 
-    Only a backup can raise a source, as when the same tags were first read from sidecars.
+    A table makes a tag that was only read from files the curator's, and a backup restores more.
     """
     standing = edit.before.standing(said.photos)
     if not len(standing):
         return said
     place = standing.find(said.keys)
     stands = (place >= 0) & (standing.values[place] == said.values)
-    restores = (standing.sources[place] == Source.IMPORTED) & (said.sources != Source.IMPORTED)
-    return said[~stands | restores]
+    return said[~stands | (_weight(said.sources) > _weight(standing.sources[place]))]
+
+
+def _weight(sources: IntArray) -> IntArray:
+    return np.select([sources == Source.FILE, sources == Source.IMPORTED], [0, 1], 2)
 
 
 def _describe(edit: Edit, records: dict[TagId, TagRecord], overwrite: bool) -> None:

@@ -1,53 +1,48 @@
 """Keeping tags in step with the keywords in photos and sidecars. Any thread may call."""
 
-import json
+from collections import defaultdict
 from collections.abc import Generator, Sequence
 from contextlib import AbstractContextManager, closing
-from itertools import chain
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
-import numpy as np
-
-from annotool.catalog import rules, transfer
-from annotool.catalog.edit import Edit
-from annotool.catalog.ledger import Ledger, pair_keys
+from annotool.catalog import pending, transfer
+from annotool.catalog.ledger import Ledger
 from annotool.catalog.vocabulary import TagId
 from annotool.exchange.keyword_files import Batch, FileRow, batches, split
 from annotool.exchange.keyword_merge import Edits, read_edits
+from annotool.exchange.spelling import spell_tag
 from annotool.locking import turn
 from annotool.media.formats import Unreadable
 from annotool.media.pool import run_isolated
 from annotool.pacing import paced
 from annotool.progress import Report, silent
-from annotool.terms import Source, TagPath, Verdict, path_key
-from annotool.workspace.transfer.conflicts import (
-    ON_DONE_PHOTOS,
-    Conflict,
-    against_done_marks,
-    as_conflicts,
-    contradicts_curator,
-)
-from annotool.workspace.wording import listed
+from annotool.terms import TagPath
+from annotool.workspace.transfer.keyword_decisions import Verdicts, decide_from_files
+from annotool.workspace.wording import counted, listed
 from annotool.workspace.workspace import Workspace
 
 STAGE = "Reading keywords"
 _FILES_PER_STEP = 1000
-_NOTES_OF_A_KIND = 10
+_FILES_NAMED = 3
 _SPELLINGS = "keyword spellings"
 
 
-class _Saved(NamedTuple):
-    conflicts: list[Conflict]
-    on_done_photos: list[Conflict]
+@dataclass(frozen=True)
+class KeywordNews:
+    """What the curator should be told of a reading."""
+
+    notes: list[str] = field(default_factory=list)
+    changed: int = 0
+    """How many photos gained or lost a tag, or got a pending change."""
 
 
-def read_keywords(workspace: Workspace, report: Report = silent) -> list[str]:
+def read_keywords(workspace: Workspace, report: Report = silent) -> KeywordNews:
     """Take in the keywords that were added or removed in files since they were last seen.
 
-    Returns what the curator should be told. A file that has not changed is not opened.
+    What goes against the curator becomes a pending change. An unchanged file is not opened.
     """
     if workspace.read_only:
-        return []
+        return KeywordNews()
     with keywords_turn(workspace, report):
         return take_in_edits(workspace, report)
 
@@ -64,30 +59,33 @@ def folder_batches(workspace: Workspace) -> list[Batch]:
     return batches(workspace.root, (row for row in rows if row.path.startswith(workspace.prefix)))
 
 
-def take_in_edits(workspace: Workspace, report: Report) -> list[str]:
+def take_in_edits(workspace: Workspace, report: Report) -> KeywordNews:
     """Do the work of `read_keywords`, for a caller who holds the `keywords_turn`."""
     jobs = folder_batches(workspace)
     # For a small folder, looking here is quicker than starting a process.
     if len(jobs) == 1 and not any(file.has_changed for files in jobs[0].photos() for file in files):
-        return []
+        return KeywordNews()
     problems: list[str] = []
-    saved: list[_Saved] = []
-    pending: list[Edits] = []
+    saved: list[Verdicts] = []
+    unsaved: list[Edits] = []
     with closing(_read(jobs, report)) as results:
         for edits in results:
             problems += edits.problems
-            pending.append(edits)
-            if sum(len(edits.rows) for edits in pending) >= _FILES_PER_STEP:
-                saved.append(_save(workspace, pending))
-                pending = []
-    saved.append(_save(workspace, pending))
-    conflicts = [conflict for step in saved for conflict in step.conflicts]
-    on_done_photos = [yes for step in saved for yes in step.on_done_photos]
-    return [
-        *listed(problems, "file", "with keywords that cannot be read", _NOTES_OF_A_KIND),
-        *listed(conflicts, "keyword", "left out because you decided otherwise", _NOTES_OF_A_KIND),
-        *listed(on_done_photos, "keyword", ON_DONE_PHOTOS, _NOTES_OF_A_KIND),
+            unsaved.append(edits)
+            if sum(len(edits.rows) for edits in unsaved) >= _FILES_PER_STEP:
+                saved.append(_save(workspace, unsaved))
+                unsaved = []
+    if any(edits.rows for edits in unsaved):
+        saved.append(_save(workspace, unsaved))
+    added, removed = [step.added for step in saved], [step.removed for step in saved]
+    changed = {photo for decisions in added + removed for photo in decisions.photos.tolist()}
+    changed.update(claim.photo for step in saved for claim in step.claims)
+    notes = [
+        *listed(problems, "file", "passed over, with keywords that cannot be read"),
+        *listed(_by_tag(workspace, added), "tag", "added from files"),
+        *listed(_by_tag(workspace, removed), "tag", "removed, as in the files", None),
     ]
+    return KeywordNews(notes, len(changed))
 
 
 def remember(workspace: Workspace, rows: Sequence[FileRow], tags: dict[TagPath, TagId]) -> None:
@@ -95,12 +93,8 @@ def remember(workspace: Workspace, rows: Sequence[FileRow], tags: dict[TagPath, 
     catalog = workspace.catalog
     with catalog.database.writing():
         catalog.files.remember_keywords({row.id: row.memory for row in rows if row.memory})
-        if spellings := {_spelling(path): tag for path, tag in tags.items()}:
+        if spellings := {pending.spelling(path): tag for path, tag in tags.items()}:
             catalog.settings.set(_SPELLINGS, catalog.settings.get(_SPELLINGS, {}) | spellings)
-
-
-def _spelling(path: TagPath) -> str:
-    return json.dumps(path_key(path))
 
 
 def _read(jobs: list[Batch], report: Report) -> Generator[Edits, None, None]:
@@ -117,55 +111,33 @@ def _read(jobs: list[Batch], report: Report) -> Generator[Edits, None, None]:
             report(STAGE, done, total)
 
 
-def _save(workspace: Workspace, pending: list[Edits]) -> _Saved:
+def _save(workspace: Workspace, unsaved: list[Edits]) -> Verdicts:
     """Save the edits and the memory of them in one transaction, so that none is seen twice."""
-    rows = [row for edits in pending for row in edits.rows]
-    if not rows:
-        return _Saved([], [])
-    with workspace.catalog.action("Read keywords", undoable=False) as edit:
-        tags = {path: edit.tag(path) for edits in pending for path in edits.added}
-        added = _ledger([e.added for e in pending], tags, Verdict.YES)
-        clashing = contradicts_curator(edit, added)
-        standing = edit.before.standing(np.array([row.photo for row in rows]))
-        yeses = standing[standing.values == Verdict.YES]
-        news = added[~clashing & (yeses.find(added.keys) < 0)]
-        on_done_photos = news[against_done_marks(edit, news)]
-
-        lost = _ledger(
-            [e.removed for e in pending], _removable(workspace, edit, pending), Verdict.NO
+    catalog = workspace.catalog
+    with catalog.action("Read keywords", undoable=False) as edit:
+        verdicts = decide_from_files(edit, unsaved, catalog.settings.get(_SPELLINGS, {}))
+        said_anew = (
+            (file, place, keyword)
+            for edits in unsaved
+            for (_, keyword), places in edits.events.items()
+            for _, file, place in places
         )
-        kept = yeses[lost.find(yeses.keys) < 0].joined(added[~clashing])
-        # A tag that was renamed, or that a child of it still implies, has not been removed.
-        implied = pair_keys(*rules.implied_yeses(kept, edit.tags.vocabulary))
-        lost = lost[(yeses.find(lost.keys) >= 0) & ~np.isin(lost.keys, implied)]
-
-        for decisions in (news, lost):
-            edit.decide(decisions.photos, decisions.tags, decisions.values, Source.IMPORTED)
-        remember(workspace, rows, tags)
-        vocabulary = edit.tags.vocabulary
-    return _Saved(
-        as_conflicts(workspace, vocabulary, added[clashing]),
-        as_conflicts(workspace, vocabulary, on_done_photos),
-    )
+        pending.withdraw(catalog.database, said_anew)
+        pending.note(catalog.database, verdicts.claims)
+        remember(workspace, [row for edits in unsaved for row in edits.rows], verdicts.tags)
+    return verdicts
 
 
-def _removable(workspace: Workspace, edit: Edit, pending: list[Edits]) -> dict[TagPath, TagId]:
-    """Find the tags that left files. A private one is absent by our own doing."""
-    vocabulary = edit.tags.vocabulary
-    spellings = workspace.catalog.settings.get(_SPELLINGS, {})
-    tags = {}
-    for path in {path for edits in pending for path in edits.removed}:
-        tag = vocabulary.find(path)
-        tag = spellings.get(_spelling(path)) if tag is None else tag
-        if tag in vocabulary and not vocabulary.is_private(tag):
-            tags[path] = tag
-    return tags
-
-
-def _ledger(
-    photos_by_path: list[dict[TagPath, list[int]]], tags: dict[TagPath, TagId], verdict: Verdict
-) -> Ledger:
-    found = [item for batch in photos_by_path for item in batch.items() if item[0] in tags]
-    photos = list(chain.from_iterable(photos for _, photos in found))
-    ids = np.repeat([tags[path] for path, _ in found], [len(photos) for _, photos in found])
-    return Ledger.of(photos, ids, verdict, Source.IMPORTED, 0).in_force()
+def _by_tag(workspace: Workspace, steps: list[Ledger]) -> list[str]:
+    """Return a line for each tag, the commonest first: `beach: a.jpg, b.jpg`."""
+    photos = defaultdict(list)
+    for step in paced(steps):
+        for tag, photo in zip(step.tags.tolist(), step.photos.tolist(), strict=True):
+            photos[tag].append(photo)
+    vocabulary, lines = workspace.labels.vocabulary, []
+    for tag in sorted(photos.keys() & vocabulary.keys(), key=lambda tag: (-len(photos[tag]), tag)):
+        name = "a private tag" if vocabulary.is_private(tag) else spell_tag(vocabulary.path(tag))
+        few = len(photos[tag]) <= _FILES_NAMED
+        files = map(workspace.name, photos[tag]) if few else [counted(len(photos[tag]), "photo")]
+        lines.append(f"{name}: {', '.join(files)}")
+    return lines

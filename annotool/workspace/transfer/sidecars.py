@@ -14,7 +14,7 @@ from annotool.catalog.labels import as_ids
 from annotool.catalog.vocabulary import TagId
 from annotool.errors import AnnotoolError
 from annotool.exchange.exiftool import find_exiftool
-from annotool.exchange.keyword_files import Place
+from annotool.exchange.keyword_files import Batch, Held, Place
 from annotool.exchange.keyword_writing import Change, Wanted, make_changes, plan_changes
 from annotool.exchange.spelling import spell_tags
 from annotool.media.formats import Unreadable
@@ -29,6 +29,7 @@ from annotool.workspace.transfer.keywords import (
     remember,
     take_in_edits,
 )
+from annotool.workspace.transfer.pending import held_keywords, pending_changes, pending_notice
 from annotool.workspace.wording import counted, listed
 from annotool.workspace.workspace import Workspace
 
@@ -113,6 +114,7 @@ def plan_writing(
     report: Report = silent,
     *,
     embed: bool = False,
+    guesses: bool = True,
 ) -> Plan:
     """Plan the sidecars of some photos, or of all in the folder; with `embed`, the files too.
 
@@ -127,16 +129,18 @@ def plan_writing(
         )
     with keywords_turn(workspace, report):
         workspace.catalog.catch_up()
-        notes = take_in_edits(workspace, report)
+        notes = take_in_edits(workspace, report).notes
+        notes += pending_notice(pending_changes(workspace))
+        held = held_keywords(workspace)
         batches = folder_batches(workspace)
-        labels = workspace.labels
+        labels = workspace.labels if guesses else workspace.labels.without_guesses
         vocabulary = labels.vocabulary
         chosen = np.arange(labels.photo_count) if photos is None else distinct(as_ids(photos))
         tags = public_tags(labels, chosen)
         categories = {vocabulary.path(tag.id) for tag in vocabulary.values() if tag.category}
         private = [vocabulary.path(tag) for tag in vocabulary if vocabulary.is_private(tag)]
         jobs = [
-            Wanted(batch, wanted, categories, private, embed)
+            Wanted(batch, wanted, categories, private, embed, _held_in(batch, held))
             for batch in batches
             if (wanted := {row.photo: tags[row.photo] for row in batch.rows if row.photo in tags})
         ]
@@ -146,7 +150,7 @@ def plan_writing(
     notes += listed(unsafe, "photo", "served by a sidecar, as embedding is not safe", None)
     return Plan(
         [result.changes for result in results if result.changes],
-        {vocabulary.path(tag): tag for tag in vocabulary},
+        {vocabulary.path(tag): tag for tag in np.flatnonzero(labels.yes_counts).tolist()},
         [problem for result in results for problem in result.problems],
         notes,
         embed,
@@ -172,6 +176,11 @@ def write_keywords(workspace: Workspace, plan: Plan, report: Report = silent) ->
     if written and not plan.embed:
         workspace.catalog.settings.set(_HAS_WRITTEN, True)
     return Outcome(written, problems, bool(written) and plan.embed)
+
+
+def _held_in(batch: Batch, held: Held) -> Held:
+    places = ((row.id, place) for row in (batch.rows if held else ()) for place in Place)
+    return {place: held[place] for place in places if place in held}
 
 
 def _run(

@@ -1,22 +1,35 @@
+import json
 import os
 import shutil
+import sqlite3
+from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
+from xml.sax.saxutils import escape
 
 import pytest
 
+from annotool import open_collection
 from annotool.catalog.files import FileRecord
 from annotool.exchange import keyword_files
 from annotool.exchange.keyword_fields import Field
 from annotool.exchange.sidecar import Sidecar
 from annotool.media.formats import Unreadable
-from annotool.terms import Verdict
+from annotool.terms import Source, Verdict
 from annotool.workspace.curating import organising, tagging
 from annotool.workspace.transfer import keywords, sidecars
 from annotool.workspace.transfer.keywords import read_keywords
+from annotool.workspace.transfer.pending import Settlement, pending_changes, settle
 from annotool.workspace.workspace import Workspace
 from tests.exchange.keyworded import HARD_NAMES, exiftool_reads, needs_exiftool, xmp
 from tests.folders import file_of
 from tests.media.pictures import photo_folder, save_photo
+
+ROME_AND_SKY = {
+    "subject": ["Places", "Rome", "sky"],
+    "lightroom": ["Places|Rome", "sky"],
+    "digikam": ["Places/Rome", "sky"],
+}
 
 
 class Collection:
@@ -40,7 +53,7 @@ class Collection:
         (self.folder / name).write_bytes(xmp(**fields))
 
     def tags(self, photo=0):
-        self.notes = "\n".join(read_keywords(self.workspace))
+        self.notes = "\n".join(read_keywords(self.workspace).notes)
         labels = self.workspace.labels
         standing = labels.standing(photo)
         yeses = standing.tags[standing.values == Verdict.YES]
@@ -61,6 +74,14 @@ class Collection:
         return sidecars.write_keywords(
             self.workspace, sidecars.plan_writing(self.workspace, photos)
         )
+
+    def pending(self):
+        read_keywords(self.workspace)
+        changes = pending_changes(self.workspace)
+        return {"-+"[change.verdict] + "|".join(change.tag) for change in changes}
+
+    def settle(self, how):
+        settle(self.workspace, pending_changes(self.workspace), Settlement(how))
 
     def written(self):
         return {
@@ -128,6 +149,10 @@ def test_a_sidecar_with_keywords_comes_before_embedded_ones(here):
     here.sidecar("c.xmp", subject=["sky"])
     assert [here.tags(photo) for photo in range(3)] == [{"sea"}, {"inside"}, {"sky"}]
     assert here.workspace.catalog.undoable is None
+    assert [c.file for c in pending_changes(here.workspace)] == ["a.jpg", "c.JPG"]
+    here.settle("keep")
+    assert not here.pending()
+    assert here.workspace.labels.vocabulary.find(("stale",)) is None
 
 
 def test_an_unchanged_file_is_not_opened_again(here, monkeypatch):
@@ -166,10 +191,11 @@ def test_a_tag_removed_here_stays_removed(here, verdict):
 )
 def test_a_tag_removed_elsewhere_stays_removed_though_other_fields_keep_it(here, edited):
     here.photo("a.jpg")
-    here.add("Places|Rome", "sky")
-    here.write()
+    here.sidecar("a.jpg.xmp", **ROME_AND_SKY)
+    here.tags()
     here.sidecar("a.jpg.xmp", **edited)
     assert here.tags() == {"sky"}
+    assert "removed, as in the files:\n  Places|Rome: a.jpg" in here.notes
     here.write()
     assert here.written() == {"a.jpg.xmp": ["sky"]}
 
@@ -183,15 +209,17 @@ def test_changes_on_all_three_sides_are_merged(here):
     here.sidecar("a.jpg.xmp", subject=["a", "b", "d", "beside"])
     here.write()
     assert here.written() == {"a.jpg.xmp": ["beside", "d", "inside", "typed"]}
+    assert here.pending() == {"-c"}
 
 
-def test_a_new_sidecar_removes_only_if_it_began_as_a_copy(here):
+def test_what_a_copied_sidecar_lacks_is_a_pending_change(here):
     here.photo("a.jpg", subject=["sea", "sky"])
     here.photo("b.jpg", subject=["sea", "sky"])
     here.tags()
     here.sidecar("a.jpg.xmp", subject=["sea"])
     here.sidecar("b.jpg.xmp", subject=["sun"])
-    assert [here.tags(0), here.tags(1)] == [{"sea"}, {"sea", "sky", "sun"}]
+    assert [here.tags(0), here.tags(1)] == [{"sea", "sky"}, {"sea", "sky", "sun"}]
+    assert [str(c) for c in pending_changes(here.workspace)] == ["a.jpg: the file lacks sky"]
 
 
 def test_a_missing_unreadable_or_stripped_source_removes_nothing(here):
@@ -217,7 +245,7 @@ def test_a_keyword_added_elsewhere_does_not_reverse_a_rejection(here):
     here.decide("sea", Verdict.NO)
     here.sidecar("a.jpg.xmp", subject=["sea"])
     assert here.tags() == set()
-    assert "a.jpg: yes to sea" in here.notes
+    assert here.pending() == {"+sea"}
 
 
 def test_a_renamed_tag_is_still_known_by_its_old_name_in_files(here):
@@ -352,10 +380,138 @@ def test_embedding_shows_the_changes_and_waits_for_a_yes(tmp_path, annotool):
     assert len(list(tmp_path.iterdir())) == 3
 
 
-def test_a_keyword_that_reverses_a_done_mark_is_reported(here):
+def test_a_keyword_that_reverses_a_done_mark_waits(here):
     here.photo("a.jpg")
     with here.workspace.catalog.action("Done") as edit:
         edit.mark_done([0], [edit.tag(("sea",))])
     here.sidecar("a.jpg.xmp", subject=["sea", "new"])
-    assert here.tags() == {"sea", "new"}
-    assert here.notes == "1 keyword added to photos that were marked done:\n  a.jpg: yes to sea"
+    assert (here.tags(), here.pending()) == ({"new"}, {"+sea"})
+
+
+@pytest.mark.parametrize(
+    "source", [Source.TYPED, Source.REVIEWED, Source.IMPORTED, Source.THRESHOLD]
+)
+def test_an_older_sidecar_reverses_no_decision(here, source):
+    here.photo("a.jpg")
+    here.add("sea", "sky")
+    here.write()
+    older = (here.folder / "a.jpg.xmp").read_bytes()
+    with here.workspace.catalog.action("Decide") as edit:
+        edit.decide(0, [edit.tag(("sun",)), edit.tag(("sky",))], [Verdict.YES, Verdict.NO], source)
+    here.write()
+    (here.folder / "a.jpg.xmp").write_bytes(older)
+    assert (here.tags(), here.pending()) == ({"sea", "sun"}, {"-sun", "+sky"})
+
+    assert here.write().written == 0
+    here.add("sand")
+    here.write()
+    assert here.written() == {"a.jpg.xmp": ["sand", "sea", "sky"]}
+    here.settle("accept")
+    assert (here.tags(), here.pending()) == ({"sand", "sea", "sky"}, set())
+    here.workspace.catalog.undo()
+    assert here.pending() == {"-sun", "+sky"}
+    here.settle("keep")
+    here.write()
+    assert (here.written(), here.pending()) == ({"a.jpg.xmp": ["sand", "sea", "sun"]}, set())
+
+
+def test_a_pending_change_ends_when_the_file_or_the_curator_speaks_again(here):
+    here.photo("a.jpg", subject=["sea", "sky", "sun"])
+    here.add("sea", "sky")
+    assert here.tags() == {"sea", "sky", "sun"}
+    here.embed("a.jpg", subject=[])
+    assert (here.tags(), here.pending()) == ({"sea", "sky"}, {"-sea", "-sky"})
+    here.embed("a.jpg", subject=["sea"])
+    assert here.pending() == {"-sky"}
+    here.add("sky")
+    assert not here.pending()
+
+
+def test_a_stale_program_brings_back_no_old_name_and_no_deleted_tag(here):
+    here.photo("a.jpg")
+    here.add("dog", "junk")
+    here.write()
+    here.change("dog", name="hound")
+    with here.workspace.catalog.action("Delete") as edit:
+        edit.tags.delete(edit.tag(("junk",)))
+    here.write()
+    here.sidecar("a.jpg.xmp", subject=["dog", "junk"], lightroom=["dog", "junk"])
+    assert (here.tags(), here.pending()) == ({"hound"}, {"+junk"})
+
+
+def acdsee(text):
+    namespace = 'xmlns:acdsee="http://ns.acdsee.com/iptc/1.0/"'
+    return f"<acdsee:categories {namespace}>{escape(text)}</acdsee:categories>"
+
+
+@pytest.mark.parametrize(
+    ("tags", "name", "rewritten"),
+    [
+        (
+            ["Black & White", "sea"],
+            "a.dng.xmp",
+            {
+                "subject": ["Black & White", "sea"],
+                "other": acdsee('<Categories><Category Assigned="1">Black & White <'),
+            },
+        ),
+        (["Music|AC/DC"], "a.xmp", {"subject": ["AC\u2215DC"], "lightroom": ["Music|AC\u2215DC"]}),
+        (["Fruit|orange", "orange"], "a.xmp", {"subject": ["orange"], "digikam": ["Fruit/orange"]}),
+        (
+            ["People|Smith, John"],
+            "a.xmp",
+            {
+                "subject": ["People", "Smith"],
+                "lightroom": ["People|Smith"],
+                "digikam": ["People/Smith, John"],
+            },
+        ),
+        (
+            ["People|Smith, John", "Places|Rome"],
+            "a.dng.xmp",
+            {
+                "subject": ["John", "People", "Places", "Rome", "Smith"],
+                "lightroom": ["John", "People", "People|Smith", "Places", "Places|Rome", "Rome"],
+            },
+        ),
+    ],
+)
+def test_what_digikam_and_darktable_make_of_our_tags_is_no_change(here, tags, name, rewritten):
+    here.photo("a.dng")
+    here.add(*tags)
+    here.write()
+    here.sidecar(name, **rewritten)
+    assert (here.tags(), here.pending()) == (set(tags), set())
+    assert len(here.notes) == here.write().written == 0
+
+
+def test_a_table_makes_a_keyword_the_curators_and_scripts_can_settle(tmp_path, annotool):
+    save_photo(tmp_path / "a.jpg", xmp=xmp(subject=["sea", "sky"]))
+    assert "sea: a.jpg" in annotool("index", tmp_path).stderr
+    (tmp_path / "tags.csv").write_text("file,tags\na.jpg,sea\n")
+    assert "Imported 0 yes" in annotool("import", tmp_path, tmp_path / "tags.csv").stderr
+    save_photo(tmp_path / "a.jpg", xmp=xmp())
+    told = annotool("index", tmp_path).stderr
+    assert "sky: a.jpg" in told
+    assert "1 pending change" in told
+    assert json.loads(annotool("status", tmp_path, "--json").stdout)["pending"] == 1
+    assert "Accepted 1" in annotool("index", tmp_path, "--pending", "accept").stderr
+    assert annotool("export", tmp_path).stdout == "file,tags\na.jpg,\n"
+
+
+@pytest.mark.parametrize(("how", "verdict"), [("keep", Verdict.YES), ("accept", Verdict.NO)])
+def test_what_a_scan_reversed_in_format_1_is_offered_back(tmp_path, how, verdict):
+    catalog = tmp_path / ".annotool" / "catalog.sqlite"
+    catalog.parent.mkdir()
+    shutil.copyfile(Path(__file__).parents[2] / "catalog" / "released" / "1.sqlite", catalog)
+    with closing(sqlite3.connect(catalog)) as connection, connection:
+        (sea,) = connection.execute("SELECT tag FROM tag_versions WHERE name = 'sea'").fetchone()
+        connection.execute(
+            "INSERT INTO actions VALUES (99, 1, 0, 'Read keywords', NULL, 1, 0, 'applied')"
+        )
+        connection.execute("INSERT INTO decisions VALUES (99, 1, ?, 0, 3, NULL)", (sea,))
+    with open_collection(tmp_path) as collection:
+        assert list(map(str, collection.pending())) == ["1.jpg: an earlier scan removed sea"]
+        collection.settle(how)
+        assert collection.workspace.labels.verdicts(1, sea) == verdict
+        assert not collection.pending()

@@ -1,0 +1,151 @@
+"""One reader and editor of XMP packets, for photos and sidecars alike."""
+
+import re
+from collections.abc import Iterator
+from typing import TypeAlias
+
+from lxml import etree
+
+from annotool.exchange.keyword_fields import Field, Fields
+from annotool.exchange.safe_xml import parse_xml
+
+_Element: TypeAlias = etree._Element
+_RDF = "{http://www.w3.org/1999/02/22-rdf-syntax-ns#}"
+_NAMESPACES = {
+    "dc": "http://purl.org/dc/elements/1.1/",
+    "lr": "http://ns.adobe.com/lightroom/1.0/",
+    "mediapro": "http://ns.iview-multimedia.com/mediapro/1.0/",
+    "digiKam": "http://www.digikam.org/ns/1.0/",
+    "MicrosoftPhoto": "http://ns.microsoft.com/photo/1.0/",
+    "acdsee": "http://ns.acdsee.com/iptc/1.0/",
+}
+_PROPERTIES = {
+    Field.SUBJECT: "dc:subject",
+    Field.LIGHTROOM: "lr:hierarchicalSubject",
+    Field.WEIGHTED: "lr:weightedFlatSubject",
+    Field.MEDIA_PRO: "mediapro:CatalogSets",
+    Field.DIGIKAM: "digiKam:TagsList",
+    Field.MICROSOFT: "MicrosoftPhoto:LastKeywordXMP",
+    Field.MICROSOFT_IPTC: "MicrosoftPhoto:LastKeywordIPTC",
+    Field.ACDSEE: "acdsee:categories",
+    Field.ACDSEE_WORDS: "acdsee:keywords",
+}
+_BLANK = b"""<x:xmpmeta xmlns:x="adobe:ns:meta/">
+ <rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">
+  <rdf:Description rdf:about="">
+  </rdf:Description>
+ </rdf:RDF>
+</x:xmpmeta>"""
+
+
+def _qualified(name: str) -> tuple[str, str]:
+    """Spell `dc:subject` as lxml does. Windows writes namespaces with and without a last slash."""
+    prefix, local = name.split(":")
+    namespace = _NAMESPACES[prefix]
+    return f"{{{namespace}}}{local}", f"{{{namespace.rstrip('/')}}}{local}"
+
+
+_FIELDS = {tag: field for field, name in _PROPERTIES.items() for tag in _qualified(name)}
+
+
+class Packet:
+    """Parsed XMP. Raises ValueError, with the cause, for anything else; no bytes are blank XMP."""
+
+    def __init__(self, data: bytes) -> None:
+        data = _trimmed(data)
+        self.is_blank = not data
+        self._root = parse_xml(data or _BLANK)
+        rdf = next(self._root.iter(_RDF + "RDF"), None)
+        if rdf is None:
+            if etree.QName(self._root).localname not in ("xmpmeta", "xapmeta"):
+                raise ValueError("it is XML but not XMP")
+            rdf = etree.SubElement(self._root, _RDF + "RDF", nsmap={"rdf": _RDF[1:-1]})
+        self._rdf = rdf
+
+    def __bytes__(self) -> bytes:
+        return etree.tostring(self._root.getroottree(), encoding="utf-8") + b"\n"
+
+    def fields(self) -> dict[Field, list[str]]:
+        """Return the entries of each keyword field that is there."""
+        fields: dict[Field, list[str]] = {}
+        for description in self._descriptions():
+            for name, value in description.items():
+                if name in _FIELDS:
+                    fields.setdefault(_FIELDS[name], []).append(value)
+            for element in description.iterchildren(*_FIELDS):
+                fields.setdefault(_FIELDS[str(element.tag)], []).extend(self._entries(element))
+        return fields
+
+    def set_fields(self, fields: Fields) -> None:
+        """Put these entries in these keyword fields. All else stays as it was."""
+        unplaced = dict(fields)
+        names = {name for name, field in _FIELDS.items() if field in fields}
+        home = next(self._descriptions(), None)
+        if home is None:
+            home = etree.SubElement(self._rdf, _RDF + "Description", {_RDF + "about": ""})
+        for description in self._descriptions():
+            for name in names.intersection(description.keys()):
+                del description.attrib[name]
+            for element in [child for child in description if child.tag in names]:
+                if (holder := self._holder(element)) is not element:
+                    self._rdf.remove(holder)
+                if (field := _FIELDS[str(element.tag)]) in unplaced:
+                    _fill(element, field, unplaced.pop(field))
+                else:
+                    description.remove(element)
+        for field, entries in unplaced.items():
+            _fill(_append(home, _PROPERTIES[field]), field, entries)
+
+    def _entries(self, element: _Element) -> list[str]:
+        items = list(self._holder(element).iter(_RDF + "li"))
+        return list(filter(str.strip, map(_text, items if len(element) or items else [element])))
+
+    def _descriptions(self) -> Iterator[_Element]:
+        """Yield the nodes about the photo itself. Nested ones are about its parts or sources."""
+        return (node for node in self._rdf.iterchildren("*") if _RDF + "nodeID" not in node.attrib)
+
+    def _holder(self, element: _Element) -> _Element:
+        """Return the element that holds a property's items, which F-Spot keeps elsewhere."""
+        if (node := element.get(_RDF + "nodeID")) is None:
+            return element
+        named = (other for other in self._rdf if other.get(_RDF + "nodeID") == node)
+        return next(named, element)
+
+
+def _trimmed(data: bytes) -> bytes:
+    if b"\0" in data[:4] and data.strip(b"\0"):  # UTF-16 or UTF-32
+        return data
+    # Packets keep their padding, and F-Spot garbles their first mark.
+    data = re.sub(rb"(<\?xpacket end=[^>]{0,20}>)[^<]*\Z", rb"\1", data.rstrip(b"\0").strip())
+    return re.sub(rb'^(<\?xpacket begin=")\x1a', rb"\1", data)
+
+
+def _text(item: _Element) -> str:
+    """Return an item's text, which is in `rdf:value` where the item has qualifiers."""
+    if not len(item) and not item.attrib:
+        return item.text or ""
+    return str(item.xpath("string((.//@*|.//*)[local-name()='value'])") or item.xpath("string()"))
+
+
+def _append(description: _Element, name: str) -> _Element:
+    if len(description):
+        description[-1].tail = "\n   "
+    else:
+        description.text = "\n   "
+    prefix = name.partition(":")[0]
+    element = etree.SubElement(
+        description, _qualified(name)[0], nsmap={prefix: _NAMESPACES[prefix]}
+    )
+    element.tail = "\n  "
+    return element
+
+
+def _fill(element: _Element, field: Field, entries: list[str]) -> None:
+    element.clear(keep_tail=True)
+    if field is Field.ACDSEE:
+        element.text = entries[0]
+        return
+    items = etree.SubElement(element, _RDF + ("Seq" if field is Field.DIGIKAM else "Bag"))
+    for entry in entries:
+        etree.SubElement(items, _RDF + "li").text = entry
+    etree.indent(element, space=" ", level=3)

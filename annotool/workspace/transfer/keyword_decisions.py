@@ -1,0 +1,158 @@
+"""Turning what files newly say into decisions, or into pending changes if the curator differs."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from annotool.arrays import BoolArray, IntArray
+from annotool.catalog import rules
+from annotool.catalog.edit import Edit
+from annotool.catalog.ledger import Ledger, pair_keys
+from annotool.catalog.pending import Claim, spelling
+from annotool.catalog.vocabulary import TagId
+from annotool.exchange.keyword_damage import comma_pieces
+from annotool.exchange.keyword_merge import Edits, Event
+from annotool.terms import Source, TagPath, Verdict, path_key
+from annotool.workspace.transfer.conflicts import against_done_marks, contradicts
+
+_NO_TAG = -1
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    """The outcome for some files."""
+
+    added: Ledger
+    removed: Ledger
+    claims: list[Claim]
+    tags: dict[TagPath, TagId]
+    """The tag that each added keyword means."""
+
+
+def decide_from_files(
+    edit: Edit, batches: Iterable[Edits], spellings: Mapping[str, TagId]
+) -> Verdicts:
+    """Record what may be taken up. `spellings` are the tags that keywords meant when last seen."""
+    events: dict[tuple[Event, TagPath], list[tuple[int, int, int]]] = defaultdict(list)
+    for batch in batches:
+        for key, places in batch.events.items():
+            events[key] += places
+    return _Decider(edit, events, spellings).decide()
+
+
+class _Decider:
+    """Its arrays have an entry for each time that a place gained or lost a keyword."""
+
+    def __init__(
+        self,
+        edit: Edit,
+        events: Mapping[tuple[Event, TagPath], list[tuple[int, int, int]]],
+        spellings: Mapping[str, TagId],
+    ) -> None:
+        self._edit, self._before, self._spellings = edit, edit.before, spellings
+        self._keywords = [keyword for _, keyword in events]
+        self._places = np.array([p for ps in events.values() for p in ps], int).reshape(-1, 3)
+        self._photos = self._places[:, 0]
+        self._keyword = np.repeat(np.arange(len(events)), [len(ps) for ps in events.values()])
+        self._event = np.array([event.value for event, _ in events], int)[self._keyword]
+        self._tags = np.full(len(self._photos), _NO_TAG)
+        self._meant: dict[TagPath, TagId] = {}
+
+    def decide(self) -> Verdicts:
+        edit = self._edit
+        is_deleted = self._find_tags()
+        standing = self._before.standing(self._photos)
+        yeses = standing[standing.values == Verdict.YES]
+
+        is_added = self._is(Event.ADDED) & (self._tags != _NO_TAG)
+        added = self._ledger(is_added, Verdict.YES)
+        own = standing[standing.sources != Source.FILE]
+        clashing = contradicts(own, added, edit.tags.vocabulary) | against_done_marks(edit, added)
+        is_pending = is_added & self._among(added[clashing].keys)
+        is_pending |= self._is(Event.ADDED) & ~is_added
+        is_pending |= self._is(Event.HIDDEN) & ~is_deleted & ~self._was_decided(self._tags)
+        added = added[~clashing]
+
+        is_lost = self._is(Event.REMOVED, Event.DISPUTED) & self._among(yeses.keys)
+        # A tag that was renamed, or that a child of it still implies, has not been removed.
+        is_lost &= ~self._implied(yeses[~np.isin(yeses.keys, self._keys[is_lost])].joined(added))
+        is_doubted = self._among(own.keys) | self._among(self._keys[self._is(Event.DISPUTED)])
+        is_pending |= is_lost & is_doubted
+        is_lost &= ~is_doubted & ~self._implied(yeses[np.isin(yeses.keys, self._keys[is_pending])])
+
+        news = added[yeses.find(added.keys) < 0]
+        for decisions in (news, self._ledger(is_lost, Verdict.NO)):
+            edit.decide(decisions.photos, decisions.tags, decisions.values, Source.FILE)
+        # Besides the lost ones, a new yes may overrule its rival in an exclusive group.
+        after = pair_keys(*edit.result().yeses(self._photos))
+        removed = yeses[~np.isin(yeses.keys, after)]
+        return Verdicts(news, removed, self._claims(is_pending), self._meant)
+
+    def _find_tags(self) -> BoolArray:
+        """Find or make each keyword's tag. Mark the keywords whose tag the curator deleted."""
+        vocabulary = self._before.vocabulary
+        is_deleted = np.zeros(len(self._tags), bool)
+        starts = np.searchsorted(self._keyword, np.arange(len(self._keywords) + 1))
+        # Paths go first, as a plain word may be the name of one that is new.
+        for number, keyword in sorted(enumerate(self._keywords), key=lambda k: len(k[1]) == 1):
+            rows = np.arange(starts[number], starts[number + 1])
+            is_added = self._event[rows[0]] == Event.ADDED.value
+            tag, earlier = vocabulary.find(keyword), self._spellings.get(spelling(keyword))
+            if tag is None and earlier in vocabulary:
+                tag = earlier
+            if tag is None:
+                if earlier is not None:
+                    is_deleted[rows] = self._was_decided(np.array(earlier), rows)
+                for whole in self._cut_tags.get(path_key(keyword), ()):
+                    self._tags[rows[self._was_decided(np.array(whole), rows)]] = whole
+                rows = rows[~is_deleted[rows] & (self._tags[rows] == _NO_TAG)]
+                tag = self._edit.tag(keyword) if is_added and len(rows) else None
+            # A private tag is absent from files by our own doing.
+            if tag is not None and (is_added or not vocabulary.is_private(tag)):
+                self._tags[rows] = tag
+                if is_added:
+                    self._meant[keyword] = tag
+            elif tag is not None:
+                is_deleted[rows] = True
+        return is_deleted
+
+    @cached_property
+    def _cut_tags(self) -> dict[TagPath, list[TagId]]:
+        """The tags with a comma, by each piece that darktable cuts them into."""
+        vocabulary, wholes = self._before.vocabulary, defaultdict(list)
+        for cut in (tag.id for tag in vocabulary.values() if "," in tag.name):
+            for tag in vocabulary.subtree(cut):
+                for piece in comma_pieces(vocabulary.path(tag)):
+                    wholes[path_key(piece)].append(tag)
+        return wholes
+
+    @cached_property
+    def _keys(self) -> IntArray:
+        return pair_keys(self._photos, self._tags)
+
+    def _is(self, *events: Event) -> BoolArray:
+        return np.isin(self._event, [event.value for event in events])
+
+    def _among(self, keys: IntArray) -> BoolArray:
+        return np.isin(self._keys, keys)
+
+    def _implied(self, yeses: Ledger) -> BoolArray:
+        return self._among(pair_keys(*rules.implied_yeses(yeses, self._edit.tags.vocabulary)))
+
+    def _was_decided(self, tags: IntArray, rows: IntArray | slice = slice(None)) -> BoolArray:
+        return self._before.decisions.find(pair_keys(self._photos[rows], tags)) >= 0
+
+    def _ledger(self, chosen: BoolArray, verdict: Verdict) -> Ledger:
+        photos, tags = self._photos[chosen], self._tags[chosen]
+        return Ledger.of(photos, tags, verdict, Source.FILE, 0).in_force()
+
+    def _claims(self, chosen: BoolArray) -> list[Claim]:
+        says = self._is(Event.ADDED, Event.HIDDEN)
+        rows = np.c_[self._places, self._keyword, self._tags, says][chosen].tolist()
+        return [
+            Claim(photo, file, place, self._keywords[word], None if tag < 0 else tag, Verdict(yes))
+            for photo, file, place, word, tag, yes in rows
+        ]

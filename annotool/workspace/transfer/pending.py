@@ -1,0 +1,161 @@
+"""Pending changes: what files say against the curator's decisions. Any thread may call."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+
+import numpy as np
+
+from annotool.catalog import pending
+from annotool.catalog.labels import Labels
+from annotool.catalog.ledger import Ledger, pair_keys
+from annotool.catalog.pending import StoredClaim
+from annotool.catalog.vocabulary import TagId, Vocabulary
+from annotool.exchange.keyword_files import Held
+from annotool.exchange.spelling import spell_tag
+from annotool.pacing import paced
+from annotool.terms import Source, TagPath, Verdict, path_key
+from annotool.workspace.wording import counted, listed
+from annotool.workspace.workspace import Workspace
+
+
+class Settlement(StrEnum):
+    KEEP = "keep"
+    """The curator's decision holds, and the next writing brings the file in line."""
+    ACCEPT = "accept"
+    """What the file says becomes the curator's decision."""
+
+
+@dataclass(frozen=True)
+class PendingChange:
+    """A file says `verdict` of a tag, against the curator."""
+
+    photo: int
+    file: str
+    tag: TagPath
+    verdict: Verdict
+    is_private: bool
+    tag_id: TagId | None = field(repr=False)
+    """None for a keyword that is no tag yet."""
+    claims: list[StoredClaim] = field(default_factory=list, repr=False, compare=False)
+    overruled: Source | None = None
+    """Set where the file's verdict is in force: the source of the decision that it reversed."""
+
+    def __str__(self) -> str:
+        name = "a private tag" if self.is_private else spell_tag(self.tag)
+        if self.overruled is not None:
+            done = "added" if self.verdict is Verdict.YES else "removed"
+            return f"{self.file}: an earlier scan {done} {name}"
+        return f"{self.file}: the file {'has' if self.verdict is Verdict.YES else 'lacks'} {name}"
+
+
+def pending_changes(workspace: Workspace) -> list[PendingChange]:
+    """Return those of the photos in the folder, by tag and then by file."""
+    photos, labels = workspace.catalog.snapshot
+    changes = {
+        (change.photo, path_key(change.tag), change.verdict): change
+        for change in _reversals(workspace, labels)
+    }
+    for stored, tag in paced(_open_claims(workspace, labels)):
+        photo, verdict = stored.claim.photo, stored.claim.verdict
+        path = stored.claim.keyword if tag is None else labels.vocabulary.path(tag)
+        private = tag is not None and labels.vocabulary.is_private(tag)
+        change = PendingChange(photo, workspace.name(photo), path, verdict, private, tag)
+        changes.setdefault((photo, path_key(path), verdict), change).claims.append(stored)
+    inside = workspace.in_folder(photos)
+    wanted = sorted(changes.items(), key=lambda item: (*item[0][1:], item[1].file))
+    return [change for _, change in wanted if inside[change.photo]]
+
+
+def settle(workspace: Workspace, changes: Sequence[PendingChange], how: Settlement) -> str:
+    """Settle pending changes as one undo step, and return a sentence that says so."""
+    what, accept = counted(len(changes), "pending change"), how is Settlement.ACCEPT
+    with workspace.catalog.action(f"{'Accept' if accept else 'Refuse'} {what}") as edit:
+        rows = []
+        for change in paced(changes):
+            tag = change.tag_id if change.tag_id in edit.before.vocabulary else None
+            if accept:
+                if tag is None and change.verdict is Verdict.YES:
+                    tag = edit.tag(change.tag)
+                rows.append((change.photo, tag, change.verdict, Source.TYPED))
+            elif change.overruled is not None:
+                rows.append((change.photo, tag, Verdict(1 - change.verdict), change.overruled))
+        edit.decide(*np.array([r for r in rows if r[1] is not None], int).reshape(-1, 4).T)
+        pending.settle(edit, (claim for change in changes for claim in change.claims))
+    return f"Accepted {what}." if accept else f"Kept your decisions against {what}."
+
+
+def held_keywords(workspace: Workspace) -> Held:
+    """Return the keywords that writing must leave as they are, by file and place."""
+    held = defaultdict(list)
+    labels = workspace.labels
+    for (_, _, claim), tag in paced(_open_claims(workspace, labels)):
+        held[claim.file, claim.place].append(claim.keyword)
+        if tag is not None:
+            held[claim.file, claim.place].append(labels.vocabulary.path(tag))
+    return dict(held)
+
+
+def pending_notice(changes: Sequence[PendingChange]) -> list[str]:
+    """Return the lines that count and list them, and say what to do."""
+    advice = (
+        "Settle them in the window (File › Pending changes), or all at once with "
+        "`annotool index --pending keep` or `--pending accept`."
+    )
+    lines = listed(changes, "pending change", "where files disagree with you")
+    return [*lines, advice] if changes else []
+
+
+def _open_claims(workspace: Workspace, labels: Labels) -> list[tuple[StoredClaim, TagId | None]]:
+    """A claim ends when the catalog agrees with it, or the curator decides that pair anew."""
+    database = workspace.catalog.database
+    claims = [c for c in pending.unsettled(database) if c.claim.photo < labels.photo_count]
+    if not claims:
+        return []
+    tags = [_tag_of(stored, labels.vocabulary) for stored in paced(claims)]
+    photos = np.array([stored.claim.photo for stored in claims])
+    keys = pair_keys(photos, np.array([-1 if tag is None else tag for tag in tags]))
+    is_yes = np.isin(keys, pair_keys(*labels.yeses(photos))).tolist()
+    latest = np.append(labels.decisions.actions, -1)[labels.decisions.find(keys)].tolist()
+    times = pending.curators_actions(database, min(stored.noticed for stored in claims))
+    return [
+        (stored, tag)
+        for stored, tag, yes, action in zip(claims, tags, is_yes, latest, strict=True)
+        if yes != (stored.claim.verdict is Verdict.YES) and times.get(action, 0) <= stored.noticed
+    ]
+
+
+def _tag_of(stored: StoredClaim, vocabulary: Vocabulary) -> TagId | None:
+    claim = stored.claim
+    return claim.tag if claim.tag in vocabulary else vocabulary.find(claim.keyword)
+
+
+def _reversals(workspace: Workspace, labels: Labels) -> list[PendingChange]:
+    """Find the curator's decisions that would hold but for a scan.
+
+    Scans made these before catalog format 2. Redoing a step that is older than a scan can too.
+    """
+    log = labels.decisions
+    scanned = log.sources == Source.FILE
+    if not scanned.any():
+        return []
+    scanned &= np.isin(log.actions, pending.scans(workspace.catalog.database))
+    photos = np.intersect1d(log.photos[scanned], log.photos[~scanned])
+    own: Ledger = replace(labels, decisions=log[~scanned]).standing(photos)
+    is_yes = np.isin(own.keys, pair_keys(*labels.yeses(photos)))
+    lost = own[(is_yes != (own.values == Verdict.YES)) & (own.sources != Source.FILE)]
+    return [
+        PendingChange(
+            photo,
+            workspace.name(photo),
+            labels.vocabulary.path(tag),
+            Verdict(1 - verdict),
+            labels.vocabulary.is_private(tag),
+            tag,
+            overruled=Source(source),
+        )
+        for photo, tag, verdict, source in paced(
+            np.c_[lost.photos, lost.tags, lost.values, lost.sources].tolist()
+        )
+    ]
