@@ -57,7 +57,7 @@ def explain_failure(title: str, error: Exception) -> str:
 
 
 class Job(Generic[Result]):
-    """Runs `work` once started, then calls `ended` from its thread, however it went."""
+    """Does `work` when it is run or started, then calls `ended` from that thread, however it went."""
 
     result: Result
     """Set if the job has `succeeded`."""
@@ -69,21 +69,19 @@ class Job(Generic[Result]):
         self.meter = Meter(title)
         self.succeeded = False
         self.failure: str | None = None
-        self.thread = threading.Thread(
-            target=self._run, args=(work, ended), name="annotool-job", daemon=True
-        )
+        self.thread = threading.Thread(target=self.run, name="annotool-job", daemon=True)
+        self._work, self._ended = work, ended
 
     def cancel(self) -> None:
+        """Stop the work at its next report. Work that makes none runs to its end."""
         self.meter.cancelled = True
 
-    def _run(
-        self, work: Callable[[Report], Result], ended: Callable[["Job[Result]"], None]
-    ) -> None:
+    def run(self) -> None:
         try:
-            self.result = work(self.meter)
+            self.result = self._work(self.meter)
             self.succeeded = True
         except Cancelled:
             pass
         except Exception as error:  # noqa: BLE001  It is shown to the user, and logged.
             self.failure = explain_failure(self.title, error)
-        ended(self)
+        self._ended(self)

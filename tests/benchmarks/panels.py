@@ -15,11 +15,11 @@ import numpy as np
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtWidgets import QApplication, QMainWindow, QWidget
 
-from annotool.gui.browsing import Browsing
-from annotool.gui.collection import Collection
-from annotool.gui.look.theme import theme
+from annotool.gui.state.browsing import Browsing
+from annotool.gui.state.collection import LiveCollection
+from annotool.gui.widgets.theme import theme
 from annotool.gui.panels.docks import add_panels
-from annotool.gui.panels.plane import Plane
+from annotool.gui.panels.zoomable_chart import ZoomableChart
 from annotool.gui.window.responsiveness import keep_responsive
 from annotool.terms import Verdict
 from annotool.workspace.curating import tagging
@@ -60,7 +60,7 @@ def uses(dock, collection, browsing):
         partial(collection.change, tagging.decide, workspace, photo, tags[0], Verdict.YES),
     )
     yield "undo", partial(collection.change, workspace.catalog.undo)
-    for plane in dock.findChildren(Plane):
+    for plane in dock.findChildren(ZoomableChart):
         yield "point", partial(plane.hover, plane.focus_point() + 20)
         yield "step", partial(plane.step, np.array([1.0, 0.0]))
         yield "zoom", partial(plane.zoom_by, 1.5)
@@ -77,7 +77,7 @@ def main(folder, size):
     application = QApplication([])
     theme()
     keep_responsive(application)
-    collection = Collection(Workspace(folder))
+    collection = LiveCollection(Workspace(folder))
     browsing, window, worker = Browsing(collection), QMainWindow(), collection.worker
     longest_gaps(lambda: None, lambda: collection.settled)
     worker._fit_if_due = lambda: False  # Updates only: the window's benchmark covers full fits.

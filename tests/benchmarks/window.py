@@ -23,7 +23,7 @@ from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
 from annotool.gui.launch import launch
-from annotool.gui.look.theme import theme
+from annotool.gui.widgets.theme import theme
 from annotool.gui.window import windows
 from annotool.gui.window.parts import open_window
 from annotool.gui.window.responsiveness import keep_responsive
@@ -186,7 +186,7 @@ def measure(folder, scratch):
     results["closing mid-fit, to the end of the process"] = ended - closing
 
     window = shown(folder, scratch / "empty library")
-    during_indexing = holds(window, lambda: window.collection.jobs or window.upkeep.index())
+    during_indexing = holds(window, lambda: window.collection.jobs or window.indexing.index())
     results |= {f"hold during indexing: {name}": hold for name, hold in during_indexing.items()}
     window.close()
     return results

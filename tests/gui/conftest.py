@@ -4,9 +4,9 @@ import pytest
 from PySide6.QtCore import QCoreApplication, QEvent
 from shiboken6 import isValid
 
-from annotool.gui.browsing import Browsing
-from annotool.gui.collection import Collection
-from annotool.gui.look.theme import theme
+from annotool.gui.state.browsing import Browsing
+from annotool.gui.state.collection import LiveCollection
+from annotool.gui.widgets.theme import theme
 from annotool.gui.window.parts import open_window
 from annotool.workspace.workspace import Workspace
 
@@ -31,7 +31,7 @@ def settle(qtbot):
 @pytest.fixture
 def collection(folder, settle, eager_worker):
     """The open sample, after its first fit."""
-    opened = Collection(Workspace(folder))
+    opened = LiveCollection(Workspace(folder))
     settle(opened)
     yield opened
     opened.close()
@@ -54,7 +54,7 @@ def open_folder(qtbot, settle, eager_worker):
         settle(window.collection)
         window.activateWindow()
         qtbot.waitUntil(window.isActiveWindow)
-        qtbot.waitUntil(lambda: window.tagger.sheet.seen is window.tagger.sheet.shown)
+        qtbot.waitUntil(lambda: window.tagger.list_model.seen is window.tagger.list_model.shown)
         return window
 
     yield open_one

@@ -6,7 +6,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from annotool.gui.tagging.row_painter import buttons
-from annotool.gui.tagging.rows import Row, Section
+from annotool.gui.tagging.rows import TagRow, Section
 from annotool.terms import Verdict
 
 NO_KEYS = Qt.KeyboardModifier.NoModifier
@@ -47,7 +47,7 @@ def click_photo(window, position, keys=NO_KEYS):
 def rows(window, section):
     """Return the rows that the list draws in a section."""
     lines = window.tagging.list.lines
-    return [line for line in lines if isinstance(line, Row) and line.section is section]
+    return [line for line in lines if isinstance(line, TagRow) and line.section is section]
 
 
 def names(window, section=Section.TAGS):

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QDate, Qt
 
-from annotool.gui.finding.bar import FilterBar
-from annotool.gui.look.dialog import TextDialog
+from annotool.gui.search.bar import FilterBar
+from annotool.gui.widgets.dialog import TextDialog
 from annotool.terms import Source, Verdict
 from annotool.workspace.curating import searching, tagging
 from annotool.workspace.curating.finding import Query, Sort, State
@@ -32,7 +32,7 @@ def choose(box, text):
 
 
 def add(collection, photos, name):
-    collection.change(tagging.add_tags, collection.workspace, photos, [(name,)])
+    collection.write(tagging.add_tags, collection.workspace, photos, [(name,)])
     return collection.labels.vocabulary.find((name,))
 
 
@@ -65,7 +65,7 @@ def test_tag_picked_from_the_completions_is_the_only_one_added(qtbot, bar, colle
 
 
 def test_state_source_and_name_filter(qtbot, bar, collection, browsing):
-    collection.change(
+    collection.write(
         tagging.decide, collection.workspace, 5, add(collection, [4], "a"), Verdict.NO
     )
     choose(bar.state, "With rejections")
@@ -84,7 +84,7 @@ def test_subfolder_and_date_filter(qtbot, bar, collection, browsing, folder, set
     (folder / "trip" / "day").mkdir(parents=True)
     for number, day in enumerate(("2020:05:01 23:59:00", "2020:05:02 00:01:00")):
         save_photo(folder / "trip" / "day" / f"{number}.jpg", number, exif=exif(1, day))
-    collection.run("Indexing", lambda report: index(collection.workspace, report))
+    collection.start_job("Indexing", lambda report: index(collection.workspace, report))
     settle(collection)
     for _ in range(2):
         qtbot.mouseClick(bar.more, LEFT)
@@ -105,7 +105,7 @@ def test_new_suggestions_reorder_only_what_was_not_yet_seen(bar, collection, bro
     assert (np.diff(confidences[before]) <= 0).all()
 
     browsing.last_seen = 5
-    collection.change(tagging.decide, collection.workspace, before[0], sea, Verdict.NO)
+    collection.write(tagging.decide, collection.workspace, before[0], sea, Verdict.NO)
     assert browsing.current == before[1]
     browsing.last_seen = 4
     settle(collection)
@@ -114,7 +114,7 @@ def test_new_suggestions_reorder_only_what_was_not_yet_seen(bar, collection, bro
     assert (np.diff(confidences[browsing.shown[5:]]) <= 0).all()
     assert browsing.shown.tolist() != before[1:].tolist()
 
-    collection.change(collection.workspace.catalog.undo)
+    collection.write(collection.workspace.catalog.undo)
     assert browsing.shown[0] == before[0]
 
 
@@ -139,7 +139,7 @@ def test_copies_come_first_in_more_like_this_and_stack(
     qtbot, bar, collection, browsing, folder, settle
 ):
     shutil.copy(folder / "sample-003.jpg", folder / "z.jpg")
-    collection.run("Indexing", lambda report: index(collection.workspace, report))
+    collection.start_job("Indexing", lambda report: index(collection.workspace, report))
     settle(collection)
     browsing.select(2)
     bar.more_like_this()

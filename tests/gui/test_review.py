@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 
-from annotool.gui.browsing import Browsing, Picked
-from annotool.gui.collection import Collection
+from annotool.gui.state.browsing import Browsing, Picked
+from annotool.gui.state.collection import LiveCollection
 from annotool.gui.review.by_tag import LONG_ODDS, ReviewByTag
 from annotool.gui.review.check import CheckMyTags
 from annotool.gui.review.threshold_dialog import ThresholdDialog
@@ -65,7 +65,7 @@ def test_page_rejects_the_crossed_accepts_the_rest_and_moves_on(qtbot, page, col
 def test_new_results_leave_the_page_alone(page, collection, sea, settle):
     photos = page.wall.photos.tolist()
     others = np.setdiff1d(np.arange(64), photos)[:20]
-    collection.change(tagging.decide, collection.workspace, others, sea, Verdict.YES)
+    collection.write(tagging.decide, collection.workspace, others, sea, Verdict.YES)
     settle(collection)
     assert page.wall.photos.tolist() == photos
 
@@ -93,10 +93,10 @@ def test_undo_brings_the_page_back_with_its_crosses(qtbot, page, collection):
     qtbot.keyClick(page.wall, Key.Key_X, Qt.KeyboardModifier.ShiftModifier)
     qtbot.keyClick(page.wall, Key.Key_Return)
     wait_for_page(qtbot, page)
-    collection.change(collection.workspace.catalog.undo)
+    collection.write(collection.workspace.catalog.undo)
     assert page.wall.photos.tolist() == photos
     assert page.wall.crossed.tolist() == [False] + [True] * (len(photos) - 1)
-    collection.change(collection.workspace.catalog.redo)
+    collection.write(collection.workspace.catalog.redo)
     assert not np.isin(wait_for_page(qtbot, page), photos).any()
 
 
@@ -121,7 +121,7 @@ def test_teaching_order_asks_about_other_photos(qtbot, page):
 
 
 def test_search_result_is_reviewed_in_its_own_order(qtbot, page, collection):
-    collection.change(tagging.add_tags, collection.workspace, [], [("red boat",)])
+    collection.write(tagging.add_tags, collection.workspace, [], [("red boat",)])
     page.review(collection.labels.vocabulary.find(("red boat",)), Picked("x", np.array([7, 3, 5])))
     assert wait_for_page(qtbot, page).tolist() == [7, 3, 5]
 
@@ -138,7 +138,7 @@ def test_accepting_above_a_threshold_is_previewed_and_one_step(qtbot, page, coll
 
     assert ((collection.labels.sources(tags=sea)[:, 0] == Source.THRESHOLD) == likely).all()
     assert (collection.labels.confirmed() == before.confirmed()).all()
-    collection.change(collection.workspace.catalog.undo)
+    collection.write(collection.workspace.catalog.undo)
     assert (collection.labels.verdicts() == before.verdicts()).all()
 
 
@@ -163,7 +163,7 @@ def test_check_my_tags_finds_a_planted_mistake_and_reverses_it(
     truth[planted] = True
     assert (collection.labels.column(night) == truth).all()
     page.show()
-    collection.change(collection.workspace.catalog.undo)
+    collection.write(collection.workspace.catalog.undo)
     assert (page.wall.photos[0], page.wall.crossed[0]) == (planted, True)
 
 
@@ -174,14 +174,14 @@ def test_accepting_on_2000_photos_is_one_step_off_the_windows_thread(
     workspace = listed_workspace(tmp_path, 2000)
     [tag] = tagging.add_tags(workspace, [], [("sea",)])
     monkeypatch.setattr("annotool.workspace.learning.worker.Worker._run", lambda _: None)
-    collection = Collection(workspace)
+    collection = LiveCollection(workspace)
     collection.suggestions = Suggestions({tag: TagSuggestions(np.full(2000, 0.95), 0.5, True)})
     browsing = Browsing(collection)
     tagger = Tagger(collection, browsing)
     page = shown(qtbot, ReviewByTag(collection, browsing, tagger.saving))
     page.review(tag)
     browsing.select(0, browsing.shown)
-    qtbot.waitUntil(lambda: len(tagger.sheet.seen.photos) == 2000 and any(tagger.sheet.seen.rows))
+    qtbot.waitUntil(lambda: len(tagger.list_model.seen.photos) == 2000 and any(tagger.list_model.seen.rows))
 
     with workspace.catalog.database.lock:
         if by_threshold:

@@ -5,7 +5,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
-from annotool.gui.look.dialog import TextDialog
+from annotool.gui.widgets.dialog import TextDialog
 from annotool.gui.review.threshold_dialog import ThresholdDialog
 from annotool.gui.vocabulary.dialogs import MergeDialog
 from annotool.terms import Verdict
@@ -38,7 +38,7 @@ def test_every_way_off_a_page_keeps_its_crosses_and_decides_nothing_else(page, q
     tag, photos = page.tag, page.wall.photos
     press("X", key)
     qtbot.waitUntil(lambda: verdicts(page, tag, photos) == only_first_rejected(photos))
-    page.collection.change(page.collection.workspace.catalog.undo)
+    page.collection.write(page.collection.workspace.catalog.undo)
     assert set(verdicts(page, tag, photos)) == {Verdict.UNKNOWN}
 
 
@@ -123,7 +123,7 @@ def test_a_review_leaves_the_side_panels_their_width(window, qtbot):
 
 
 def test_suggestions_are_in_order_again_after_a_review(page, window):
-    collection, sheet = window.collection, window.tagger.sheet
+    collection, sheet = window.collection, window.tagger.list_model
     tags = [row.tag for row in sheet.shown.suggestions][4::-1]
     by_tag = {t: TagSuggestions(np.full(64, 0.9 - i / 20), 0.3, True) for i, t in enumerate(tags)}
     collection.suggestions = Suggestions(by_tag)

@@ -9,11 +9,11 @@ from PySide6.QtCore import Qt
 from shiboken6 import isValid
 
 from annotool.errors import AnnotoolError
-from annotool.gui.actions import Command
+from annotool.gui.state.commands import Command
 from annotool.gui.launch import launch
 from annotool.gui.tagging.rows import Section
 from annotool.gui.window.crashes import log_file, report_crashes
-from annotool.gui.window.report_dialog import ReportDialog
+from annotool.gui.widgets.report_dialog import ReportDialog
 from annotool.gui.window.welcome import Welcome
 from annotool.gui.window.windows import Windows
 from annotool.workspace.sample.making import make_sample
@@ -35,7 +35,7 @@ def test_the_sample_opens_with_suggestions_and_is_recent_afterwards(
 ):
     monkeypatch.setattr("annotool.gui.window.windows.make_sample", partial(make_sample, count=64))
     monkeypatch.setattr("annotool.workspace.sample.making.sample_folder", lambda: folder)
-    monkeypatch.setattr("annotool.gui.window.folder_news.sample_folder", lambda: folder)
+    monkeypatch.setattr("annotool.gui.indexing.notices.sample_folder", lambda: folder)
     windows.start(None, [], None)
     qtbot.keyClick(windows.welcome.sample, Qt.Key.Key_Return)
     qtbot.waitUntil(lambda: windows.window is not None, timeout=60_000)

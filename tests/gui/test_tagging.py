@@ -6,8 +6,8 @@ import pytest
 from PySide6.QtCore import Qt
 
 from annotool.catalog.vocabulary import Tag, Vocabulary
-from annotool.gui.actions import Command
-from annotool.gui.tagging.completion import Completion
+from annotool.gui.state.commands import Command
+from annotool.gui.state.completion import Completion
 from annotool.gui.tagging.rows import Section
 from annotool.terms import Source, Verdict
 from annotool.workspace.curating import tagging
@@ -100,7 +100,7 @@ def test_rejections_are_listed_and_can_be_cleared_and_guesses_confirmed(window):
     assert first.path[-1] in names(window, Section.SUGGESTED)
 
     workspace = window.collection.workspace
-    window.collection.change(tagging.accept_by_threshold, workspace, third.tag, [0], 0.9)
+    window.collection.write(tagging.accept_by_threshold, workspace, third.tag, [0], 0.9)
     (guess,) = (row for row in rows(window, Section.TAGS) if row.unconfirmed)
     click_row(window, guess, YES)
     assert workspace.labels.confirmed(0, third.tag) == YES
@@ -146,7 +146,7 @@ def test_results_between_looking_and_pressing_do_not_change_what_is_decided(wind
     press("X")
     click_row(window, rows(window, Section.SUGGESTED)[0], NO)
     assert labels.labels.verdicts(4, a) == UNKNOWN
-    qtbot.waitUntil(lambda: window.tagger.sheet.seen.cursor is not None)
+    qtbot.waitUntil(lambda: window.tagger.list_model.seen.cursor is not None)
     press("X")
     assert labels.labels.verdicts(4, a) == NO
 

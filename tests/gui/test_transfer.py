@@ -10,17 +10,17 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QApplication, QLineEdit, QPushButton
 
 from annotool.errors import AnnotoolError
-from annotool.gui.actions import Command
-from annotool.gui.look.lines import Lines
-from annotool.gui.look.text import Label
+from annotool.gui.state.commands import Command
+from annotool.gui.widgets.lines import Lines
+from annotool.gui.widgets.text import Label
 from annotool.gui.transfer import tags_in
-from annotool.gui.transfer.choosers import FileChooser
+from annotool.gui.widgets.file_chooser import FileChooser
 from annotool.gui.transfer.features import AddFeaturesDialog, FeaturesDialog
 from annotool.gui.transfer.preview import PreviewDialog
 from annotool.gui.transfer.tags_in import ImportDialog
 from annotool.gui.transfer.tags_out import ExportDialog
-from annotool.gui.window.leaving import Leaving
-from annotool.gui.window.report_dialog import ReportDialog
+from annotool.gui.window.closing import ClosingBanner
+from annotool.gui.widgets.report_dialog import ReportDialog
 from annotool.progress import silent
 from annotool.terms import Verdict
 from annotool.workspace.curating import organising, tagging
@@ -133,7 +133,7 @@ def test_closing_waits_for_an_export(curator, window, tmp_path, qtbot, monkeypat
     curator.picks(tmp_path / "tags.csv")
     assert not window.close()
     if ending == "stopped":
-        window.findChild(Leaving).stop.click()
+        window.findChild(ClosingBanner).stop.click()
     go_on.set()
     if ending == "failed":
         qtbot.waitUntil(lambda: "The disk is full." in messages(window))
@@ -151,12 +151,12 @@ def test_import_during_a_scan_says_so_and_catches_up(curator, window, folder, tm
         press("F5", "Ctrl+Shift+I")
         curator.picks(table)
         dialog = curator.front(ImportDialog)
-        assert not window.upkeep.all_found
+        assert not window.indexing.all_found
     qtbot.waitUntil(lambda: "for 1 photo: 1 yes" in dialog.summary.text(), timeout=30_000)
     curator.sees(ImportDialog)
     assert dialog.warning.text() == ""
 
-    window.upkeep.all_found = False
+    window.indexing.all_found = False
     tick(dialog.complete)
     assert "Not all of the folder has been read" in curator.sees(ImportDialog).warning.text()
 

@@ -3,9 +3,9 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QDragEnterEvent, QDragMoveEvent, QDropEvent
 from PySide6.QtWidgets import QApplication
 
-from annotool.gui.look.dialog import Dialog
-from annotool.gui.look.text import isolated
-from annotool.gui.vocabulary.chooser import TagChooser
+from annotool.gui.widgets.dialog import Dialog
+from annotool.gui.widgets.text import isolated
+from annotool.gui.widgets.tag_chooser import TagChooser
 from annotool.gui.vocabulary.panel import VocabularyPanel
 from annotool.gui.vocabulary.tree import NAME, SUGGESTED
 from annotool.terms import Verdict
@@ -99,14 +99,14 @@ def test_dragging_tags_onto_another_moves_them_in_one_step(qtbot, panel, collect
     assert tree.items_by_tag[sea].parent() is tree.items_by_tag[night]
     assert find("night", "snow") == snow
     assert collection.workspace.catalog.undoable.title == "Move 2 tags"
-    collection.change(collection.workspace.catalog.undo)
+    collection.write(collection.workspace.catalog.undo)
     assert (find("sea"), find("snow")) == (sea, snow)
 
 
 def test_selected_tags_move_and_go_together_and_keep_what_is_inside(
     qtbot, panel, collection, browsing, find
 ):
-    collection.change(tagging.add_tags, collection.workspace, [], [("sea", "surf")])
+    collection.write(tagging.add_tags, collection.workspace, [], [("sea", "surf")])
     click(qtbot, panel, find("sea"))
     query = browsing.query
     for tag in (find("sea", "surf"), find("snow")):
@@ -131,16 +131,16 @@ def test_selected_tags_move_and_go_together_and_keep_what_is_inside(
 def test_tags_are_sorted_as_people_count_and_spell(panel, collection, find):
     names = ["été", "Fall", "tag 02", "tag 2", "Tag 10", "tag 10b", "tag b"]
     paths = [("all", name) for name in reversed(names)]
-    collection.change(tagging.add_tags, collection.workspace, [], paths)
+    collection.write(tagging.add_tags, collection.workspace, [], paths)
     item = panel.tree.items_by_tag[find("all")]
     shown = [item.child(row).text(NAME) for row in range(item.childCount())]
     assert shown == list(map(isolated, names))
 
 
 def test_merge_shows_conflicts_before_it_changes_anything(qtbot, panel, collection, find):
-    collection.change(tagging.add_tags, collection.workspace, [0], [("ocean",)])
+    collection.write(tagging.add_tags, collection.workspace, [0], [("ocean",)])
     sea, ocean = find("sea"), find("ocean")
-    collection.change(tagging.decide, collection.workspace, 0, sea, Verdict.NO)
+    collection.write(tagging.decide, collection.workspace, 0, sea, Verdict.NO)
     click(qtbot, panel, ocean)
     qtbot.keyClick(panel.tree, Key.Key_M)
     dialog = dialog_of(panel)
@@ -159,7 +159,7 @@ def test_deleted_tag_comes_back_on_undo(qtbot, panel, collection, find):
     click(qtbot, panel, sea)
     qtbot.keyClick(panel.tree, Key.Key_Delete)
     assert find("sea") is None
-    collection.change(collection.workspace.catalog.undo)
+    collection.write(collection.workspace.catalog.undo)
     assert panel.tree.items_by_tag[sea].text(NAME) == "sea"
 
 
@@ -179,7 +179,7 @@ def test_new_nested_tag_is_found_by_search(qtbot, panel, find):
 @pytest.mark.parametrize("typed", ["bear", "Animals|Bear", "s › be"])
 def test_a_nested_tag_is_chosen_by_its_name_its_path_or_a_part(qtbot, collection, find, typed):
     paths = [("animals", "bear"), ("animals", "polar bear")]
-    collection.change(tagging.add_tags, collection.workspace, [], paths)
+    collection.write(tagging.add_tags, collection.workspace, [], paths)
     qtbot.addWidget(chooser := TagChooser(collection, "Tag"))
     chooser.show()
     chooser.setEditText(typed)

@@ -12,13 +12,13 @@ from PySide6.QtGui import QColor, QDesktopServices
 from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QWidget
 
 from annotool.catalog.photos import Photos
-from annotool.gui.actions import OTHER_KEYS, Command, key_names
-from annotool.gui.look.progress import progress_text
-from annotool.gui.look.text import Label, tip_text
-from annotool.gui.look.theme import DARK, LIGHT, theme
+from annotool.gui.state.commands import OTHER_KEYS, Command, key_names
+from annotool.gui.widgets.progress import progress_text
+from annotool.gui.widgets.text import Label, tip_text
+from annotool.gui.widgets.theme import DARK, LIGHT, theme
 from annotool.gui.window.advanced import AdvancedDialog
-from annotool.gui.window.encoders import EncoderDialog, EncoderOffer
-from annotool.gui.window.report_dialog import ReportDialog
+from annotool.gui.indexing.encoders import EncoderDialog, EncoderOffer
+from annotool.gui.widgets.report_dialog import ReportDialog
 from annotool.terms import Verdict
 from annotool.workspace.curating.finding import Query, State
 from annotool.workspace.jobs import Progress
@@ -196,7 +196,7 @@ def test_the_loupe_preloads_the_next_photo_and_zooms(window, qtbot):
 
 def test_the_file_manager_is_asked_for_the_photos_folder(window, folder, monkeypatch):
     asked = []
-    monkeypatch.setattr("annotool.gui.window.file_manager.sys", SimpleNamespace(platform="linux"))
+    monkeypatch.setattr("annotool.gui.photos.file_manager.sys", SimpleNamespace(platform="linux"))
     monkeypatch.setattr(QDesktopServices, "openUrl", lambda url: asked.append(url) or True)
     press("Ctrl+R")
     assert [Path(url.toLocalFile()) for url in asked] == [folder]
@@ -246,7 +246,7 @@ def test_selecting_a_quarter_million_photos_leaves_their_list_to_the_background(
     catalog = collection.workspace.catalog
     collection.worker.stop()
     collection.worker.stop = lambda: None
-    collection.change(
+    collection.write(
         setattr,
         catalog,
         "snapshot",

@@ -5,9 +5,9 @@ import threading
 import numpy as np
 from PySide6.QtCore import Qt
 
-from annotool.gui.look.dialog import TextDialog
-from annotool.gui.window.folder_news import Arrivals
-from annotool.gui.window.next_step import ReviewOffer
+from annotool.gui.widgets.dialog import TextDialog
+from annotool.gui.indexing.notices import NewPhotosBanner
+from annotool.gui.review.hint import ReviewOffer
 from annotool.gui.window.workbench import Workbench
 from annotool.terms import Verdict
 from annotool.workspace.indexing.stages import Outcome
@@ -95,7 +95,7 @@ def test_search_follows_the_image_model_and_r_reviews_its_result(window, qtbot, 
     monkeypatch.setattr(views, "search", lambda text: np.arange(64.0))
     with monkeypatch.context() as patch:
         patch.setattr(type(views.encoding), "choice", "best")
-        window.upkeep.indexed.emit(Outcome())
+        window.indexing.indexed.emit(Outcome())
     press("Ctrl+F")
     write("red boat\r")
     qtbot.waitUntil(lambda: window.browsing.picked is not None)
@@ -146,13 +146,13 @@ def test_the_current_photo_stays_in_sight_when_new_ones_arrive_or_a_filter_goes(
 
 
 def test_new_photos_are_one_click_away(window, folder, settle):
-    assert window.findChild(Arrivals) is None
+    assert window.findChild(NewPhotosBanner) is None
     for number, name in enumerate(("z.jpg", "a.jpg")):
         save_photo(folder / name, number)
     press("F5")
     settle(window.collection)
     assert "Found 2 new photos." in messages(window)
-    click(window.findChild(Arrivals).accept)
+    click(window.findChild(NewPhotosBanner).accept)
     assert window.collection.photos.paths[window.browsing.shown].tolist() == ["a.jpg", "z.jpg"]
     assert focused() is window.photos.grid
 
@@ -163,7 +163,7 @@ def test_w_explains_the_marked_row_and_then_hides_the_panels(window, qtbot):
         press("J")
         window.browsing.set_tag(None)
         press("W")
-        name = window.tagger.sheet.shown.cursor.path[-1]
+        name = window.tagger.list_model.shown.cursor.path[-1]
         qtbot.waitUntil(lambda name=name: bool(why.panel) and name in why.panel.caption.text())
     press("W")
     assert why.isHidden()
@@ -197,7 +197,7 @@ def test_accepting_all_leaves_out_what_is_less_likely_than_not(window, qtbot):
         }
     )
     collection.suggestions_changed.emit()
-    qtbot.waitUntil(lambda: len(window.tagger.sheet.seen.suggestions) == 2)
+    qtbot.waitUntil(lambda: len(window.tagger.list_model.seen.suggestions) == 2)
     press("A")
     verdicts = collection.labels.verdicts(photo, [likely, unlikely])
     assert verdicts.tolist() == [[Verdict.YES, Verdict.UNKNOWN]]

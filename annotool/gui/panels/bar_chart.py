@@ -8,9 +8,9 @@ from PySide6.QtCore import QEvent, QMargins, QPointF, QRect, Qt
 from PySide6.QtGui import QHelpEvent, QPainter
 from PySide6.QtWidgets import QScrollArea, QToolTip
 
-from annotool.gui.look.text import RIGHT, paint_text, tip_text
-from annotool.gui.look.theme import GAP, TIGHT, theme
 from annotool.gui.panels.chart import Chart, paint_symbol, series_style
+from annotool.gui.widgets.text import RIGHT, paint_text, tip_text
+from annotool.gui.widgets.theme import GAP, TIGHT, theme
 
 _MARKER = 9
 _MOST_ROW_HEIGHT = 34

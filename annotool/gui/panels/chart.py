@@ -18,9 +18,9 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QGraphicsView
 
 from annotool.arrays import FloatArray
-from annotool.gui.look.painting import translucent
-from annotool.gui.look.text import bold, paint_text, smaller
-from annotool.gui.look.theme import theme
+from annotool.gui.widgets.painting import translucent
+from annotool.gui.widgets.text import bold, paint_text, smaller
+from annotool.gui.widgets.theme import theme
 
 _SYMBOLS = ("o", "s", "t1", "d", "p", "t", "star")
 

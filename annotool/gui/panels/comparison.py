@@ -1,21 +1,21 @@
 """The two models, compared on the curator's own labels."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
-from PySide6.QtCore import Qt, Signal
 
 from annotool.catalog.labels import Labels
 from annotool.catalog.vocabulary import TagId, sorting_key
 from annotool.errors import AnnotoolError
-from annotool.gui.browsing import Browsing
-from annotool.gui.collection import Collection
-from annotool.gui.look.controls import button, column
-from annotool.gui.look.table import Column, Table
-from annotool.gui.look.theme import TIGHT
 from annotool.gui.panels.bar_chart import Bar, BarChart
 from annotool.gui.panels.line_chart import LineChart, LineSet
 from annotool.gui.panels.panel import Advice, Panel, Work
+from annotool.gui.state.browsing import Browsing
+from annotool.gui.state.collection import LiveCollection
+from annotool.gui.widgets.controls import button, column
+from annotool.gui.widgets.table import TableColumn, TableView
+from annotool.gui.widgets.theme import TIGHT
 from annotool.models.metrics import RECALL_LEVELS, defined_mean
 from annotool.progress import Report
 from annotool.workspace.evaluation.comparing import FOLDS, Comparison, compare_models
@@ -31,7 +31,7 @@ _NOT_COMPARED = Advice(
 
 
 @dataclass(frozen=True)
-class TagRow:
+class PrecisionRow:
     tag: TagId
     precisions: dict[ModelKind, float]
     """Average precision."""
@@ -41,14 +41,14 @@ class ComparisonPanel(Panel[Comparison]):
     title = "Compare the models"
     icon_name = "scale-balance"
 
-    _ended = Signal()
-
-    def __init__(self, collection: Collection, browsing: Browsing) -> None:
+    def __init__(self, collection: LiveCollection, browsing: Browsing) -> None:
         super().__init__(collection, browsing)
         self.precisions = BarChart("Ranking (mean average precision)")
         self.f_scores = BarChart("Suggestions (mean F score)")
         self.curves = LineChart("Precision against recall")
-        self.table = Table("Average precision of each tag", self._columns(), lambda row: row.tag)
+        self.table = TableView(
+            "Average precision of each tag", self._columns(), lambda row: row.tag
+        )
         self.compare_button = button("Compare", self._compare, primary=True)
         self.tools.insertWidget(0, self.compare_button)
         self.parts.addLayout(column(self.precisions, self.f_scores, gap=TIGHT), 5)
@@ -56,7 +56,6 @@ class ComparisonPanel(Panel[Comparison]):
         self.parts.addWidget(self.table, 6)
         self._result: Advice | Comparison = _NOT_COMPARED
         self._labels: Labels | None = None
-        self._ended.connect(self._end, Qt.ConnectionType.QueuedConnection)
         self.table.moved.connect(self._take_row)
         browsing.tag_changed.connect(self.refresh_soon)
         collection.labels_changed.connect(self.refresh_later)
@@ -82,7 +81,7 @@ class ComparisonPanel(Panel[Comparison]):
         )
         self.table.set_rows(
             [
-                TagRow(
+                PrecisionRow(
                     answer.tags[at], dict(zip(answer.measures, columns[at].tolist(), strict=True))
                 )
                 for at in measured
@@ -97,9 +96,9 @@ class ComparisonPanel(Panel[Comparison]):
         basis = f"{counted(answer.photos, 'photo')} and {counted(len(measured), 'tag')}"
         self.caption.setText(f"{verdict} on {basis}{since}")
 
-    def _columns(self) -> list[Column[TagRow]]:
-        def figures(kind: ModelKind) -> Column[TagRow]:
-            return Column(
+    def _columns(self) -> list[TableColumn[PrecisionRow]]:
+        def figures(kind: ModelKind) -> TableColumn[PrecisionRow]:
+            return TableColumn(
                 _SHORT_NAMES[kind],
                 lambda row: f"{row.precisions[kind]:.0%}",
                 8,
@@ -108,11 +107,11 @@ class ComparisonPanel(Panel[Comparison]):
                 tip=f"{kind.caption}: the tag’s average precision",
             )
 
-        def name(row: TagRow) -> str:
+        def name(row: PrecisionRow) -> str:
             return self.tag_text(row.tag)
 
         return [
-            Column("Tag", name, order=lambda row: sorting_key(name(row))),
+            TableColumn("Tag", name, order=lambda row: sorting_key(name(row))),
             *map(figures, ModelKind),
         ]
 
@@ -129,21 +128,18 @@ class ComparisonPanel(Panel[Comparison]):
                 return compare_models(workspace, report)
             except AnnotoolError as error:
                 return Advice("The models cannot be compared yet", str(error))
-            finally:
-                self._ended.emit()
 
-        self.compare_button.setEnabled(False)
         self._labels = self.collection.labels
         self._take_result(Advice("Comparing…", "The status bar shows how far it has come."))
-        self.collection.run("Comparing the models", compare, self._take_result)
-
-    def _end(self) -> None:
-        """A result, if the work was neither stopped nor failed, follows at once."""
-        self.compare_button.setEnabled(True)
-        self._take_result(_NOT_COMPARED)
+        self.compare_button.setEnabled(False)
+        stopped = partial(self._take_result, _NOT_COMPARED)
+        self.collection.start_job(
+            "Comparing the models", compare, self._take_result, otherwise=stopped
+        )
 
     def _take_result(self, result: Advice | Comparison) -> None:
         self._result = result
+        self.compare_button.setEnabled(True)
         self.refresh_soon()
 
 

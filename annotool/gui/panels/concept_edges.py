@@ -8,10 +8,10 @@ from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QPainter, QPen
 
 from annotool.arrays import BoolArray, FloatArray, IntArray
-from annotool.gui.look.painting import translucent
-from annotool.gui.look.text import paint_text
-from annotool.gui.look.theme import MARGIN, TIGHT, theme
 from annotool.gui.panels.chart import line_pen
+from annotool.gui.widgets.painting import translucent
+from annotool.gui.widgets.text import paint_text
+from annotool.gui.widgets.theme import MARGIN, TIGHT, theme
 from annotool.workspace.inspecting.concept_map import Edges
 
 MOST_EDGES = 800
@@ -20,7 +20,7 @@ _WIDTHS = (1.0, 1.7, 2.8)
 _SAMPLE_LENGTH = 18
 
 
-class Weighing(Enum):
+class EdgeWeights(Enum):
     """A caption, and what solid and dashed lines mean."""
 
     LEARNED = "Learned weights", "given together", "never given together"
@@ -28,18 +28,18 @@ class Weighing(Enum):
     CHANGE = "Learned against plain", "above co-occurrence", "below it"
 
     def strengths(self, edges: Edges) -> FloatArray:
-        if self is Weighing.CHANGE:
+        if self is EdgeWeights.CHANGE:
             return np.abs(edges.learned - edges.together)
-        return edges.learned if self is Weighing.LEARNED else edges.together
+        return edges.learned if self is EdgeWeights.LEARNED else edges.together
 
     def dashed(self, edges: Edges) -> BoolArray:
         lowered: BoolArray = edges.learned < edges.together
-        return lowered if self is Weighing.CHANGE else edges.together == 0
+        return lowered if self is EdgeWeights.CHANGE else edges.together == 0
 
     def pen(self, dashed: bool, width: float, opacity: float) -> QPen:
         colours = theme().colours
         plain, special = colours.muted, colours.accent
-        if self is Weighing.CHANGE:
+        if self is EdgeWeights.CHANGE:
             plain, special = colours.accent, colours.warning
         pen = line_pen(translucent(special if dashed else plain, opacity), width)
         pen.setStyle(Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine)
@@ -85,7 +85,7 @@ class EdgeLayer:
 
     def draw(
         self,
-        weighing: Weighing,
+        weighing: EdgeWeights,
         ends: FloatArray,
         shares: FloatArray,
         dashed: BoolArray,

@@ -8,13 +8,13 @@ from PySide6.QtGui import QPainter
 
 from annotool.arrays import BoolArray, FloatArray, IntArray
 from annotool.catalog.vocabulary import TagId
-from annotool.gui.look.painting import paint_rounded, translucent
-from annotool.gui.look.text import CENTRE, isolated, paint_text
-from annotool.gui.look.theme import TIGHT, theme
 from annotool.gui.panels.chart import Dots, line_pen, series_style, shared_brush
-from annotool.gui.panels.concept_edges import EdgeLayer, Weighing, strongest_first
+from annotool.gui.panels.concept_edges import EdgeLayer, EdgeWeights, strongest_first
 from annotool.gui.panels.label_placing import place_labels
-from annotool.gui.panels.plane import Plane
+from annotool.gui.panels.zoomable_chart import ZoomableChart
+from annotool.gui.widgets.painting import paint_rounded, translucent
+from annotool.gui.widgets.text import CENTRE, isolated, paint_text
+from annotool.gui.widgets.theme import TIGHT, theme
 from annotool.models.layout import NO_CLUSTER
 from annotool.workspace.inspecting.concept_map import ConceptMap
 
@@ -23,7 +23,7 @@ _REACH = 5
 _EDGES_AT_THE_CURSOR = 10
 
 
-class ConceptView(Plane):
+class ConceptView(ZoomableChart):
     """The cursor is on a node, and perhaps on one of its edges too."""
 
     node_chosen = Signal(int)
@@ -36,7 +36,7 @@ class ConceptView(Plane):
         super().__init__("Concept graph")
         self.concepts: ConceptMap | None = None
         self.names: list[str] = []
-        self.weighing = Weighing.LEARNED
+        self.weighing = EdgeWeights.LEARNED
         self.drawn: IntArray = np.empty(0, int)
         """The edges above the threshold."""
         self.matches: BoolArray | None = None

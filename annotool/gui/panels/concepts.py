@@ -9,15 +9,15 @@ from PySide6.QtWidgets import QLineEdit, QSlider
 
 from annotool.arrays import BoolArray, IntArray
 from annotool.catalog.vocabulary import TagId
-from annotool.gui.browsing import Browsing
-from annotool.gui.collection import Collection
-from annotool.gui.look.controls import icon_button
-from annotool.gui.look.fields import Choice
-from annotool.gui.look.text import Label, isolated
-from annotool.gui.panels.concept_edges import MOST_EDGES, Weighing, strongest_first
+from annotool.gui.panels.concept_edges import MOST_EDGES, EdgeWeights, strongest_first
 from annotool.gui.panels.concept_view import ConceptView
 from annotool.gui.panels.panel import Advice, Panel, Work
 from annotool.gui.panels.side_bar import SideBar
+from annotool.gui.state.browsing import Browsing
+from annotool.gui.state.collection import LiveCollection
+from annotool.gui.widgets.controls import icon_button
+from annotool.gui.widgets.fields import Choice
+from annotool.gui.widgets.text import Label, isolated
 from annotool.progress import Report
 from annotool.terms import name_key
 from annotool.workspace.inspecting.concept_layout import NO_LAYOUT, load_layout, save_layout
@@ -36,12 +36,12 @@ class ConceptsPanel(Panel[ConceptMap]):
     title = "Concept graph"
     icon_name = "graph-outline"
 
-    def __init__(self, collection: Collection, browsing: Browsing) -> None:
+    def __init__(self, collection: LiveCollection, browsing: Browsing) -> None:
         super().__init__(collection, browsing)
         self.view = ConceptView()
         self.search = QLineEdit(placeholderText="Find a tag", clearButtonEnabled=True)
         self.search.setAccessibleName("Find a tag in the graph")
-        self.weighing = Choice("What the links show", {each: each.value[0] for each in Weighing})
+        self.weighing = Choice("What the links show", {each: each.value[0] for each in EdgeWeights})
         self.threshold = QSlider(Qt.Orientation.Horizontal)
         self.threshold.setMaximum(_SLIDER_STEPS)
         self.threshold.setAccessibleName("Least weight of a link")
@@ -185,7 +185,7 @@ class ConceptsPanel(Panel[ConceptMap]):
             self.browsing.show_photos(f"{names}: {both:,} with both{likely}", photos)
 
         if all(tag in labels.vocabulary for tag in pair):
-            collection.ask(self.view, lambda _: photos_behind(pair, labels, suggestions), show)
+            collection.compute(self.view, lambda _: photos_behind(pair, labels, suggestions), show)
 
     def _pin(self, node: int) -> None:
         """Keep a dragged tag's place even if a layout from before the drag is on its way."""
@@ -193,7 +193,7 @@ class ConceptsPanel(Panel[ConceptMap]):
         x, y = self.view.concepts.places[node].tolist()
         self._dropped[int(self.view.concepts.tags[node])] = x, y
         save = partial(save_layout, self.collection.workspace, self.view.concepts)
-        self.collection.ask(save_layout, lambda _: save(), lambda _: None)
+        self.collection.compute(save_layout, lambda _: save(), lambda _: None)
 
     def _arrange_afresh(self) -> None:
         self._starts_afresh, self._dropped = True, {}

@@ -3,28 +3,16 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtCore import QMargins, QPoint, QRect, Qt, Signal
-from PySide6.QtWidgets import QDockWidget, QMainWindow, QWidget
+from PySide6.QtCore import QMargins, QPoint, QRect, Signal
+from PySide6.QtWidgets import QDockWidget, QWidget
 
-from annotool.gui.browsing import Browsing
-from annotool.gui.collection import Collection
-from annotool.gui.look.controls import column, icon_button
+from annotool.gui.state.browsing import Browsing
+from annotool.gui.state.collection import LiveCollection
+from annotool.gui.widgets.controls import column, icon_button
 from annotool.progress import Report
 
 if TYPE_CHECKING:
     from annotool.gui.panels.panel import Panel
-
-_PANELS = {
-    "Feature weights": "weights.WeightsPanel",
-    "Concept graph": "concepts.ConceptsPanel",
-    "Why": "why.WhyPanel",
-    "Photo graph": "photo_graph.PhotoGraphPanel",
-    "Map": "photo_map.MapPanel",
-    "Progress": "progress.ProgressPanel",
-    "History": "history.HistoryPanel",
-    "Compare": "comparison.ComparisonPanel",
-}
-_HEIGHT = 240
 
 
 class PanelDock(QDockWidget):
@@ -32,7 +20,9 @@ class PanelDock(QDockWidget):
 
     review_requested = Signal()
 
-    def __init__(self, title: str, source: str, collection: Collection, browsing: Browsing) -> None:
+    def __init__(
+        self, title: str, source: str, collection: LiveCollection, browsing: Browsing
+    ) -> None:
         super().__init__(title)
         self.setObjectName(source.partition(".")[0])
         self.panel: Panel[Any] | None = None
@@ -62,7 +52,7 @@ class PanelDock(QDockWidget):
         if self.panel is not None:
             self.panel.setVisible(is_in_front)
         elif is_in_front:
-            self._collection.ask(self, self._import, self._build)
+            self._collection.compute(self, self._import, self._build)
 
     def _import(self, report: Report) -> "type[Panel[Any]]":
         # Two threads that enter one package by different modules can deadlock, so this one
@@ -81,15 +71,3 @@ class PanelDock(QDockWidget):
         panel.review_requested.connect(self.review_requested)
         self.setTitleBarWidget(panel.header)
         self._room.addWidget(panel)
-
-
-def add_panels(window: QMainWindow, collection: Collection, browsing: Browsing) -> list[PanelDock]:
-    """Add the panels as tabs under the photos."""
-    docks = [PanelDock(*entry, collection, browsing) for entry in _PANELS.items()]
-    for dock in docks:
-        window.addDockWidget(Qt.DockWidgetArea.BottomDockWidgetArea, dock)
-        if dock is not docks[0]:
-            window.tabifyDockWidget(docks[0], dock)
-    docks[0].raise_()
-    window.resizeDocks(docks[:1], [_HEIGHT], Qt.Orientation.Vertical)
-    return docks

@@ -7,42 +7,43 @@ from PySide6.QtWidgets import QCheckBox
 
 from annotool.catalog.history import Action
 from annotool.catalog.sittings import Sitting
-from annotool.gui.browsing import Browsing
-from annotool.gui.collection import Collection
-from annotool.gui.look.controls import STRETCH, button, column
-from annotool.gui.look.table import Column, Table
-from annotool.gui.look.theme import TIGHT
 from annotool.gui.panels.panel import Advice, Panel, Work
 from annotool.gui.panels.pictures import CONTROL
+from annotool.gui.state.browsing import Browsing
+from annotool.gui.state.collection import LiveCollection
+from annotool.gui.widgets.controls import STRETCH, button, column
+from annotool.gui.widgets.table import TableColumn, TableView
+from annotool.gui.widgets.theme import TIGHT
 from annotool.progress import Report
 from annotool.workspace.curating import tagging
 from annotool.workspace.inspecting.past import Past, look_back, touched_photos
 from annotool.workspace.wording import counted
+from annotool.workspace.write_queue import Writes
 
 
 class HistoryPanel(Panel[Past]):
     title = "History"
     icon_name = "history"
 
-    def __init__(self, collection: Collection, browsing: Browsing) -> None:
+    def __init__(self, collection: LiveCollection, browsing: Browsing) -> None:
         super().__init__(collection, browsing)
-        self.sittings: Table[Sitting] = Table(
+        self.sittings: TableView[Sitting] = TableView(
             "Sittings",
             [
-                Column("Sitting", lambda sitting: _date_and_time(sitting.started)),
-                Column("Steps", lambda sitting: f"{sitting.steps:,}", 6, is_number=True),
+                TableColumn("Sitting", lambda sitting: _date_and_time(sitting.started)),
+                TableColumn("Steps", lambda sitting: f"{sitting.steps:,}", 6, is_number=True),
             ],
             lambda sitting: sitting.id,
         )
-        self.steps: Table[Action] = Table(
+        self.steps: TableView[Action] = TableView(
             "Steps of the sitting",
             [
-                Column("Time", lambda step: _time(step.time), 8),
-                Column("Step", lambda step: step.title),
+                TableColumn("Time", lambda step: _time(step.time), 8),
+                TableColumn("Step", lambda step: step.title),
             ],
             lambda step: step.id,
         )
-        self.steps.setSelectionMode(Table.SelectionMode.ExtendedSelection)
+        self.steps.setSelectionMode(TableView.SelectionMode.ExtendedSelection)
         self.only_selected = QCheckBox("Selected photos only")
         self.tools.insertWidget(0, self.only_selected)
         self.show_button = button("Show the photos", self._show_photos)
@@ -119,7 +120,7 @@ class HistoryPanel(Panel[Past]):
         steps, labels = self.steps.chosen, self.collection.labels
         if steps:
             title = steps[0].title if len(steps) == 1 else counted(len(steps), "step")
-            self.collection.ask(
+            self.collection.compute(
                 self.steps,
                 lambda _: touched_photos(labels, steps),
                 lambda photos: self.browsing.show_photos(title, photos),
@@ -135,14 +136,15 @@ class HistoryPanel(Panel[Past]):
                 return "Nothing was reverted: no decision of that is still in force."
             return f"Reverted {counted(len(steps), 'step')}. Undo puts the decisions back."
 
-        self.collection.run("Reverting", revert, self.collection.noted.emit)
+        self.collection.start_job("Reverting", revert, self.collection.noted.emit, Writes.CATALOG)
 
     def _withdraw(self) -> None:
         collection = self.collection
-        collection.run(
+        collection.start_job(
             "Withdrawing accepts by threshold",
             lambda _: tagging.withdraw_guesses(collection.workspace),
             lambda _: collection.noted.emit("Withdrew the accepts by threshold."),
+            Writes.CATALOG,
         )
 
 

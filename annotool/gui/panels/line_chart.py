@@ -9,9 +9,9 @@ from PySide6.QtCore import QMargins, QRect, Qt
 from PySide6.QtGui import QPainter
 
 from annotool.arrays import FloatArray
-from annotool.gui.look.text import CENTRE, LEFT, RIGHT, paint_text
-from annotool.gui.look.theme import GAP, TIGHT, theme
 from annotool.gui.panels.chart import Chart, Dots, line_pen, series_style, shared_brush
+from annotool.gui.widgets.text import CENTRE, LEFT, RIGHT, paint_text
+from annotool.gui.widgets.theme import GAP, TIGHT, theme
 
 _MARKERS_PER_LINE = 8
 _PADDING = 6

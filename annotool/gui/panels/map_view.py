@@ -8,12 +8,13 @@ from PySide6.QtGui import QColor, QPainter, QPolygonF
 
 from annotool.arrays import FloatArray, IntArray
 from annotool.catalog.photos import PhotoId
-from annotool.gui.look.painting import translucent
-from annotool.gui.look.text import paint_text
-from annotool.gui.look.theme import GAP, MARGIN, theme
 from annotool.gui.panels.chart import Dots, line_pen, paint_symbol
-from annotool.gui.panels.plane import Plane
-from annotool.gui.photos.thumbnails import ThumbnailCache
+from annotool.gui.panels.zoomable_chart import ZoomableChart
+from annotool.gui.state.collection import LiveCollection
+from annotool.gui.widgets.painting import translucent
+from annotool.gui.widgets.text import paint_text
+from annotool.gui.widgets.theme import GAP, MARGIN, theme
+from annotool.gui.widgets.thumbnail import paint_thumbnail
 from annotool.workspace.inspecting.collection_map import CollectionMap, Kind, thinned
 
 _MOST_DOTS = 6_000
@@ -44,18 +45,18 @@ def _looks() -> dict[Kind, _Look]:
     }
 
 
-class MapView(Plane):
+class MapView(ZoomableChart):
     """A drag draws a lasso. The arrow keys move a circle, which Enter makes the lasso."""
 
     lassoed = Signal(object)
     """An outline in the map's own coordinates, shape (corners, 2)."""
     photo_chosen = Signal(int)
 
-    def __init__(self, thumbnails: ThumbnailCache) -> None:
+    def __init__(self, collection: LiveCollection) -> None:
         super().__init__("Map of the collection")
         self.map: CollectionMap | None = None
         self.selected: IntArray = np.empty(0, int)
-        self._thumbnails = thumbnails
+        self._collection = collection
         self._drawn = self.selected
         self._lasso: list[FloatArray] = []
         self._brush: FloatArray | None = None
@@ -64,7 +65,7 @@ class MapView(Plane):
         self._rings = Dots(brush=None, size=11)
         for item in (*self._dots.values(), self._rings):
             self.box.addItem(item)
-        thumbnails.loaded.connect(self._show_preview)
+        collection.thumbnails.loaded.connect(self._show_preview)
 
     def set_map(self, shown: CollectionMap, selected: IntArray) -> None:
         earlier, self.map, self.selected = self.map, shown, selected
@@ -106,7 +107,9 @@ class MapView(Plane):
             x, y = self.to_pixels(self.map.places[self._hovered]).astype(int).tolist()
             left = x + MARGIN if x + MARGIN + _PREVIEW < self.width() else x - MARGIN - _PREVIEW
             top = max(0, min(y - _PREVIEW // 2, self.area.bottom() - _PREVIEW))
-            self._thumbnails.paint(painter, QRect(left, top, _PREVIEW, _PREVIEW), self._hovered)
+            paint_thumbnail(
+                painter, QRect(left, top, _PREVIEW, _PREVIEW), self._collection, self._hovered
+            )
 
     def hover(self, point: FloatArray | None) -> None:
         if (hovered := None if point is None else self._photo_at(point)) != self._hovered:

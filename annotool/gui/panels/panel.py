@@ -12,15 +12,16 @@ from PySide6.QtWidgets import QBoxLayout, QMenu, QStackedWidget, QWidget
 
 from annotool.catalog.vocabulary import TagId
 from annotool.errors import Cancelled
-from annotool.gui.browsing import Browsing
-from annotool.gui.collection import Collection
-from annotool.gui.look.controls import column, icon_button, row
-from annotool.gui.look.empty_state import EmptyState
-from annotool.gui.look.text import Label, path_text
-from annotool.gui.look.theme import GAP, MARGIN, TIGHT
 from annotool.gui.panels import pictures
-from annotool.gui.transfer.choosers import FileChooser, Mode
+from annotool.gui.state.browsing import Browsing
+from annotool.gui.state.collection import LiveCollection
+from annotool.gui.widgets.controls import column, icon_button, row
+from annotool.gui.widgets.empty_state import EmptyState
+from annotool.gui.widgets.file_chooser import FileChooser, Mode
+from annotool.gui.widgets.text import Label, path_text
+from annotool.gui.widgets.theme import GAP, MARGIN, TIGHT
 from annotool.progress import Report
+from annotool.workspace.write_queue import Writes
 
 Answer = TypeVar("Answer")
 Work: TypeAlias = Callable[[Report], Answer]
@@ -53,14 +54,14 @@ class Panel(QWidget, Generic[Answer]):
     title: ClassVar[str]
     icon_name: ClassVar[str]
 
-    def __init__(self, collection: Collection, browsing: Browsing) -> None:
+    def __init__(self, collection: LiveCollection, browsing: Browsing) -> None:
         super().__init__()
         self.collection, self.browsing = collection, browsing
         self.setAccessibleName(self.title)
         self.caption = Label(self.title)
         self.caption.elide = Qt.TextElideMode.ElideMiddle
         self.exports = QMenu(self)
-        for kind in pictures.Kind:
+        for kind in pictures.PictureFormat:
             self.exports.addAction(f"Export as {kind.name}…", partial(self._export, kind))
         self.export_button = icon_button("export-variant", "Export", self._offer_exports)
         self.idle_when_empty: list[QWidget] = [self.export_button]
@@ -123,10 +124,11 @@ class Panel(QWidget, Generic[Answer]):
         chooser.save_as(self.title, f".{suffix}")
 
     def export(self, path: Path, write: Callable[[Path], object]) -> None:
-        self.collection.run(
+        self.collection.start_job(
             f"Exporting {path.name}",
             lambda _: write(path),
             lambda _: self.collection.noted.emit(f"Exported {path}."),
+            Writes.FILES,
         )
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -157,10 +159,10 @@ class Panel(QWidget, Generic[Answer]):
         self._stale = False
         question = self.question()
         if isinstance(question, Advice):
-            self.collection.ask(self, lambda _: question, self._advise)
+            self.collection.compute(self, lambda _: question, self._advise)
         else:
             self._working = True
-            self.collection.ask(self, partial(self._work, question), self._take)
+            self.collection.compute(self, partial(self._work, question), self._take)
 
     def _work(self, work: Work[Answer], report: Report) -> Answer:
         def while_shown(stage: str, done: int, total: int) -> None:
@@ -187,7 +189,7 @@ class Panel(QWidget, Generic[Answer]):
     def _offer_exports(self) -> None:
         self.exports.popup(self.export_button.mapToGlobal(self.export_button.rect().bottomLeft()))
 
-    def _export(self, kind: pictures.Kind) -> None:
+    def _export(self, kind: pictures.PictureFormat) -> None:
         self.choose_file(
             kind.value,
             lambda path: self.export(path, pictures.draw(self.body, self.caption.text(), kind)),

@@ -1,12 +1,11 @@
 """The current photo's neighbours in the learned graph S, and in each view."""
 
 from annotool.catalog.photos import PhotoId
-from annotool.gui.browsing import Browsing
-from annotool.gui.collection import Collection
-from annotool.gui.look.text import isolated
 from annotool.gui.panels.panel import NO_PHOTO, UNSEEN_PHOTO, Advice, Panel, Work
 from annotool.gui.panels.photo_rows import PhotoRow, PhotoRows
-from annotool.gui.subject import Subject
+from annotool.gui.state.browsing import Browsing
+from annotool.gui.state.collection import LiveCollection
+from annotool.gui.widgets.text import isolated
 from annotool.progress import Report
 from annotool.workspace.inspecting.neighbourhood import (
     MOST_NEIGHBOURS,
@@ -21,17 +20,16 @@ class PhotoGraphPanel(Panel[tuple[PhotoId, list[PhotoRow]]]):
     title = "Photo graph"
     icon_name = "image-multiple-outline"
 
-    def __init__(self, collection: Collection, browsing: Browsing) -> None:
+    def __init__(self, collection: LiveCollection, browsing: Browsing) -> None:
         super().__init__(collection, browsing)
         self.photos = PhotoRows(collection, browsing, "Neighbours", MOST_NEIGHBOURS, 18)
         self.parts.addWidget(self.photos)
         self._graph: object = None
-        self._subject = Subject.of(browsing)
-        self._subject.changed.connect(self.refresh_soon)
+        browsing.inspected_changed.connect(self.refresh_soon)
         collection.suggestions_changed.connect(self._take_suggestions)
 
     def question(self) -> Advice | Work[tuple[PhotoId, list[PhotoRow]]]:
-        photo, learned = self._subject.photo, self.collection.suggestions.learned
+        photo, learned = self.browsing.inspected[0], self.collection.suggestions.learned
         if learned is None:
             return self.not_learned_yet
         if photo is None:

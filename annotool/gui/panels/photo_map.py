@@ -3,14 +3,13 @@
 from functools import partial
 
 from annotool.arrays import FloatArray, IntArray
-from annotool.gui.browsing import Browsing
-from annotool.gui.collection import Collection
-from annotool.gui.look.text import Label
 from annotool.gui.panels.map_view import MapView
 from annotool.gui.panels.panel import Advice, Panel, Work
 from annotool.gui.panels.side_bar import SideBar
-from annotool.gui.photos.thumbnails import ThumbnailCache
-from annotool.gui.vocabulary.chooser import TagChooser
+from annotool.gui.state.browsing import Browsing
+from annotool.gui.state.collection import LiveCollection
+from annotool.gui.widgets.tag_chooser import TagChooser
+from annotool.gui.widgets.text import Label
 from annotool.workspace.inspecting.collection_map import CollectionMap, lassoed, map_collection
 from annotool.workspace.wording import counted
 
@@ -19,9 +18,9 @@ class MapPanel(Panel[CollectionMap]):
     title = "Map"
     icon_name = "map-outline"
 
-    def __init__(self, collection: Collection, browsing: Browsing) -> None:
+    def __init__(self, collection: LiveCollection, browsing: Browsing) -> None:
         super().__init__(collection, browsing)
-        self.view = MapView(ThumbnailCache.of(collection))
+        self.view = MapView(collection)
         self.tags = TagChooser(collection, "Colour by a tag")
         hint = Label(
             "Draw around photos to select them. Shift and drag to move.", "muted", wrap=True
@@ -62,7 +61,7 @@ class MapPanel(Panel[CollectionMap]):
 
     def _lasso(self, outline: FloatArray) -> None:
         if (shown := self.view.map) is not None:
-            self.collection.ask(self.view, lambda _: lassoed(shown, outline), self._select)
+            self.collection.compute(self.view, lambda _: lassoed(shown, outline), self._select)
 
     def _select(self, photos: IntArray) -> None:
         if len(photos):

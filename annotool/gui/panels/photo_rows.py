@@ -8,12 +8,12 @@ from PySide6.QtCore import QRect
 from PySide6.QtGui import QPainter, QResizeEvent
 
 from annotool.arrays import IntArray
-from annotool.gui.browsing import Browsing
-from annotool.gui.collection import Collection
-from annotool.gui.look.table import Column, Table
-from annotool.gui.look.text import CENTRE, paint_text
-from annotool.gui.look.theme import TIGHT, theme
-from annotool.gui.photos.thumbnails import ThumbnailCache
+from annotool.gui.state.browsing import Browsing
+from annotool.gui.state.collection import LiveCollection
+from annotool.gui.widgets.table import TableColumn, TableView
+from annotool.gui.widgets.text import CENTRE, paint_text
+from annotool.gui.widgets.theme import TIGHT, theme
+from annotool.gui.widgets.thumbnail import paint_thumbnail
 
 _CELL_WIDTH = 62
 _PICTURE_HEIGHT = 48
@@ -27,20 +27,22 @@ class PhotoRow:
     captions: list[str]
 
 
-class PhotoRows(Table[PhotoRow]):
+class PhotoRows(TableView[PhotoRow]):
     """Opening a thumbnail goes to its photo, and opening a name shows the row in the grid."""
 
     def __init__(
-        self, collection: Collection, browsing: Browsing, name: str, most: int, name_width: int
+        self, collection: LiveCollection, browsing: Browsing, name: str, most: int, name_width: int
     ) -> None:
         photos = [
-            Column("", partial(self._describe, place), 1, paint=partial(self._paint_photo, place))
+            TableColumn(
+                "", partial(self._describe, place), 1, paint=partial(self._paint_photo, place)
+            )
             for place in range(most)
         ]
-        names = Column("", _heading, name_width, paint=_paint_name)
+        names = TableColumn("", _heading, name_width, paint=_paint_name)
         super().__init__(name, [names, *photos], lambda row: row)
         self._collection, self._browsing = collection, browsing
-        self._thumbnails = ThumbnailCache.of(collection)
+        self._thumbnails = collection.thumbnails
         self.horizontalHeader().hide()
         self.setSelectionBehavior(self.SelectionBehavior.SelectItems)
         height = _PICTURE_HEIGHT + self.fontMetrics().height() + TIGHT
@@ -60,7 +62,9 @@ class PhotoRows(Table[PhotoRow]):
         # An export also shows the rows that are scrolled away.
         for row in rows[::-1]:
             for photo in row.photos.tolist():
-                self._thumbnails.pixmap(photo, _CELL_WIDTH * self.devicePixelRatioF())
+                self._thumbnails.pixmap(
+                    self._collection.photos.key(photo), _CELL_WIDTH * self.devicePixelRatioF()
+                )
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         """Share out the width among whole thumbnails."""
@@ -80,7 +84,7 @@ class PhotoRows(Table[PhotoRow]):
         if place < len(row.photos):
             area = area.adjusted(-TIGHT, TIGHT, TIGHT, 0)
             picture = QRect(area.left(), area.top(), area.width(), _PICTURE_HEIGHT)
-            self._thumbnails.paint(painter, picture, int(row.photos[place]))
+            paint_thumbnail(painter, picture, self._collection, int(row.photos[place]))
             area.setTop(picture.bottom())
             paint_text(painter, area, row.captions[place], theme().colours.muted, CENTRE)
 

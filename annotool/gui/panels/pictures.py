@@ -11,8 +11,8 @@ from PySide6.QtGui import QImage, QImageWriter, QPaintDevice, QPainter
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QAbstractScrollArea, QWidget
 
-from annotool.gui.look.text import paint_text
-from annotool.gui.look.theme import MARGIN, theme
+from annotool.gui.widgets.text import paint_text
+from annotool.gui.widgets.theme import MARGIN, theme
 from annotool.user_files import creating
 
 CONTROL = "control"
@@ -24,16 +24,16 @@ _CAPTION_HEIGHT = 40
 _PNG_SCALE = 2
 
 
-class Kind(Enum):
+class PictureFormat(Enum):
     PNG = "png"
     SVG = "svg"
 
 
-def draw(body: QWidget, caption: str, kind: Kind) -> Callable[[Path], None]:
+def draw(body: QWidget, caption: str, kind: PictureFormat) -> Callable[[Path], None]:
     """Draw a panel's body under a caption. Return what saves that, which any thread may call."""
     with _spread_out(body):
         size = body.size().grownBy(QMargins(0, _CAPTION_HEIGHT, 0, MARGIN))
-        if kind is Kind.PNG:
+        if kind is PictureFormat.PNG:
             image = QImage(size * _PNG_SCALE, QImage.Format.Format_RGB32)
             image.setDevicePixelRatio(_PNG_SCALE)
             _paint(image, size, body, caption)

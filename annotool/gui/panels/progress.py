@@ -8,15 +8,15 @@ from PySide6.QtCore import QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QPainter
 
 from annotool.catalog.vocabulary import TagId, sorting_key
-from annotool.gui.browsing import Browsing
-from annotool.gui.collection import Collection
-from annotool.gui.look.controls import button
-from annotool.gui.look.painting import paint_rounded, translucent
-from annotool.gui.look.table import Column, Table
-from annotool.gui.look.text import RIGHT, paint_text
-from annotool.gui.look.theme import GAP, theme
 from annotool.gui.panels.chart import paint_symbol
 from annotool.gui.panels.panel import Advice, Panel, Work
+from annotool.gui.state.browsing import Browsing
+from annotool.gui.state.collection import LiveCollection
+from annotool.gui.widgets.controls import button
+from annotool.gui.widgets.painting import paint_rounded, translucent
+from annotool.gui.widgets.table import TableColumn, TableView
+from annotool.gui.widgets.text import RIGHT, paint_text
+from annotool.gui.widgets.theme import GAP, theme
 from annotool.models.quality import Estimate
 from annotool.progress import Report
 from annotool.workspace.inspecting.tag_progress import TagProgress, tag_progress, urgency
@@ -26,18 +26,18 @@ _NEEDS = ((0.35, "Needs work"), (0.15, "Getting there"), (-1, "Good"))
 
 
 @dataclass(frozen=True)
-class Answer:
+class ProgressAnswer:
     suggestions: Suggestions
     rows: list[TagProgress]
 
 
-class ProgressPanel(Panel[Answer]):
+class ProgressPanel(Panel[ProgressAnswer]):
     title = "Progress"
     icon_name = "progress-check"
 
-    def __init__(self, collection: Collection, browsing: Browsing) -> None:
+    def __init__(self, collection: LiveCollection, browsing: Browsing) -> None:
         super().__init__(collection, browsing)
-        self.table = Table("Progress of each tag", self._columns(), lambda row: row.tag)
+        self.table = TableView("Progress of each tag", self._columns(), lambda row: row.tag)
         self.table.horizontalHeader().setSortIndicator(
             len(self.table.columns) - 1, Qt.SortOrder.AscendingOrder
         )
@@ -45,17 +45,17 @@ class ProgressPanel(Panel[Answer]):
         self.tools.insertWidget(0, self.next_button)
         self.idle_when_empty.append(self.next_button)
         self.parts.addWidget(self.table)
-        self._answer = Answer(Suggestions(), [])
+        self._answer = ProgressAnswer(Suggestions(), [])
         self.table.moved.connect(partial(self._with_chosen, browsing.set_tag))
         self.table.opened.connect(partial(self._with_chosen, self._work_on))
         browsing.tag_changed.connect(self.refresh_soon)
         collection.suggestions_changed.connect(self.refresh_later)
 
-    def question(self) -> Advice | Work[Answer]:
+    def question(self) -> Advice | Work[ProgressAnswer]:
         suggestions, workspace = self.collection.suggestions, self.collection.workspace
         earlier = self._answer
 
-        def measure(report: Report) -> Answer:
+        def measure(report: Report) -> ProgressAnswer:
             """Measure again only the tags that an update has changed."""
             offered, before = set(suggestions.offered_tags(workspace.labels)), earlier.suggestions
             kept = {
@@ -65,11 +65,11 @@ class ProgressPanel(Panel[Answer]):
             }
             changed = {tag: own for tag, own in suggestions.by_tag.items() if tag not in kept}
             measured = tag_progress(workspace, replace(suggestions, by_tag=changed), report)
-            return Answer(suggestions, sorted([*kept.values(), *measured], key=urgency))
+            return ProgressAnswer(suggestions, sorted([*kept.values(), *measured], key=urgency))
 
         return self.not_learned_yet if suggestions.learned is None else measure
 
-    def present(self, answer: Answer) -> Advice | None:
+    def present(self, answer: ProgressAnswer) -> Advice | None:
         self._answer = answer
         if not answer.rows:
             return Advice("No tags yet", "Press T and type a tag. Its progress will show here.")
@@ -79,17 +79,17 @@ class ProgressPanel(Panel[Answer]):
             self.table.choose({self.browsing.tag})
         return None
 
-    def _columns(self) -> list[Column[TagProgress]]:
+    def _columns(self) -> list[TableColumn[TagProgress]]:
         def name(row: TagProgress) -> str:
             return self.tag_text(row.tag)
 
         return [
-            Column("Tag", name, order=lambda row: sorting_key(name(row))),
-            Column("Yes", lambda row: f"{row.yes:,}", 6, True, lambda row: row.yes),
-            Column("No", lambda row: f"{row.no:,}", 6, True, lambda row: row.no),
+            TableColumn("Tag", name, order=lambda row: sorting_key(name(row))),
+            TableColumn("Yes", lambda row: f"{row.yes:,}", 6, True, lambda row: row.yes),
+            TableColumn("No", lambda row: f"{row.no:,}", 6, True, lambda row: row.no),
             _estimates("Precision", "How many of the suggestions are right", _precision),
             _estimates("Recall", "How many of the photos with the tag are found", _recall),
-            Column(
+            TableColumn(
                 "To find",
                 lambda row: f"~{row.quality.missing:,.0f}" if row.quality else "",
                 8,
@@ -97,7 +97,7 @@ class ProgressPanel(Panel[Answer]):
                 order=lambda row: row.quality.missing if row.quality else -1,
                 tip="About how many undecided photos have the tag",
             ),
-            Column("State", _state, 14, order=urgency),
+            TableColumn("State", _state, 14, order=urgency),
         ]
 
     def _with_chosen(self, act: Callable[[TagId], None]) -> None:
@@ -130,12 +130,12 @@ def _state(row: TagProgress) -> str:
 
 def _estimates(
     title: str, meaning: str, of: Callable[[TagProgress], Estimate | None]
-) -> Column[TagProgress]:
+) -> TableColumn[TagProgress]:
     def text(row: TagProgress) -> str:
         share = of(row)
         return f"{share.value:.0%} ({share.low:.0%} to {share.high:.0%})" if share else "Not known"
 
-    return Column(
+    return TableColumn(
         title,
         text,
         18,

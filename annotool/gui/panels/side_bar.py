@@ -2,14 +2,14 @@
 
 from PySide6.QtWidgets import QWidget
 
-from annotool.gui.look.controls import STRETCH, column, icon_button, row
-from annotool.gui.look.theme import TIGHT
 from annotool.gui.panels.pictures import CONTROL
-from annotool.gui.panels.plane import Plane
+from annotool.gui.panels.zoomable_chart import ZoomableChart
+from annotool.gui.widgets.controls import STRETCH, column, icon_button, row
+from annotool.gui.widgets.theme import TIGHT
 
 
 class SideBar(QWidget):
-    def __init__(self, plane: Plane, *controls: QWidget) -> None:
+    def __init__(self, plane: ZoomableChart, *controls: QWidget) -> None:
         super().__init__()
         self.buttons = row(
             icon_button("magnify-plus-outline", "Zoom in (+)", lambda: plane.zoom_by(1.5)),

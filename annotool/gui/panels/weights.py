@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from annotool.gui.browsing import Browsing
-from annotool.gui.collection import Collection
-from annotool.gui.look.text import isolated
 from annotool.gui.panels.bar_chart import Bar, BarChart
 from annotool.gui.panels.line_chart import LineChart, LineSet
 from annotool.gui.panels.panel import Advice, Panel, Work
+from annotool.gui.state.browsing import Browsing
+from annotool.gui.state.collection import LiveCollection
+from annotool.gui.widgets.text import isolated
 from annotool.workspace.learning.suggestions import Suggestions, WeightRound
 
 _MOST_LINES = 8
@@ -17,7 +17,7 @@ class WeightsPanel(Panel[Suggestions]):
     title = "Feature weights"
     icon_name = "chart-bar"
 
-    def __init__(self, collection: Collection, browsing: Browsing) -> None:
+    def __init__(self, collection: LiveCollection, browsing: Browsing) -> None:
         super().__init__(collection, browsing)
         self.weights = BarChart("Weight α of each view")
         self.course = LineChart("Course of α", "Tag more photos to see how the weights move.")

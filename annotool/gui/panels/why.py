@@ -8,15 +8,14 @@ from PySide6.QtWidgets import QComboBox, QWidget
 from annotool.catalog.labels import Labels
 from annotool.catalog.photos import PhotoId
 from annotool.catalog.vocabulary import TagId
-from annotool.gui.browsing import Browsing
-from annotool.gui.collection import Collection
-from annotool.gui.look.controls import column
-from annotool.gui.look.painting import percent
-from annotool.gui.look.text import CENTRE, Label, isolated
 from annotool.gui.panels.bar_chart import Bar, BarChart
 from annotool.gui.panels.panel import NO_PHOTO, UNSEEN_PHOTO, Advice, Panel, Work
 from annotool.gui.panels.photo_rows import PhotoRow, PhotoRows
-from annotool.gui.subject import Subject
+from annotool.gui.state.browsing import Browsing
+from annotool.gui.state.collection import LiveCollection
+from annotool.gui.widgets.controls import column
+from annotool.gui.widgets.painting import percent
+from annotool.gui.widgets.text import CENTRE, Label, isolated
 from annotool.terms import Verdict
 from annotool.workspace.inspecting.reasons import DECIMALS, PHOTOS_EACH_WAY, Reasons, find_reasons
 from annotool.workspace.learning.suggestions import Suggestions
@@ -28,7 +27,7 @@ _MARKS = {Verdict.YES: "✓ ", Verdict.NO: "✗ ", Verdict.UNKNOWN: ""}
 
 
 @dataclass(frozen=True)
-class Answer:
+class WhyAnswer:
     photo: PhotoId
     tag: TagId
     confidence: float
@@ -37,11 +36,11 @@ class Answer:
     reasons: Reasons
 
 
-class WhyPanel(Panel[Answer | None]):
+class WhyPanel(Panel[WhyAnswer | None]):
     title = "Why this suggestion"
     icon_name = "help-circle-outline"
 
-    def __init__(self, collection: Collection, browsing: Browsing) -> None:
+    def __init__(self, collection: LiveCollection, browsing: Browsing) -> None:
         super().__init__(collection, browsing)
         self.tags = QComboBox(minimumContentsLength=14)
         self.tags.setSizeAdjustPolicy(
@@ -64,12 +63,11 @@ class WhyPanel(Panel[Answer | None]):
         self.parts.addWidget(self._by_photo, 8)
         self.parts.addWidget(self.no_photos, 8)
         self.tags.activated.connect(self._choose_tag)
-        self._subject = Subject.of(browsing)
-        self._subject.changed.connect(self.refresh_soon)
+        browsing.inspected_changed.connect(self.refresh_soon)
         collection.suggestions_changed.connect(self.refresh_later)
 
-    def question(self) -> Advice | Work[Answer | None]:
-        photo, tag = self._subject.photo, self._subject.tag
+    def question(self) -> Advice | Work[WhyAnswer | None]:
+        photo, tag = self.browsing.inspected
         suggestions, labels = self.collection.suggestions, self.collection.labels
         if suggestions.learned is None:
             return self.not_learned_yet
@@ -79,7 +77,7 @@ class WhyPanel(Panel[Answer | None]):
             return UNSEEN_PHOTO
         return lambda _: _explain(suggestions, labels, photo, tag)
 
-    def present(self, answer: Answer | None) -> Advice | None:
+    def present(self, answer: WhyAnswer | None) -> Advice | None:
         if answer is None:
             return self.not_learned_yet
         reasons = answer.reasons
@@ -89,7 +87,7 @@ class WhyPanel(Panel[Answer | None]):
             self.tags.addItem(_LEADING)
             for tag in answer.choices:
                 self.tags.addItem(self.tag_text(tag), tag)
-            is_chosen = answer.tag == self._subject.tag
+            is_chosen = answer.tag == self.browsing.inspected[1]
             self.tags.setCurrentIndex(answer.choices.index(answer.tag) + 1 if is_chosen else 0)
         self.terms.title = f"Score {_signed(reasons.score).lstrip('+')}, the sum of"
         self.terms.set_bars(
@@ -111,9 +109,9 @@ class WhyPanel(Panel[Answer | None]):
 
     def _choose_tag(self) -> None:
         self.browsing.set_tag(self.tags.currentData())
-        self._subject.follow_tag()
+        self.browsing.inspect_chosen_tag()
 
-    def _summary(self, answer: Answer) -> str:
+    def _summary(self, answer: WhyAnswer) -> str:
         shown, own = (
             percent(confidence, answer.calibrated)
             for confidence in (answer.confidence, answer.reasons.confidence)
@@ -125,7 +123,7 @@ class WhyPanel(Panel[Answer | None]):
 
 def _explain(
     suggestions: Suggestions, labels: Labels, photo: PhotoId, tag: TagId | None
-) -> Answer | None:
+) -> WhyAnswer | None:
     """Explain the tag, or else the photo's leading suggestion."""
     table = suggestions.table(photo, labels)
     order = np.lexsort([-table.confidences[0], ~table.unknown[0], ~table.proposed[0]])
@@ -136,7 +134,7 @@ def _explain(
         return None
     own, reasons = suggestions.by_tag[tag], find_reasons(suggestions.learned, photo, tag)
     choices = choices if tag in choices else [*choices, tag]
-    return Answer(photo, tag, float(own.confidences[photo]), own.calibrated, choices, reasons)
+    return WhyAnswer(photo, tag, float(own.confidences[photo]), own.calibrated, choices, reasons)
 
 
 def _signed(value: float) -> str:

@@ -1,1 +1,1 @@
-"""Showing photos: thumbnails, grids and the loupe."""
+"""The grid and the loupe."""

@@ -5,18 +5,18 @@ import math
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from annotool.gui.browsing import Browsing
-from annotool.gui.collection import Collection
-from annotool.gui.look.controls import STRETCH, column, icon_button, row
-from annotool.gui.look.text import Label
-from annotool.gui.look.theme import MARGIN, TIGHT
-from annotool.gui.photos.picture_view import PictureView
+from annotool.gui.state.browsing import Browsing
+from annotool.gui.state.collection import LiveCollection
+from annotool.gui.widgets.controls import STRETCH, column, icon_button, row
+from annotool.gui.widgets.picture_view import PictureView
+from annotool.gui.widgets.text import Label
+from annotool.gui.widgets.theme import MARGIN, TIGHT
 from annotool.media.capture import camera_time
 from annotool.media.formats import VIDEO_FRAMES, Medium
 
 
 class Loupe(QWidget):
-    def __init__(self, collection: Collection, browsing: Browsing) -> None:
+    def __init__(self, collection: LiveCollection, browsing: Browsing) -> None:
         super().__init__()
         self._collection = collection
         self._browsing = browsing

@@ -1,64 +1,59 @@
 """The centre of the window: the grid or the loupe, or why there is nothing to show."""
 
-from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedWidget
 
-from annotool.gui.browsing import Browsing
-from annotool.gui.collection import Collection
-from annotool.gui.look.controls import button
-from annotool.gui.look.empty_state import EmptyState
-from annotool.gui.photos.browser import Browser
 from annotool.gui.photos.loupe import Loupe
+from annotool.gui.photos.photo_grid import PhotoGrid
+from annotool.gui.state.browsing import Browsing
+from annotool.gui.state.collection import LiveCollection
+from annotool.gui.state.commands import Command
+from annotool.gui.state.navigation import Navigation
+from annotool.gui.widgets.controls import button
+from annotool.gui.widgets.empty_state import EmptyState
 from annotool.workspace.indexing.stages import no_photos
 
 
 class PhotoPage(QStackedWidget):
-    mode_changed = Signal()
-
-    def __init__(self, collection: Collection, browsing: Browsing) -> None:
+    def __init__(
+        self, collection: LiveCollection, browsing: Browsing, navigation: Navigation
+    ) -> None:
         super().__init__()
         self._collection = collection
         self._browsing = browsing
-        self.in_loupe = False
+        self._navigation = navigation
         self._indexing = False
-        self.grid = Browser(collection, browsing)
+        self.grid = PhotoGrid(collection, browsing)
         self.loupe = Loupe(collection, browsing)
         self._show_all = button("Show all photos", browsing.show_all)
         self.empty = EmptyState("image-multiple-outline", "", "", self._show_all)
         self.empty.setProperty("role", "canvas")
         for page in (self.grid, self.loupe, self.empty):
             self.addWidget(page)
-        self.grid.activated.connect(self.show_loupe)
-        self.loupe.view.left.connect(self.show_grid)
+        self.grid.activated.connect(lambda: navigation.go(Command.LOUPE))
+        self.loupe.view.left.connect(lambda: navigation.go(Command.GRID))
+        navigation.page_changed.connect(self._take_page)
         browsing.shown_changed.connect(self._choose_page)
         browsing.query_changed.connect(self._choose_page)
         browsing.selection_changed.connect(self._leave_loupe_for_many)
         self._choose_page()
 
-    def show_grid(self) -> None:
-        self._set_mode(in_loupe=False)
-        self.grid.set_cursor(self._browsing.position)
-
-    def show_loupe(self) -> None:
-        # Keys must decide on the one photo that can be seen.
-        self._browsing.select(self._browsing.current)
-        self._set_mode(in_loupe=True)
-
     def set_indexing(self, indexing: bool) -> None:
         self._indexing = indexing
         self._choose_page()
 
-    def _set_mode(self, in_loupe: bool) -> None:
-        self.in_loupe = in_loupe
+    def _take_page(self) -> None:
+        if self._navigation.page is Command.LOUPE:
+            # Keys must decide on the one photo that can be seen.
+            self._browsing.select(self._browsing.current)
         self._choose_page()
-        self.mode_changed.emit()
+        self.grid.set_cursor(self._browsing.position)
 
     def _leave_loupe_for_many(self) -> None:
-        if self.in_loupe and len(self._browsing.selected) > 1:
-            self.show_grid()
+        if self._navigation.page is Command.LOUPE and len(self._browsing.selected) > 1:
+            self._navigation.go(Command.GRID)
 
     def _choose_page(self) -> None:
-        page = self.loupe if self.in_loupe else self.grid
+        page = self.loupe if self._navigation.photo_page is Command.LOUPE else self.grid
         had_focus = self.hasFocus()
         if not len(self._browsing.shown):
             self._explain_emptiness()

@@ -9,16 +9,15 @@ from PySide6.QtGui import QKeyEvent
 
 from annotool.arrays import BoolArray, FloatArray, IntArray
 from annotool.catalog.vocabulary import TagId
-from annotool.gui.browsing import Browsing, Picked
-from annotool.gui.collection import Collection
-from annotool.gui.look.controls import button
-from annotool.gui.look.fields import Choice, check_box
-from annotool.gui.look.painting import percent
-from annotool.gui.look.text import Label, isolated, tip_text
 from annotool.gui.review.threshold_dialog import ThresholdDialog
 from annotool.gui.review.wall_page import WallPage
-from annotool.gui.tagging.saving import Saving
-from annotool.gui.vocabulary.chooser import TagChooser
+from annotool.gui.state.browsing import Browsing, Picked
+from annotool.gui.state.collection import LiveCollection
+from annotool.gui.widgets.controls import button
+from annotool.gui.widgets.fields import Choice, check_box
+from annotool.gui.widgets.painting import percent
+from annotool.gui.widgets.tag_chooser import TagChooser
+from annotool.gui.widgets.text import Label, isolated, tip_text
 from annotool.progress import Report
 from annotool.terms import Verdict
 from annotool.workspace.curating import tagging
@@ -39,7 +38,7 @@ class ReviewByTag(WallPage):
     new_tag_requested = Signal(str)
     """A name was typed that no tag has."""
 
-    def __init__(self, collection: Collection, browsing: Browsing, saving: Saving) -> None:
+    def __init__(self, collection: LiveCollection, browsing: Browsing) -> None:
         self.chooser = TagChooser(collection, "Tag to review")
         self.order = Choice("Order of review", {order: order.caption for order in ReviewOrder})
         self.accept_above = button("Accept above…", self.accept_above_threshold, "check-all")
@@ -57,8 +56,6 @@ class ReviewByTag(WallPage):
         heading = Label("Review", "heading")
         super().__init__(collection, browsing, "Proposed photos", heading, *controls)
         self.order.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self._browsing = browsing
-        self._saving = saving
         self.tag: TagId | None = None
         self._picked: Picked | None = None
         self._skipped = _NO_PHOTOS
@@ -91,7 +88,7 @@ class ReviewByTag(WallPage):
             if self.tag == after and self.isVisible() and not self.chooser.hasFocus():
                 self.review(tag)
 
-        self.collection.ask(
+        self.collection.compute(
             self.next_tag, lambda _: next_tag(workspace, suggestions, after, within), take
         )
 
@@ -118,7 +115,7 @@ class ReviewByTag(WallPage):
         def accept() -> None:
             preview = dialog.preview
             guesses = self.collection.workspace, tag, preview.photos, preview.confidences
-            self._saving.save(len(preview.photos), partial(tagging.accept_by_threshold, *guesses))
+            self.collection.write(tagging.accept_by_threshold, *guesses, size=len(preview.photos))
             self.turn_page()
 
         self.save_crosses()
@@ -133,14 +130,13 @@ class ReviewByTag(WallPage):
         assert self.tag is not None
         return self.tag
 
-    def record(self, decided: BoolArray) -> Callable[[], None] | None:
+    def record(self, decided: BoolArray) -> tuple[Callable[[], object], Callable[[], None]]:
         wall, workspace, tag = self.wall, self.collection.workspace, self.tag_at(0)
         photos, crossed = wall.photos[decided], wall.crossed[decided]
         verdicts = photos, ~crossed, self._confidences[decided], self._page_order
-        if not self.collection.change(tagging.review_page, workspace, tag, *verdicts):
-            return None
+        step = partial(tagging.review_page, workspace, tag, *verdicts)
         self._skipped = np.concatenate([self._skipped, wall.photos[wall.skipped]])
-        return partial(self._put_back, tag, self._picked, photos, crossed)
+        return step, partial(self._put_back, tag, self._picked, photos, crossed)
 
     def fetch_page(self) -> None:
         self.caution.clear()
@@ -148,7 +144,7 @@ class ReviewByTag(WallPage):
 
     def _within(self) -> BoolArray:
         within = np.full(len(self.collection.photos), not self.only_shown.isChecked())
-        within[self._browsing.shown] = True
+        within[self.browsing.shown] = True
         return within
 
     def _model_is_current(self) -> bool:
@@ -167,17 +163,17 @@ class ReviewByTag(WallPage):
     def _turn_to(self, tag: TagId | None, picked: Picked | None) -> None:
         self.tag, self._picked = tag, picked
         self.chooser.set_tag(tag)
-        self._browsing.set_tag(tag)
+        self.browsing.set_tag(tag)
         self.order.setVisible(picked is None)
         self._source.setText("" if picked is None else picked.title)
         self._source.setVisible(picked is not None)
         self.accept_above.setEnabled(tag is not None)
-        query = self._browsing.query
-        is_filtered = self._browsing.picked is not None or query != query.cleared()
+        query = self.browsing.query
+        is_filtered = self.browsing.picked is not None or query != query.cleared()
         self.only_shown.setVisible(
-            is_filtered and picked is None and bool(len(self._browsing.shown))
+            is_filtered and picked is None and bool(len(self.browsing.shown))
         )
-        self.only_shown.setText(f"Only the {len(self._browsing.shown):,} in the grid")
+        self.only_shown.setText(f"Only the {len(self.browsing.shown):,} in the grid")
 
     def _put_back(
         self, tag: TagId, picked: Picked | None, photos: IntArray, crossed: BoolArray
@@ -201,7 +197,7 @@ class ReviewByTag(WallPage):
         self._page_order = order.value if picked is None else "search"
 
         def choose(_: Report) -> IntArray:
-            self._saving.wait()
+            self.collection.writes.wait()
             if picked is None:
                 return next_page(workspace, suggestions, tag, order, count, within)
             labels, allowed = reachable(workspace, within)
@@ -212,7 +208,7 @@ class ReviewByTag(WallPage):
             if tag == self.tag and not len(self.wall.photos) and not self._waiting.isActive():
                 self._put_up(photos)
 
-        self.collection.ask(self, choose, take)
+        self.collection.compute(self, choose, take)
 
     def _put_up(self, photos: IntArray, crossed: BoolArray | None = None) -> None:
         assert self.tag is not None

@@ -8,10 +8,10 @@ import numpy as np
 from annotool.arrays import BoolArray
 from annotool.catalog.ledger import pair_keys
 from annotool.catalog.vocabulary import TagId
-from annotool.gui.browsing import Browsing
-from annotool.gui.collection import Collection
-from annotool.gui.look.text import Label, isolated
 from annotool.gui.review.wall_page import WallPage
+from annotool.gui.state.browsing import Browsing
+from annotool.gui.state.collection import LiveCollection
+from annotool.gui.widgets.text import Label, isolated
 from annotool.models.doubts import Doubts, find_doubts
 from annotool.workspace.curating import tagging
 from annotool.workspace.curating.checking import doubted_decisions
@@ -20,7 +20,7 @@ from annotool.workspace.curating.checking import doubted_decisions
 class CheckMyTags(WallPage):
     """Each caption states a verdict. Crossing it out reverses it, and the rest are confirmed."""
 
-    def __init__(self, collection: Collection, browsing: Browsing) -> None:
+    def __init__(self, collection: LiveCollection, browsing: Browsing) -> None:
         heading = Label("Check my tags", "heading")
         advice = Label("Cross out the captions that are wrong", "muted")
         super().__init__(collection, browsing, "Doubted decisions", heading, advice)
@@ -39,14 +39,13 @@ class CheckMyTags(WallPage):
     def tag_at(self, position: int) -> TagId:
         return int(self._page.tags[position])
 
-    def record(self, decided: BoolArray) -> Callable[[], None] | None:
+    def record(self, decided: BoolArray) -> tuple[Callable[[], object], Callable[[], None]]:
         page, crossed = self._page[decided], self.wall.crossed[decided]
         verdicts = page.photos, page.tags, page.yes ^ crossed, page.confidences
-        if not self.collection.change(tagging.recheck, self.collection.workspace, *verdicts):
-            return None
+        step = partial(tagging.recheck, self.collection.workspace, *verdicts)
         passed = self._page[decided | self.wall.skipped]
         self._passed = np.append(self._passed, pair_keys(passed.photos, passed.tags))
-        return partial(self._show, page, crossed)
+        return step, partial(self._show, page, crossed)
 
     def _fill_if_empty(self) -> None:
         if self.isVisible() and not len(self.wall.photos):
@@ -54,7 +53,9 @@ class CheckMyTags(WallPage):
 
     def fetch_page(self) -> None:
         workspace, suggestions = self.collection.workspace, self.collection.suggestions
-        self.collection.ask(self, lambda _: doubted_decisions(workspace, suggestions), self._put_up)
+        self.collection.compute(
+            self, lambda _: doubted_decisions(workspace, suggestions), self._put_up
+        )
 
     def _put_up(self, doubts: Doubts) -> None:
         if len(self.wall.photos):

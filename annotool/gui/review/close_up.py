@@ -3,11 +3,11 @@
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
 
-from annotool.gui.look.keys import ENTER
-from annotool.gui.look.painting import BADGE_HEIGHT, paint_badge
-from annotool.gui.look.theme import MARGIN
-from annotool.gui.photos.picture_view import PictureView
 from annotool.gui.review.wall import MARKING_KEYS, Wall
+from annotool.gui.widgets.keys import ENTER
+from annotool.gui.widgets.painting import BADGE_HEIGHT, paint_badge
+from annotool.gui.widgets.picture_view import PictureView
+from annotool.gui.widgets.theme import MARGIN
 
 
 class CloseUp(PictureView):

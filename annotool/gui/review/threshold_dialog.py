@@ -5,12 +5,12 @@ from PySide6.QtWidgets import QSlider, QWidget
 
 from annotool.arrays import BoolArray
 from annotool.catalog.vocabulary import TagId
-from annotool.gui.collection import Collection
-from annotool.gui.look.controls import column, row
-from annotool.gui.look.dialog import Dialog
-from annotool.gui.look.fields import named
-from annotool.gui.look.text import Label, isolated
-from annotool.gui.photos.grid import ThumbnailGrid
+from annotool.gui.state.collection import LiveCollection
+from annotool.gui.widgets.controls import column, row
+from annotool.gui.widgets.dialog import Dialog
+from annotool.gui.widgets.fields import named
+from annotool.gui.widgets.grid import ThumbnailGrid
+from annotool.gui.widgets.text import Label, isolated
 from annotool.workspace.curating.reviewing import ThresholdPreview, preview_threshold
 from annotool.workspace.wording import counted
 
@@ -21,7 +21,7 @@ class ThresholdDialog(Dialog):
     """`preview` is the result: what was last shown, whatever the model has learned since."""
 
     def __init__(
-        self, parent: QWidget, collection: Collection, tag: TagId, within: BoolArray
+        self, parent: QWidget, collection: LiveCollection, tag: TagId, within: BoolArray
     ) -> None:
         self._collection = collection
         self._suggestions = collection.suggestions

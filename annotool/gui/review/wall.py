@@ -16,12 +16,12 @@ from PySide6.QtGui import (
 
 from annotool.arrays import BoolArray, IntArray
 from annotool.catalog.photos import PhotoId
-from annotool.gui.collection import Collection
-from annotool.gui.look.keys import ENTER
-from annotool.gui.look.painting import paint_badge, paint_icon, paint_rounded, translucent
-from annotool.gui.look.text import CENTRE, paint_text
-from annotool.gui.look.theme import GAP, TIGHT, theme
-from annotool.gui.photos.grid import Cell, ThumbnailGrid
+from annotool.gui.state.collection import LiveCollection
+from annotool.gui.widgets.grid import Cell, ThumbnailGrid
+from annotool.gui.widgets.keys import ENTER
+from annotool.gui.widgets.painting import paint_badge, paint_icon, paint_rounded, translucent
+from annotool.gui.widgets.text import CENTRE, paint_text
+from annotool.gui.widgets.theme import GAP, TIGHT, theme
 
 MARKING_KEYS = (Qt.Key.Key_Space, Qt.Key.Key_P, Qt.Key.Key_X, Qt.Key.Key_U)
 CELL_WIDTH = 170
@@ -39,7 +39,7 @@ class Wall(ThumbnailGrid):
     look_requested = Signal()
     """The curator wants to see the photo at the cursor large."""
 
-    def __init__(self, collection: Collection, name: str) -> None:
+    def __init__(self, collection: LiveCollection, name: str) -> None:
         super().__init__(collection, name, cell_width=CELL_WIDTH, caption_lines=1)
         self.captions: Sequence[str] = ()
         self.crossed: BoolArray = np.zeros(0, bool)

@@ -8,17 +8,17 @@ from PySide6.QtGui import QHideEvent, QKeyEvent, QKeySequence, QShowEvent
 from PySide6.QtWidgets import QAbstractButton, QFrame, QSizePolicy, QStackedLayout, QWidget
 
 from annotool.arrays import BoolArray
+from annotool.catalog.history import Action
 from annotool.catalog.vocabulary import TagId
-from annotool.gui.browsing import Browsing
-from annotool.gui.collection import Collection
-from annotool.gui.look.controls import STRETCH, button, column, icon_button, row
-from annotool.gui.look.empty_state import EmptyState
-from annotool.gui.look.text import Label, tip_text
-from annotool.gui.look.theme import GAP
 from annotool.gui.review.close_up import CloseUp
 from annotool.gui.review.wall import CELL_WIDTH, Wall
-from annotool.gui.subject import Subject
-from annotool.gui.window.preferences import recall, remember
+from annotool.gui.state.browsing import Browsing
+from annotool.gui.state.collection import LiveCollection
+from annotool.gui.state.preferences import recall, remember
+from annotool.gui.widgets.controls import STRETCH, button, column, icon_button, row
+from annotool.gui.widgets.empty_state import EmptyState
+from annotool.gui.widgets.text import Label, tip_text
+from annotool.gui.widgets.theme import GAP
 from annotool.workspace.wording import counted
 
 _WALL_KEYS = "Click or X crosses out, Shift+X the rest too, U skips, E enlarges"
@@ -43,7 +43,7 @@ class WallPage(QWidget):
     why_requested = Signal()
 
     def __init__(
-        self, collection: Collection, browsing: Browsing, name: str, *controls: QWidget
+        self, collection: LiveCollection, browsing: Browsing, name: str, *controls: QWidget
     ) -> None:
         super().__init__()
         self.collection = collection
@@ -53,7 +53,7 @@ class WallPage(QWidget):
         self.save_button = button("", self._save, "check", primary=True)
         self.invert_button = button("", self.wall.invert)
         self.invert_button.setToolTip(tip_text(_INVERT_ADVICE))
-        self._subject = Subject.of(browsing)
+        self.browsing = browsing
         self.hint = Label(_WALL_KEYS, "muted")
         self._saved: list[_SavedPage] = []
         self._undone: list[_SavedPage] = []
@@ -98,8 +98,8 @@ class WallPage(QWidget):
     def tag_at(self, position: int) -> TagId:
         raise NotImplementedError
 
-    def record(self, decided: BoolArray) -> Callable[[], None] | None:
-        """Save these marks. Return how to show the page again on undo, or None on a failure."""
+    def record(self, decided: BoolArray) -> tuple[Callable[[], object], Callable[[], None]]:
+        """Return the step that saves these marks, and how to show the page again."""
         raise NotImplementedError
 
     def fetch_page(self) -> None:
@@ -141,7 +141,7 @@ class WallPage(QWidget):
     def hideEvent(self, event: QHideEvent) -> None:
         if not event.spontaneous():  # As it is when the window is only minimised.
             self.take_down()
-            self._subject.point_at(None, None)
+            self.browsing.inspect(None, None)
 
     def event(self, event: QEvent) -> bool:
         """Keep from the window E, whose loupe would end the review, and the undoing of a mark."""
@@ -173,7 +173,7 @@ class WallPage(QWidget):
 
     def _point_at_cursor(self) -> None:
         if (at := self.wall.position) is not None and self.isVisible():
-            self._subject.point_at(int(self.wall.photos[at]), self.tag_at(at))
+            self.browsing.inspect(int(self.wall.photos[at]), self.tag_at(at))
 
     def _go_back(self) -> None:
         if self.close_up.isVisible():
@@ -206,10 +206,24 @@ class WallPage(QWidget):
             self.fetch_page()
 
     def _record(self, decided: BoolArray) -> bool:
-        put_back = self.record(decided)
-        if put_back and decided.any() and (step := self.collection.workspace.catalog.undoable):
-            self._saved.append(_SavedPage(step.id, put_back))
-        return put_back is not None
+        step, put_back = self.record(decided)
+        catalog = self.collection.workspace.catalog
+
+        def save() -> Action | None:
+            step()
+            return catalog.undoable
+
+        def note(action: Action | None) -> None:
+            if action is not None and decided.any():
+                self._saved.append(_SavedPage(action.id, put_back))
+
+        def show_again() -> None:
+            """A page that failed in the queue has left the wall by then."""
+            if self.isVisible() and self.wall.photos is not photos and not self.wall.is_marked:
+                put_back()
+
+        photos = self.wall.photos
+        return self.collection.write(save, then=note, otherwise=show_again)
 
     def _follow_undo(self) -> None:
         catalog = self.collection.workspace.catalog

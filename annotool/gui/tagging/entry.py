@@ -4,11 +4,11 @@ from PySide6.QtCore import QEvent, QPoint, QSize, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QWidget
 
-from annotool.gui.collection import Collection
-from annotool.gui.look.keys import ENTER
-from annotool.gui.look.text import isolated, path_text, tip_text
-from annotool.gui.look.theme import TIGHT, icon
-from annotool.gui.tagging.completion import Completion, Offer, as_typed, split_typed
+from annotool.gui.state.collection import LiveCollection
+from annotool.gui.state.completion import Completion, Offer, as_typed, split_typed
+from annotool.gui.widgets.keys import ENTER
+from annotool.gui.widgets.text import isolated, path_text, tip_text
+from annotool.gui.widgets.theme import TIGHT, icon
 
 _ADVICE = "Commas part several tags, and | makes a hierarchy: Places|Austria|Vienna. Tab completes."
 _WINDOW_KEYS = (
@@ -30,7 +30,7 @@ class TagEntry(QLineEdit):
     """Left or Right, while it is empty."""
     left = Signal()
 
-    def __init__(self, collection: Collection, panel: QWidget) -> None:
+    def __init__(self, collection: LiveCollection, panel: QWidget) -> None:
         super().__init__(placeholderText="Add a tag (T)")
         self._collection = collection
         self._completion: Completion | None = None

@@ -1,47 +1,40 @@
 """The panel beside the photos, in which they are tagged."""
 
-from functools import partial
-
-from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from annotool.gui.actions import Actions, Command
-from annotool.gui.browsing import Browsing
-from annotool.gui.collection import Collection
-from annotool.gui.look.controls import button, column, icon_button, row
-from annotool.gui.look.empty_state import EmptyState
-from annotool.gui.look.text import Label, tip_text
-from annotool.gui.look.theme import GAP, MARGIN, icon
+from annotool.gui.state.browsing import Browsing
+from annotool.gui.state.collection import LiveCollection
 from annotool.gui.tagging.entry import TagEntry
 from annotool.gui.tagging.pins import Pins
 from annotool.gui.tagging.tag_list import TagList
 from annotool.gui.tagging.tagger import Tagger
-from annotool.terms import Verdict
+from annotool.gui.widgets.controls import button, column, icon_button, row
+from annotool.gui.widgets.empty_state import EmptyState
+from annotool.gui.widgets.text import Label, tip_text
+from annotool.gui.widgets.theme import GAP, MARGIN, icon
 from annotool.workspace.wording import counted
 
 _DONE_ADVICE = "Done says that no other tag applies, which teaches the model most (D)"
 
 
 class TaggingPanel(QWidget):
-    left = Signal()
-    """The curator wants the keyboard back with the photos."""
-
-    def __init__(self, collection: Collection, browsing: Browsing, tagger: Tagger) -> None:
+    def __init__(self, collection: LiveCollection, browsing: Browsing, tagger: Tagger) -> None:
         super().__init__()
         self._collection = collection
         self._browsing = browsing
-        self._tagger = tagger
+        self.tagger = tagger
         self.title = Label(role="heading")
         self.title.elide = Qt.TextElideMode.ElideMiddle
         self.entry = TagEntry(collection, self)
         self.pins = Pins(collection, tagger)
-        self.list = TagList(tagger.sheet)
+        self.list = TagList(tagger.list_model)
         self.empty = EmptyState("tag-outline", "", "")
         self.caveat = Label(
             "~ Too few labels yet for this confidence to mean much.", "muted", wrap=True
         )
         self._pin = icon_button(
-            "pin-outline", "Pin the marked tag to a number key (I)", self._toggle_pin
+            "pin-outline", "Pin the marked tag to a number key (I)", self.toggle_pin
         )
         self.accept_all = button("Accept", tagger.accept_all, "check-all")
         self.accept_all.setToolTip(tip_text("Accept all the suggestions in bold (A)"))
@@ -60,51 +53,27 @@ class TaggingPanel(QWidget):
         bottom = column(self.caveat, row(self.accept_all, self.done), margin=MARGIN)
         self.setLayout(column(top, self._body, bottom, gap=0))
         self.setFocusProxy(self.entry)
-        self.entry.entered.connect(tagger.add)
         self.entry.stepped.connect(browsing.step)
-        self.entry.left.connect(self.left)
         self.list.decided.connect(tagger.decide)
-        tagger.sheet.changed.connect(self._describe)
-        tagger.sheet.changed.emit()
+        tagger.list_model.changed.connect(self._describe)
+        tagger.list_model.changed.emit()
 
     def sizeHint(self) -> QSize:
         return QSize(290, 500)
 
-    def handle(self, actions: Actions) -> None:
-        tagger = self._tagger
-        for verdict, stay, go_on in (
-            (Verdict.YES, Command.ACCEPT, Command.ACCEPT_AND_NEXT),
-            (Verdict.NO, Command.REJECT, Command.REJECT_AND_NEXT),
-            (Verdict.UNKNOWN, Command.CLEAR, Command.CLEAR_AND_NEXT),
-        ):
-            actions.on(stay, partial(tagger.decide_at_cursor, verdict))
-            actions.on(go_on, partial(tagger.decide_at_cursor, verdict, advance=True))
-        actions.on(Command.ACCEPT_ALL, tagger.accept_all)
-        actions.on(Command.NEXT_TAG, partial(tagger.sheet.step, 1))
-        actions.on(Command.PREVIOUS_TAG, partial(tagger.sheet.step, -1))
-        actions.on(Command.PIN, self._toggle_pin)
-        actions.on(Command.DONE, tagger.toggle_done)
-        actions.on(Command.DONE_AND_NEXT, partial(tagger.set_done, True, advance=True))
-        actions.on(Command.COPY_TAGS, tagger.copy)
-        actions.on(Command.PASTE_TAGS, tagger.paste)
-        actions.on(Command.UNDO, tagger.undo)
-        tagger.saving.deferred.connect(partial(actions[Command.UNDO].setEnabled, True))
-        actions.on(Command.REDO, tagger.redo)
-        actions.on_switch(Command.AUTO_ADVANCE, partial(setattr, tagger, "auto_advance"))
-
-    def _toggle_pin(self) -> None:
-        cursor = self._tagger.sheet.seen.cursor
+    def toggle_pin(self) -> None:
+        cursor = self.tagger.list_model.seen.cursor
         if (tag := cursor.tag if cursor else self._browsing.tag) is not None:
             self.pins.toggle_pin(tag)
 
     def _describe(self) -> None:
-        look, is_done = self._tagger.sheet.shown, self._tagger.all_done
-        workspace, count = self._collection.workspace, len(look.photos)
+        state, is_done = self.tagger.list_model.shown, self.tagger.all_done
+        workspace, count = self._collection.workspace, len(state.photos)
         if count == 1:
-            self.title.setText(workspace.name(int(look.photos[0])).rpartition("/")[2])
+            self.title.setText(workspace.name(int(state.photos[0])).rpartition("/")[2])
         else:
             self.title.setText(counted(count, "photo") if count else "No photo selected")
-        proposed = sum(each.proposed for each in look.rows)
+        proposed = sum(each.proposed for each in state.rows)
         self.accept_all.setText(f"Accept {proposed}" if proposed else "Accept")
         self.accept_all.setEnabled(bool(proposed) and not workspace.read_only)
         self.done.setEnabled(bool(count) and not workspace.read_only)
@@ -112,10 +81,10 @@ class TaggingPanel(QWidget):
         self.done.setText("Done" if is_done else "Mark done")
         self.done.setIcon(icon("check-circle", "yes") if is_done else icon("check-circle-outline"))
         self.entry.setEnabled(not workspace.read_only)
-        self._pin.setEnabled(look.cursor is not None)
-        self.caveat.setVisible(not all(each.calibrated for each in look.rows))
-        self._body.setCurrentWidget(self.list if look.rows else self.empty)
-        if not look.rows:
+        self._pin.setEnabled(state.cursor is not None)
+        self.caveat.setVisible(not all(each.calibrated for each in state.rows))
+        self._body.setCurrentWidget(self.list if state.rows else self.empty)
+        if not state.rows:
             self.empty.say(*self._advice(count, is_done))
 
     def _advice(self, count: int, is_done: bool) -> tuple[str, str]:

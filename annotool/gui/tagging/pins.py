@@ -7,11 +7,11 @@ from PySide6.QtGui import QAction, QFontMetrics, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QPushButton, QSizePolicy, QWidget
 
 from annotool.catalog.vocabulary import TagId
-from annotool.gui.collection import Collection
-from annotool.gui.look.text import bold, isolated, menu_text, path_text, tip_text
-from annotool.gui.look.theme import TIGHT
+from annotool.gui.state.collection import LiveCollection
 from annotool.gui.tagging.rows import Section
 from annotool.gui.tagging.tagger import Tagger
+from annotool.gui.widgets.text import bold, isolated, menu_text, path_text, tip_text
+from annotool.gui.widgets.theme import TIGHT
 
 _SETTING = "pinned_tags"
 _KEYS = 9
@@ -21,7 +21,7 @@ _COLUMNS = 3
 class Pins(QWidget):
     """A button for each pinned tag, pressed in while the selected photos all have it."""
 
-    def __init__(self, collection: Collection, tagger: Tagger) -> None:
+    def __init__(self, collection: LiveCollection, tagger: Tagger) -> None:
         super().__init__()
         self._collection = collection
         self._tagger = tagger
@@ -41,7 +41,7 @@ class Pins(QWidget):
             button.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
             grid.addWidget(button, *divmod(slot, _COLUMNS))
             grid.setColumnStretch(slot % _COLUMNS, 1)
-        tagger.sheet.changed.connect(self._describe)
+        tagger.list_model.changed.connect(self._describe)
 
     def toggle_pin(self, tag: TagId) -> None:
         """Put a tag on the first free key, or take it off. The other tags keep their keys."""
@@ -52,8 +52,8 @@ class Pins(QWidget):
             slots[slots.index(None)] = tag
         else:
             self._collection.noted.emit("All nine keys are taken: unpin a tag first.")
-        self._collection.change(self._collection.workspace.catalog.settings.set, _SETTING, slots)
-        self._describe()
+        settings = self._collection.workspace.catalog.settings
+        self._collection.write(settings.set, _SETTING, slots, then=lambda _: self._describe())
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._describe()
@@ -72,7 +72,7 @@ class Pins(QWidget):
         self._describe()
 
     def _describe(self) -> None:
-        rows, slots = self._tagger.sheet.shown.rows, self._slots()
+        rows, slots = self._tagger.list_model.shown.rows, self._slots()
         had = {row.tag for row in rows if row.section is Section.TAGS and not row.share}
         metrics = QFontMetrics(bold(self.font()))
         room = self.width() // _COLUMNS - 5 * TIGHT

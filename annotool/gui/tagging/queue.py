@@ -5,27 +5,26 @@ from PySide6.QtCore import QObject, Signal
 
 from annotool.arrays import IntArray
 from annotool.catalog.photos import PhotoId
-from annotool.gui.browsing import Browsing
-from annotool.gui.collection import Collection
+from annotool.gui.state.browsing import Browsing, Picked
+from annotool.gui.state.collection import LiveCollection
 from annotool.gui.tagging.tagger import Tagger
 from annotool.progress import Report
-
-TITLE = "Most informative photos"
 
 _BATCH = 20
 
 
-class Queue(QObject):
+class InformativeQueue(QObject):
     """A photo that was skipped, or was seen in a batch, stays out until the next sitting."""
 
     started = Signal()
 
-    def __init__(self, collection: Collection, browsing: Browsing, tagger: Tagger) -> None:
+    def __init__(self, collection: LiveCollection, browsing: Browsing, tagger: Tagger) -> None:
         super().__init__(collection)
         self._collection = collection
         self._browsing = browsing
         self._tagger = tagger
         self._passed: set[PhotoId] = set()
+        self._batch: Picked | None = None
         tagger.reached_end.connect(self._go_on)
         browsing.selection_changed.connect(self._note_current)
 
@@ -40,7 +39,7 @@ class Queue(QObject):
 
             return informative_queue(workspace, suggestions, _BATCH, within)
 
-        self._collection.ask(self, choose, self._show)
+        self._collection.compute(self, choose, self._show)
 
     def skip(self) -> None:
         self._passed.update(self._browsing.selected.tolist())
@@ -48,7 +47,7 @@ class Queue(QObject):
 
     @property
     def _is_on_show(self) -> bool:
-        return self._browsing.picked is not None and self._browsing.picked.title == TITLE
+        return self._batch is not None and self._browsing.picked is self._batch
 
     def _note_current(self) -> None:
         if self._is_on_show and self._browsing.current is not None:
@@ -62,7 +61,8 @@ class Queue(QObject):
 
     def _show(self, photos: IntArray) -> None:
         if len(photos):
-            self._browsing.show_photos(TITLE, photos)
+            self._batch = Picked("Most informative photos", photos)
+            self._browsing.show(self._browsing.query.cleared(), self._batch)
             self.started.emit()
         else:
             self._collection.noted.emit("Every photo is done, or was skipped in this sitting.")

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from PySide6.QtCore import QRect
 from PySide6.QtGui import QPainter
 
-from annotool.gui.look.painting import paint_confidence, paint_icon, paint_rounded, percent
-from annotool.gui.look.text import RIGHT, bold, isolated, paint_text, path_text
-from annotool.gui.look.theme import GAP, MARGIN, TIGHT, Ink, theme
-from annotool.gui.tagging.rows import Row, Section
+from annotool.gui.tagging.rows import Section, TagRow
+from annotool.gui.widgets.painting import paint_confidence, paint_icon, paint_rounded, percent
+from annotool.gui.widgets.text import RIGHT, bold, isolated, paint_text, path_text
+from annotool.gui.widgets.theme import GAP, MARGIN, TIGHT, Ink, theme
 from annotool.terms import Verdict
 
 _BUTTON = 26
@@ -31,7 +31,7 @@ _REMOVE = Button(Verdict.NO, "close", "muted", "Remove, and never suggest it her
 _CLEAR = Button(Verdict.UNKNOWN, "restore", "muted", "Clear the rejection (U)")
 
 
-def buttons(row: Row, area: QRect) -> list[tuple[Button, QRect]]:
+def buttons(row: TagRow, area: QRect) -> list[tuple[Button, QRect]]:
     """Return the row's buttons, from the right."""
     match row.section:
         case Section.SUGGESTED:
@@ -49,7 +49,7 @@ def buttons(row: Row, area: QRect) -> list[tuple[Button, QRect]]:
     ]
 
 
-def remark(row: Row) -> str:
+def remark(row: TagRow) -> str:
     """Return what stands to the right of the row's name."""
     if row.section is Section.SUGGESTED:
         return percent(row.confidence, row.calibrated)
@@ -62,7 +62,7 @@ def paint_heading(painter: QPainter, area: QRect, section: Section) -> None:
 
 
 def paint_row(
-    painter: QPainter, area: QRect, row: Row, has_cursor: bool, hovered: Button | None
+    painter: QPainter, area: QRect, row: TagRow, has_cursor: bool, hovered: Button | None
 ) -> None:
     colours, places = theme().colours, buttons(row, area)
     if has_cursor:
@@ -93,7 +93,7 @@ def paint_row(
     _paint_name(painter, text, row, colours.text if is_strong else colours.muted)
 
 
-def _paint_name(painter: QPainter, area: QRect, row: Row, colour: str) -> None:
+def _paint_name(painter: QPainter, area: QRect, row: TagRow, colour: str) -> None:
     """Draw the name, and after it as much of the parents as fits."""
     name = isolated(row.path[-1])
     plain = painter.font()

@@ -25,7 +25,7 @@ class Section(Enum):
 
 
 @dataclass(frozen=True)
-class Row:
+class TagRow:
     section: Section
     tag: TagId
     path: TagPath
@@ -46,19 +46,19 @@ class Row:
 
 def rows_for(
     photos: IntArray, labels: Labels, suggestions: Suggestions, kept: Sequence[TagId] = ()
-) -> list[Row]:
+) -> list[TagRow]:
     """Return the rows by section. The `kept` suggestions come first, in that order, if unknown."""
     if not len(photos):
         return []
     standing = labels.standing(photos)
 
-    def decided(section: Section, verdict: Verdict) -> list[Row]:
+    def decided(section: Section, verdict: Verdict) -> list[TagRow]:
         own = standing[standing.values == verdict]
         guessed = set(np.unique(own.tags[own.sources == Source.THRESHOLD]).tolist())
         counts = np.bincount(own.tags, minlength=len(labels.vocabulary.parents))
         tags = labels.vocabulary.ids
         return [
-            Row(
+            TagRow(
                 section,
                 tag,
                 labels.vocabulary.path(tag),
@@ -77,7 +77,7 @@ def rows_for(
 
 def _suggested(
     photos: IntArray, labels: Labels, suggestions: Suggestions, kept: Sequence[TagId]
-) -> list[Row]:
+) -> list[TagRow]:
     table = suggestions.table(photos[:: -(-len(photos) // _MOST_PHOTOS_AVERAGED)], labels)
     if not table.tags:
         return []
@@ -92,7 +92,7 @@ def _suggested(
     columns = {tag: column for column, tag in enumerate(table.tags)}
     first = [columns[tag] for tag in kept if tag in columns and is_open[columns[tag]]]
     return [
-        Row(
+        TagRow(
             Section.SUGGESTED,
             tag := table.tags[column],
             labels.vocabulary.path(tag),

@@ -6,14 +6,14 @@ from PySide6.QtCore import QEvent, QModelIndex, QPersistentModelIndex, QPoint, Q
 from PySide6.QtGui import QHelpEvent, QKeyEvent, QMouseEvent, QPainter
 from PySide6.QtWidgets import QListWidget, QStyledItemDelegate, QStyleOptionViewItem, QToolTip
 
-from annotool.gui.look.text import path_text, tip_text
 from annotool.gui.tagging.row_painter import Button, buttons, paint_heading, paint_row, remark
-from annotool.gui.tagging.rows import Row, Section
-from annotool.gui.tagging.sheet import Look, Sheet
+from annotool.gui.tagging.rows import Section, TagRow
+from annotool.gui.tagging.tag_list_model import TagListModel, TagListState
+from annotool.gui.widgets.text import path_text, tip_text
 
 
-def _lines(look: Look) -> list[Row | Section]:
-    sections = groupby(look.rows, lambda row: row.section)
+def _lines(state: TagListState) -> list[TagRow | Section]:
+    sections = groupby(state.rows, lambda row: row.section)
     return [line for section, rows in sections for line in (section, *rows)]
 
 
@@ -23,11 +23,11 @@ class TagList(QListWidget):
     decided = Signal(object, object)
     """A row, and the verdict of the button that was clicked."""
 
-    def __init__(self, sheet: Sheet) -> None:
+    def __init__(self, list_model: TagListModel) -> None:
         super().__init__()
-        self.sheet = sheet
-        self.lines: list[Row | Section] = []
-        self.hovered: tuple[Row, Button | None] | None = None
+        self.list_model = list_model
+        self.lines: list[TagRow | Section] = []
+        self.hovered: tuple[TagRow, Button | None] | None = None
         self.setAccessibleName("Tags and suggestions")
         self.setItemDelegate(_Delegate(self))
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -36,7 +36,7 @@ class TagList(QListWidget):
         self.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._cursor: object = None
-        sheet.changed.connect(self._fill)
+        list_model.changed.connect(self._fill)
         self._fill()
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
@@ -51,10 +51,10 @@ class TagList(QListWidget):
             return
         row, button = found
         # A row that has only just arrived under the mouse is not what the click was meant for.
-        seen = _lines(self.sheet.seen)[self.lines.index(row) :][:1]
-        if seen and isinstance(seen[0], Row) and seen[0].key == row.key:
+        seen = _lines(self.list_model.seen)[self.lines.index(row) :][:1]
+        if seen and isinstance(seen[0], TagRow) and seen[0].key == row.key:
             if button is None:
-                self.sheet.point_at(row)
+                self.list_model.point_at(row)
             else:
                 self.decided.emit(row, button.verdict)
 
@@ -63,7 +63,7 @@ class TagList(QListWidget):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Up, Qt.Key.Key_Down):
-            self.sheet.step(-1 if event.key() == Qt.Key.Key_Up else 1)
+            self.list_model.step(-1 if event.key() == Qt.Key.Key_Up else 1)
         else:
             event.ignore()
 
@@ -74,21 +74,21 @@ class TagList(QListWidget):
             return True
         return super().viewportEvent(event)
 
-    def _at(self, point: QPoint) -> tuple[Row, Button | None] | None:
+    def _at(self, point: QPoint) -> tuple[TagRow, Button | None] | None:
         index = self.indexAt(point)
-        if not index.isValid() or not isinstance(row := self.lines[index.row()], Row):
+        if not index.isValid() or not isinstance(row := self.lines[index.row()], TagRow):
             return None
         places = buttons(row, self.visualRect(index))
         return row, next((button for button, place in places if place.contains(point)), None)
 
-    def _hover(self, found: tuple[Row, Button | None] | None) -> None:
+    def _hover(self, found: tuple[TagRow, Button | None] | None) -> None:
         if found != self.hovered:
             self.hovered = found
             self.viewport().update()
 
     def _fill(self) -> None:
-        look = self.sheet.shown
-        self.lines = _lines(look)
+        state = self.list_model.shown
+        self.lines = _lines(state)
         while self.count() > len(self.lines):
             self.takeItem(self.count() - 1)
         self.addItems([""] * (len(self.lines) - self.count()))
@@ -96,18 +96,18 @@ class TagList(QListWidget):
         for number, line in enumerate(self.lines):
             item = self.item(number)
             # Only screen readers get this text; the delegate paints its own.
-            item.setText(_explained(line) if isinstance(line, Row) else line.value)
-            has_bar = isinstance(line, Row) and line.section is Section.SUGGESTED
+            item.setText(_explained(line) if isinstance(line, TagRow) else line.value)
+            has_bar = isinstance(line, TagRow) and line.section is Section.SUGGESTED
             item.setSizeHint(QSize(0, height + (19 if has_bar else 11)))
-        cursor = look.cursor and (id(look.photos), look.cursor.key)
-        self.setCurrentRow(-1 if look.cursor is None else self.lines.index(look.cursor))
-        if cursor != self._cursor and look.cursor is not None:
-            self.scrollToItem(self.item(self.lines.index(look.cursor)))
+        cursor = state.cursor and (id(state.photos), state.cursor.key)
+        self.setCurrentRow(-1 if state.cursor is None else self.lines.index(state.cursor))
+        if cursor != self._cursor and state.cursor is not None:
+            self.scrollToItem(self.item(self.lines.index(state.cursor)))
         self._cursor = cursor
         self.viewport().update()
 
 
-def _explained(row: Row) -> str:
+def _explained(row: TagRow) -> str:
     text = ", ".join(filter(None, [path_text(row.path), remark(row)]))
     if row.unconfirmed:
         return f"{text}. Accepted by threshold, so it teaches the model nothing until confirmed."
@@ -134,5 +134,5 @@ class _Delegate(QStyledItemDelegate):
             paint_heading(painter, area, line)
         else:
             hovered = view.hovered[1] if view.hovered and view.hovered[0].key == line.key else None
-            paint_row(painter, area, line, line is view.sheet.shown.cursor, hovered)
+            paint_row(painter, area, line, line is view.list_model.shown.cursor, hovered)
         painter.restore()

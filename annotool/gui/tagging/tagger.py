@@ -8,11 +8,10 @@ from PySide6.QtCore import QObject, Signal
 
 from annotool.catalog.history import Action
 from annotool.catalog.vocabulary import TagId
-from annotool.gui.browsing import Browsing
-from annotool.gui.collection import Collection
-from annotool.gui.tagging.rows import Row, Section
-from annotool.gui.tagging.saving import Saving
-from annotool.gui.tagging.sheet import Sheet
+from annotool.gui.state.browsing import Browsing
+from annotool.gui.state.collection import LiveCollection
+from annotool.gui.tagging.rows import Section, TagRow
+from annotool.gui.tagging.tag_list_model import TagListModel
 from annotool.terms import Source, TagPath, Verdict
 from annotool.workspace.curating import tagging
 from annotool.workspace.wording import counted
@@ -22,24 +21,23 @@ class Tagger(QObject):
     reached_end = Signal()
     """The curator wants the next photo, and there is none."""
 
-    def __init__(self, collection: Collection, browsing: Browsing) -> None:
+    def __init__(self, collection: LiveCollection, browsing: Browsing) -> None:
         super().__init__(collection)
-        self.sheet = Sheet(collection, browsing)
-        self.saving = Saving(collection)
+        self.list_model = TagListModel(collection, browsing)
         self.auto_advance = False
         self._collection = collection
         self._workspace = collection.workspace
         self._browsing = browsing
         self._copied: list[TagId] = []
 
-    def add(self, paths: Sequence[TagPath]) -> None:
+    def add(self, paths: Sequence[TagPath], then: Callable[[object], object] | None = None) -> None:
         photos = self._browsing.targets
         step = partial(tagging.add_tags, self._workspace, photos, paths)
-        self._take(len(photos) * len(paths), step, self.auto_advance)
+        self._take(len(photos) * len(paths), step, self.auto_advance, then)
 
-    def decide(self, row: Row, verdict: Verdict, advance: bool = False) -> None:
+    def decide(self, row: TagRow, verdict: Verdict, advance: bool = False) -> None:
         """Decide a row on the photos that it speaks of; accepting a tag gives it to all."""
-        seen = self.sheet.seen
+        seen = self.list_model.seen
         if row.section is Section.SUGGESTED:
             if verdict is Verdict.UNKNOWN:
                 self._advance_if(advance)
@@ -56,15 +54,15 @@ class Tagger(QObject):
         self._take(len(photos), step, advance)
 
     def decide_at_cursor(self, verdict: Verdict, advance: bool = False) -> None:
-        if (row := self.sheet.seen.cursor) is not None:
+        if (row := self.list_model.seen.cursor) is not None:
             self.decide(row, verdict, advance)
-        elif self.sheet.shown.cursor is not None:
+        elif self.list_model.shown.cursor is not None:
             self._collection.noted.emit("That suggestion has only just arrived: press again.")
         else:
             self._advance_if(advance)
 
     def accept_all(self) -> None:
-        if rows := [row for row in self.sheet.seen.suggestions if row.proposed]:
+        if rows := [row for row in self.list_model.seen.suggestions if row.proposed]:
             self._decide_suggestions(rows, Verdict.YES, self.auto_advance)
 
     def toggle(self, tag: TagId) -> None:
@@ -89,7 +87,9 @@ class Tagger(QObject):
         self._take(len(photos), partial(tagging.set_done, self._workspace, photos, done), advance)
 
     def copy(self) -> None:
-        self._copied = [row.tag for row in self.sheet.shown.rows if row.section is Section.TAGS]
+        self._copied = [
+            row.tag for row in self.list_model.shown.rows if row.section is Section.TAGS
+        ]
         self._collection.noted.emit(f"Copied {counted(len(self._copied), 'tag')}.")
 
     def paste(self) -> None:
@@ -115,23 +115,29 @@ class Tagger(QObject):
             self.reached_end.emit()
 
     def _retrace(self, word: str, likely: Action | None, step: Callable[[], Action | None]) -> None:
-        def retrace() -> None:
-            if action := step():
+        def tell(action: Action | None) -> None:
+            if action:
                 self._collection.noted.emit(f"{word}: {action.title}")
 
-        self.saving.save(likely.size if likely else 0, retrace)
+        self._collection.write(step, size=likely.size if likely else 0, then=tell)
 
-    def _decide_suggestions(self, rows: list[Row], verdict: Verdict, advance: bool) -> None:
-        photos, tags = self.sheet.seen.photos, [row.tag for row in rows]
+    def _decide_suggestions(self, rows: list[TagRow], verdict: Verdict, advance: bool) -> None:
+        photos, tags = self.list_model.seen.photos, [row.tag for row in rows]
         shown = [row.confidence for row in rows]
         step = partial(tagging.decide_unknown, self._workspace, photos, tags, verdict, shown)
         self._take(len(photos) * len(tags), step, advance)
 
-    def _take(self, pairs: int, step: Callable[[], object], advance: bool) -> None:
+    def _take(
+        self,
+        pairs: int,
+        step: Callable[[], object],
+        advance: bool,
+        then: Callable[[object], object] | None = None,
+    ) -> None:
         browsing = self._browsing
         before = browsing.current
         # A photo that leaves the filter hands the cursor on by itself.
-        if self.saving.save(pairs, step) and browsing.current == before:
+        if self._collection.write(step, size=pairs, then=then) and browsing.current == before:
             self._advance_if(advance)
 
     def _advance_if(self, wanted: bool) -> None:

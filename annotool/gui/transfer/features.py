@@ -11,14 +11,14 @@ from shiboken6 import isValid
 
 from annotool.features.precomputed.files import READERS
 from annotool.features.precomputed.lists import LIST_SUFFIXES
-from annotool.gui.collection import Collection
-from annotool.gui.look.controls import STRETCH, button, column, row
-from annotool.gui.look.dialog import Dialog
-from annotool.gui.look.empty_state import EmptyState
-from annotool.gui.look.table import Column, Table
-from annotool.gui.look.text import Label, isolated
-from annotool.gui.transfer.choosers import FileChooser, Mode
+from annotool.gui.state.collection import LiveCollection
 from annotool.gui.transfer.preview import Preview, PreviewDialog
+from annotool.gui.widgets.controls import STRETCH, button, column, row
+from annotool.gui.widgets.dialog import Dialog
+from annotool.gui.widgets.empty_state import EmptyState
+from annotool.gui.widgets.file_chooser import FileChooser, Mode
+from annotool.gui.widgets.table import TableColumn, TableView
+from annotool.gui.widgets.text import Label, isolated
 from annotool.progress import Report
 from annotool.workspace.views.feature_files import FileView
 from annotool.workspace.wording import counted
@@ -53,16 +53,16 @@ class _Found:
     views: list[_Size]
 
 
-def _view_table(collection: Collection) -> Table[_Size]:
+def _view_table(collection: LiveCollection) -> TableView[_Size]:
     photos = collection.photos
     total = int(collection.workspace.present(photos).sum())
-    columns: list[Column[_Size]] = [
-        Column("View", lambda view: isolated(view.name)),
-        Column("Numbers a row", lambda view: f"{view.width:,}", 13, True),
-        Column("Rows", lambda view: f"{view.rows:,}", 9, True),
-        Column("Photos matched", lambda view: f"{view.matched:,} of {total:,}", 17, True),
+    columns: list[TableColumn[_Size]] = [
+        TableColumn("View", lambda view: isolated(view.name)),
+        TableColumn("Numbers a row", lambda view: f"{view.width:,}", 13, True),
+        TableColumn("Rows", lambda view: f"{view.rows:,}", 9, True),
+        TableColumn("Photos matched", lambda view: f"{view.matched:,} of {total:,}", 17, True),
     ]
-    return Table("Views", columns, lambda view: view.name)
+    return TableView("Views", columns, lambda view: view.name)
 
 
 def _views_by_path(workspace: Workspace, _: Report) -> dict[Path, list[_Size]]:
@@ -78,17 +78,17 @@ class FeaturesDialog(Dialog):
     """add: takes in the files that the curator accepted, once the folder has been scanned."""
 
     def __init__(
-        self, parent: QWidget, collection: Collection, add: Callable[[list[Path]], object]
+        self, parent: QWidget, collection: LiveCollection, add: Callable[[list[Path]], object]
     ) -> None:
         self._collection = collection
         self._add = add
         self._views_of: dict[Path, list[_Size]] | None = None
-        columns: list[Column[Path]] = [
-            Column("File or folder", lambda path: isolated(path.name)),
-            Column("In", lambda path: isolated(str(path.parent))),
-            Column("Views", self._count, 7, True),
+        columns: list[TableColumn[Path]] = [
+            TableColumn("File or folder", lambda path: isolated(path.name)),
+            TableColumn("In", lambda path: isolated(str(path.parent))),
+            TableColumn("Views", self._count, 7, True),
         ]
-        self.files = Table("Feature files", columns, lambda path: path)
+        self.files = TableView("Feature files", columns, lambda path: path)
         self.views = _view_table(collection)
         self.no_views = Label(_NO_VIEWS, "warning", wrap=True)
         self._empty = EmptyState("table-plus", "No feature files", _FORMATS)
@@ -106,7 +106,9 @@ class FeaturesDialog(Dialog):
             adding.setEnabled(not collection.workspace.read_only)
         self.files.moved.connect(self._show_views)
         self._list_files()
-        collection.ask(FeaturesDialog, partial(_views_by_path, collection.workspace), self._take)
+        collection.compute(
+            FeaturesDialog, partial(_views_by_path, collection.workspace), self._take
+        )
 
     def _count(self, path: Path) -> str:
         return "…" if self._views_of is None else f"{len(self._views_of.get(path, ())):,}"
@@ -134,8 +136,7 @@ class FeaturesDialog(Dialog):
 
     def _remove(self) -> None:
         collection = self._collection
-        if collection.change(collection.workspace.views.files.remove, self.files.chosen[0]):
-            collection.worker.refit()
+        if collection.change_model(collection.workspace.views.files.remove, self.files.chosen[0]):
             self._list_files()
 
     def _browse(self, mode: Mode) -> None:
@@ -155,7 +156,7 @@ class AddFeaturesDialog(PreviewDialog[_Found]):
     def __init__(
         self,
         parent: QWidget,
-        collection: Collection,
+        collection: LiveCollection,
         paths: list[Path],
         then: Callable[[_Found], object],
     ) -> None:

@@ -1,24 +1,25 @@
 """Writing tags where other programs read them: in sidecars, or in the photos themselves."""
 
-from collections import deque
 from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtWidgets import QLayout
 
 from annotool.arrays import IntArray
-from annotool.errors import Cancelled
-from annotool.gui.look.controls import column
-from annotool.gui.look.text import Label
+from annotool.gui.state.browsing import Browsing
+from annotool.gui.state.collection import LiveCollection
 from annotool.gui.transfer.preview import Preview, PreviewDialog
 from annotool.gui.transfer.scope import Scope
-from annotool.gui.window.main_window import MainWindow
+from annotool.gui.widgets.banners import Banners
+from annotool.gui.widgets.controls import column
+from annotool.gui.widgets.text import Label
 from annotool.pacing import paced
 from annotool.progress import Report
-from annotool.workspace.jobs import explain_failure
+from annotool.workspace.jobs import Job
 from annotool.workspace.transfer import sidecars
 from annotool.workspace.transfer.sidecars import Outcome, Plan
 from annotool.workspace.wording import counted, listed
+from annotool.workspace.write_queue import Writes
 
 _SIDECARS = (
     "A sidecar is a small .xmp file beside a photo, where other programs find its tags. The "
@@ -37,11 +38,11 @@ _TITLE = "Writing keywords"
 class KeywordWriter:
     """Writes one after another, as each plan rests on the files that the last one left."""
 
-    def __init__(self, window: MainWindow) -> None:
-        self._window = window
-        self._collection = window.collection
-        self._workspace = window.collection.workspace
-        self._waiting: deque[Callable[[Report], Plan]] = deque()
+    def __init__(self, collection: LiveCollection, browsing: Browsing, banners: Banners) -> None:
+        self._collection = collection
+        self._workspace = collection.workspace
+        self._browsing = browsing
+        self._banners = banners
 
     def write_sidecars(self, photos: IntArray | None) -> None:
         """Write those of some photos, or of all. Only the first time is there a dialog."""
@@ -54,7 +55,7 @@ class KeywordWriter:
             self._preview(self._open("Write sidecars", about, "Write"), photos, embed=False)
 
     def embed(self) -> None:
-        scope = Scope(self._collection, self._window.browsing)
+        scope = Scope(self._collection, self._browsing)
         about = column(Label(_EMBEDDING, wrap=True), scope.labelled())
         dialog = self._open("Embed tags in the photos", about, "Change these files")
         scope.currentIndexChanged.connect(lambda: self._preview(dialog, scope.photos, embed=True))
@@ -62,7 +63,7 @@ class KeywordWriter:
 
     def _open(self, title: str, about: QLayout, accept: str) -> PreviewDialog[Plan]:
         dialog: PreviewDialog[Plan] = PreviewDialog(
-            self._window,
+            self._banners,
             self._collection,
             title,
             about,
@@ -74,7 +75,7 @@ class KeywordWriter:
         return dialog
 
     def _plan(self, photos: IntArray | None, embed: bool, report: Report) -> Plan:
-        self._window.tagger.saving.wait()
+        self._collection.writes.wait()
         return sidecars.plan_writing(self._workspace, photos, report, embed=embed)
 
     def _preview(self, dialog: PreviewDialog[Plan], photos: IntArray | None, embed: bool) -> None:
@@ -89,37 +90,20 @@ class KeywordWriter:
         dialog.look("Comparing keywords", work)
 
     def _write(self, make_plan: Callable[[Report], Plan]) -> None:
-        self._waiting.append(make_plan)
-        if len(self._waiting) == 1:
-            self._start()
+        def work(report: Report) -> tuple[Plan, Outcome]:
+            plan = make_plan(report)
+            return plan, sidecars.write_keywords(self._workspace, plan, report)
 
-    def _start(self) -> None:
-        make_plan = self._waiting[0]
+        def tell_if_stopped() -> None:
+            if job.failure is None:
+                self._banners.warn("Writing was stopped, so some files may lack their newest tags.")
 
-        def work(report: Report) -> Callable[[], None]:
-            try:
-                plan = make_plan(report)
-                outcome = sidecars.write_keywords(self._workspace, plan, report)
-            except Cancelled:
-                return self._tell_stopped
-            except Exception as error:  # noqa: BLE001  Shown to the curator, and logged.
-                return partial(self._window.banners.warn, explain_failure(_TITLE, error))
-            return partial(self._tell, plan, outcome)
-
-        self._collection.write(_TITLE, work, self._ended)
-
-    def _ended(self, tell: Callable[[], None]) -> None:
-        self._waiting.popleft()
-        tell()
-        if self._waiting:
-            self._start()
-
-    def _tell_stopped(self) -> None:
-        self._waiting.clear()
-        self._window.banners.warn("Writing was stopped, so some files may lack their newest tags.")
+        job: Job[tuple[Plan, Outcome]] = self._collection.start_job(
+            _TITLE, work, lambda done: self._tell(*done), Writes.FILES, tell_if_stopped
+        )
 
     def _tell(self, plan: Plan, outcome: Outcome) -> None:
-        banners, written = self._window.banners, counted(outcome.written, "file")
+        banners, written = self._banners, counted(outcome.written, "file")
         if plan.notes:
             banners.inform("\n".join(plan.notes))
         if outcome.problems:

@@ -8,13 +8,13 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QLayout, QWidget
 
 from annotool.errors import Cancelled
-from annotool.gui.collection import Collection
-from annotool.gui.look.controls import column, row
-from annotool.gui.look.dialog import Dialog
-from annotool.gui.look.lines import Lines
-from annotool.gui.look.progress import ProgressBar, progress_text
-from annotool.gui.look.text import Label
-from annotool.gui.look.theme import MARGIN
+from annotool.gui.state.collection import LiveCollection
+from annotool.gui.widgets.controls import column, row
+from annotool.gui.widgets.dialog import Dialog
+from annotool.gui.widgets.lines import Lines
+from annotool.gui.widgets.progress import ProgressBar, progress_text
+from annotool.gui.widgets.text import Label
+from annotool.gui.widgets.theme import MARGIN
 from annotool.progress import Report
 from annotool.workspace.jobs import Job, explain_failure
 
@@ -42,7 +42,7 @@ class PreviewDialog(Dialog, Generic[Value]):
     def __init__(
         self,
         parent: QWidget,
-        collection: Collection,
+        collection: LiveCollection,
         title: str,
         options: QLayout,
         *,
@@ -87,7 +87,7 @@ class PreviewDialog(Dialog, Generic[Value]):
                 self.show_preview(preview)
 
         self._stop()
-        job = self._job = self._collection.run(title, attempt, arrive)
+        job = self._job = self._collection.start_job(title, attempt, arrive)
         self.show_preview(Preview(""))
         self._show_progress()
         self._looking.start()

@@ -3,18 +3,18 @@
 from PySide6.QtWidgets import QLayout
 
 from annotool.arrays import IntArray
-from annotool.gui.browsing import Browsing
-from annotool.gui.collection import Collection
-from annotool.gui.look.controls import STRETCH, row
-from annotool.gui.look.fields import Choice
-from annotool.gui.look.text import Label
+from annotool.gui.state.browsing import Browsing
+from annotool.gui.state.collection import LiveCollection
+from annotool.gui.widgets.controls import STRETCH, row
+from annotool.gui.widgets.fields import Choice
+from annotool.gui.widgets.text import Label
 from annotool.workspace.wording import counted
 
 
 class Scope(Choice[bool]):
     """The whole collection, or the photos that were selected when it was made."""
 
-    def __init__(self, collection: Collection, browsing: Browsing) -> None:
+    def __init__(self, collection: LiveCollection, browsing: Browsing) -> None:
         self._selected = browsing.targets
         count = int(collection.workspace.in_folder(collection.photos).sum())
         captions = {False: f"The whole collection ({counted(count, 'photo')})"}

@@ -7,17 +7,18 @@ from pathlib import Path
 from typing import TypeAlias
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLayout
+from PySide6.QtWidgets import QLayout, QWidget
 
-from annotool.gui.collection import Collection
-from annotool.gui.look.controls import column
-from annotool.gui.look.fields import check_box, explained
-from annotool.gui.look.text import Label, isolated
-from annotool.gui.look.theme import MARGIN
-from annotool.gui.transfer.choosers import FileChooser, Mode
+from annotool.gui.state.browsing import Browsing
+from annotool.gui.state.collection import LiveCollection
+from annotool.gui.state.indexing_controller import IndexingController
 from annotool.gui.transfer.preview import Preview, PreviewDialog
 from annotool.gui.transfer.scope import Scope
-from annotool.gui.window.main_window import MainWindow
+from annotool.gui.widgets.controls import column
+from annotool.gui.widgets.fields import check_box, explained
+from annotool.gui.widgets.file_chooser import FileChooser, Mode
+from annotool.gui.widgets.text import Label, isolated
+from annotool.gui.widgets.theme import MARGIN
 from annotool.progress import Report
 from annotool.workspace.transfer.importing import (
     Imported,
@@ -26,6 +27,7 @@ from annotool.workspace.transfer.importing import (
     import_folder_names,
 )
 from annotool.workspace.wording import counted
+from annotool.workspace.write_queue import Writes
 
 Importer: TypeAlias = Callable[[ImportOptions, Report], Imported]
 Work: TypeAlias = Callable[[Report], Imported]
@@ -39,21 +41,24 @@ _EARLY = (
 )
 
 
-def import_tags(window: MainWindow) -> None:
-    workspace = window.collection.workspace
+def import_tags(parent: QWidget, collection: LiveCollection, indexing: IndexingController) -> None:
+    workspace = collection.workspace
 
     def preview(paths: list[Path]) -> None:
         source = Label(f"From {isolated(paths[0].name)}", "heading")
         source.elide = Qt.TextElideMode.ElideMiddle
         importer = partial(import_file, workspace, paths[0])
-        ImportDialog(window, "Import tags", column(source), lambda: importer).open()
+        ImportDialog(
+            parent, collection, indexing, "Import tags", column(source), lambda: importer
+        ).open()
 
-    FileChooser(window, "Import tags", workspace.folder, Mode.ExistingFile, _KINDS, preview).open()
+    FileChooser(parent, "Import tags", workspace.folder, Mode.ExistingFile, _KINDS, preview).open()
 
 
-def import_folders(window: MainWindow) -> None:
-    collection = window.collection
-    scope = Scope(collection, window.browsing)
+def import_folders(
+    parent: QWidget, collection: LiveCollection, browsing: Browsing, indexing: IndexingController
+) -> None:
+    scope = Scope(collection, browsing)
 
     def importer() -> Importer:
         photos = scope.photos
@@ -61,7 +66,7 @@ def import_folders(window: MainWindow) -> None:
 
     example = Label("A photo in the subfolder Trips/Rome gets the tag Trips › Rome.", wrap=True)
     source = column(example, scope.labelled())
-    dialog = ImportDialog(window, "Folder names as tags", source, importer)
+    dialog = ImportDialog(parent, collection, indexing, "Folder names as tags", source, importer)
     scope.currentIndexChanged.connect(dialog.rehearse)
     dialog.open()
 
@@ -71,13 +76,15 @@ class ImportDialog(PreviewDialog[Work]):
 
     def __init__(
         self,
-        window: MainWindow,
+        parent: QWidget,
+        collection: LiveCollection,
+        indexing: IndexingController,
         title: str,
         source: QLayout,
         importer: Callable[[], Importer],
     ) -> None:
         self._importer = importer
-        self._upkeep = window.upkeep
+        self._indexing = indexing
         self.complete = check_box("These tags are &complete", False)
         self.overwrite = check_box("&Overwrite my own decisions", False)
         options = column(
@@ -87,23 +94,23 @@ class ImportDialog(PreviewDialog[Work]):
             gap=MARGIN,
         )
         super().__init__(
-            window,
-            window.collection,
+            parent,
+            collection,
             title,
             options,
             accept="Import",
             refusal="Nothing can be imported.",
-            then=partial(_carry_out, window.collection),
+            then=partial(_carry_out, collection),
         )
         self.complete.toggled.connect(self.rehearse)
         self.overwrite.toggled.connect(self.rehearse)
-        window.upkeep.scanned.connect(self.rehearse)
+        indexing.scanned.connect(self.rehearse)
         self.rehearse()
 
     def rehearse(self) -> None:
         importer = self._importer()
         options = ImportOptions(self.complete.isChecked(), self.overwrite.isChecked())
-        early = "" if self._upkeep.all_found else _EARLY
+        early = "" if self._indexing.all_found else _EARLY
 
         def work(report: Report) -> Preview[Work]:
             would = importer(replace(options, dry_run=True), report)
@@ -115,9 +122,12 @@ class ImportDialog(PreviewDialog[Work]):
         self.look("Trying the import", work)
 
 
-def _carry_out(collection: Collection, work: Work) -> None:
-    collection.write(
-        "Importing tags", work, lambda done: collection.noted.emit(_news("Imported", done))
+def _carry_out(collection: LiveCollection, work: Work) -> None:
+    collection.start_job(
+        "Importing tags",
+        work,
+        lambda done: collection.noted.emit(_news("Imported", done)),
+        Writes.CATALOG,
     )
 
 

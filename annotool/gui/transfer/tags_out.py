@@ -4,16 +4,17 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QRadioButton, QWidget
 
-from annotool.gui.browsing import Browsing
-from annotool.gui.collection import Collection
-from annotool.gui.look.controls import column
-from annotool.gui.look.dialog import Dialog
-from annotool.gui.look.fields import explained
-from annotool.gui.look.text import Label, isolated
-from annotool.gui.look.theme import MARGIN
-from annotool.gui.transfer.choosers import FileChooser, Mode
+from annotool.gui.state.browsing import Browsing
+from annotool.gui.state.collection import LiveCollection
 from annotool.gui.transfer.scope import Scope
+from annotool.gui.widgets.controls import column
+from annotool.gui.widgets.dialog import Dialog
+from annotool.gui.widgets.fields import explained
+from annotool.gui.widgets.file_chooser import FileChooser, Mode
+from annotool.gui.widgets.text import Label, isolated
+from annotool.gui.widgets.theme import MARGIN
 from annotool.workspace.transfer.exporting import Format, export_file
+from annotool.workspace.write_queue import Writes
 
 _FORMATS = {
     Format.CSV: ("Table of tags", "CSV for spreadsheets: a row for each photo, with its tags."),
@@ -30,7 +31,7 @@ _FORMATS = {
 
 
 class ExportDialog(Dialog):
-    def __init__(self, parent: QWidget, collection: Collection, browsing: Browsing) -> None:
+    def __init__(self, parent: QWidget, collection: LiveCollection, browsing: Browsing) -> None:
         self._parent = parent
         self._collection = collection
         self.formats = {form: QRadioButton(caption) for form, (caption, _) in _FORMATS.items()}
@@ -58,10 +59,11 @@ class ExportDialog(Dialog):
         caption, photos = _FORMATS[form][0], self.scope.photos
 
         def export(paths: list[Path]) -> None:
-            collection.write(
+            collection.start_job(
                 "Exporting tags",
                 lambda report: export_file(workspace, paths[0], form, photos, report),
                 lambda _: collection.noted.emit(f"Exported {isolated(paths[0].name)}."),
+                Writes.FILES,
             )
 
         kinds = {caption: [form.suffix]}

@@ -4,18 +4,18 @@ from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QWidget
 
 from annotool.catalog.restructure import Conflicts
-from annotool.gui.collection import Collection
-from annotool.gui.look.controls import column
-from annotool.gui.look.dialog import Dialog
-from annotool.gui.look.text import CENTRE, Label, isolated, paint_text
-from annotool.gui.look.theme import theme
-from annotool.gui.photos.grid import Cell, ThumbnailGrid
+from annotool.gui.state.collection import LiveCollection
+from annotool.gui.widgets.controls import column
+from annotool.gui.widgets.dialog import Dialog
+from annotool.gui.widgets.grid import Cell, ThumbnailGrid
+from annotool.gui.widgets.text import CENTRE, Label, isolated, paint_text
+from annotool.gui.widgets.theme import theme
 from annotool.terms import Verdict
 from annotool.workspace.wording import counted
 
 
 class _ConflictGrid(ThumbnailGrid):
-    def __init__(self, collection: Collection, conflicts: Conflicts) -> None:
+    def __init__(self, collection: LiveCollection, conflicts: Conflicts) -> None:
         super().__init__(collection, "Photos with conflicts", cell_width=140, caption_lines=1)
         self._conflicts = conflicts
         self._vocabulary = collection.labels.vocabulary
@@ -30,7 +30,7 @@ class _ConflictGrid(ThumbnailGrid):
 
 
 class ConflictsDialog(Dialog):
-    def __init__(self, parent: QWidget, collection: Collection, conflicts: Conflicts) -> None:
+    def __init__(self, parent: QWidget, collection: LiveCollection, conflicts: Conflicts) -> None:
         self.summary = Label(
             f"This change overrules {counted(len(conflicts), 'decision')}, shown below, because "
             "newer ones on the same photos say the opposite. Undo takes it all back.",

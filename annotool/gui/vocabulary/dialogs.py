@@ -6,18 +6,18 @@ from PySide6.QtWidgets import QFormLayout, QLineEdit, QWidget
 
 from annotool.catalog.vocabulary import Tag, TagId
 from annotool.exchange.spelling import parse_tags, spell_tags
-from annotool.gui.collection import Collection
-from annotool.gui.look.dialog import Dialog
-from annotool.gui.look.fields import check_box
-from annotool.gui.look.text import Label, isolated
-from annotool.gui.vocabulary.chooser import TagChooser
+from annotool.gui.state.collection import LiveCollection
+from annotool.gui.widgets.dialog import Dialog
+from annotool.gui.widgets.fields import check_box
+from annotool.gui.widgets.tag_chooser import TagChooser
+from annotool.gui.widgets.text import Label, isolated
 from annotool.workspace.curating.organising import named
 
 
 class TagDialog(Dialog):
     """All that can be set on a tag. `tag` is the result."""
 
-    def __init__(self, parent: QWidget, collection: Collection, tag: Tag) -> None:
+    def __init__(self, parent: QWidget, collection: LiveCollection, tag: Tag) -> None:
         self._tag = tag
         below = collection.labels.vocabulary.subtree(tag.id)
         self.name = QLineEdit(tag.name)
@@ -62,7 +62,7 @@ class TagDialog(Dialog):
 class MoveDialog(Dialog):
     """Asks which tag to put some inside. `into.tag` is the result."""
 
-    def __init__(self, parent: QWidget, collection: Collection, tags: list[TagId]) -> None:
+    def __init__(self, parent: QWidget, collection: LiveCollection, tags: list[TagId]) -> None:
         vocabulary = collection.labels.vocabulary
         below = {each for tag in tags for each in vocabulary.subtree(tag)}
         self.into = TagChooser(collection, "Parent tag", nothing="(top level)", without=below)
@@ -75,7 +75,7 @@ class MoveDialog(Dialog):
 class MergeDialog(Dialog):
     """Asks which tag to merge one into. `into.tag` is the result."""
 
-    def __init__(self, parent: QWidget, collection: Collection, tag: Tag) -> None:
+    def __init__(self, parent: QWidget, collection: LiveCollection, tag: Tag) -> None:
         below = collection.labels.vocabulary.subtree(tag.id)
         self.into = TagChooser(collection, "Choose a tag", without=below)
         advice = (

@@ -18,16 +18,16 @@ from PySide6.QtWidgets import (
 from annotool.catalog.restructure import Conflicts
 from annotool.catalog.vocabulary import Tag, TagId
 from annotool.errors import AnnotoolError
-from annotool.gui.browsing import Browsing
-from annotool.gui.collection import Collection
-from annotool.gui.look.controls import button, column, icon_button, row
-from annotool.gui.look.dialog import TextDialog
-from annotool.gui.look.empty_state import EmptyState
-from annotool.gui.look.theme import GAP, TIGHT, icon
-from annotool.gui.tagging.completion import Completion
+from annotool.gui.state.browsing import Browsing
+from annotool.gui.state.collection import LiveCollection
+from annotool.gui.state.completion import Completion
 from annotool.gui.vocabulary.conflicts_dialog import ConflictsDialog
 from annotool.gui.vocabulary.dialogs import MergeDialog, MoveDialog, TagDialog
 from annotool.gui.vocabulary.tree import SUGGESTED, TagTree
+from annotool.gui.widgets.controls import button, column, icon_button, row
+from annotool.gui.widgets.dialog import TextDialog
+from annotool.gui.widgets.empty_state import EmptyState
+from annotool.gui.widgets.theme import GAP, TIGHT, icon
 from annotool.workspace.curating import organising, tagging
 
 _LEAST_WIDTH = 210
@@ -42,7 +42,7 @@ class VocabularyPanel(QWidget):
     removing = Signal()
     """Tags are about to be merged or deleted."""
 
-    def __init__(self, collection: Collection, browsing: Browsing) -> None:
+    def __init__(self, collection: LiveCollection, browsing: Browsing) -> None:
         super().__init__()
         self._collection = collection
         self._browsing = browsing
@@ -102,11 +102,10 @@ class VocabularyPanel(QWidget):
         dialog.open()
 
     def _add(self, text: str) -> None:
-        paths = Completion(self._collection.labels.vocabulary).paths(text)
-        if paths and self._collection.change(
-            tagging.add_tags, self._collection.workspace, [], paths
-        ):
-            self.typed.emit(paths)
+        collection = self._collection
+        if paths := Completion(collection.labels.vocabulary).paths(text):
+            step = partial(tagging.add_tags, collection.workspace, [], paths)
+            collection.write(step, then=lambda _: self.typed.emit(paths))
 
     def _follow(self) -> None:
         self._pages.setCurrentIndex(0 if self._collection.labels.vocabulary else 1)
@@ -173,8 +172,10 @@ class VocabularyPanel(QWidget):
         tags, vocabulary = self.tree.selected_tags, self._collection.labels.vocabulary
         what = organising.named([vocabulary[each] for t in tags for each in vocabulary.subtree(t)])
         self.removing.emit()
-        if self._collection.change(organising.delete_tag, self._collection.workspace, *tags):
-            self._collection.noted.emit(f"Deleted {what}. Undo takes that back.")
+        self._collection.write(
+            partial(organising.delete_tag, self._collection.workspace, *tags),
+            then=lambda _: self._collection.noted.emit(f"Deleted {what}. Undo takes that back."),
+        )
 
     def _after_conflicts(self, find: Callable[[], Conflicts], change: Callable[[], None]) -> None:
         """Make a change at once or, if it overrules decisions, when the curator has seen them."""
@@ -184,8 +185,8 @@ class VocabularyPanel(QWidget):
             self._collection.failed.emit(str(error))
             return
         if not conflicts:
-            self._collection.change(change)
+            self._collection.write(change)
             return
         dialog = ConflictsDialog(self, self._collection, conflicts)
-        dialog.accepted.connect(lambda: self._collection.change(change))
+        dialog.accepted.connect(lambda: self._collection.write(change))
         dialog.open()

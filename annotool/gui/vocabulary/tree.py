@@ -21,9 +21,9 @@ from PySide6.QtWidgets import (
 )
 
 from annotool.catalog.vocabulary import Tag, TagId
-from annotool.gui.collection import Collection
-from annotool.gui.look.text import RIGHT, Label, isolated, paint_text, path_text, tip_text
-from annotool.gui.look.theme import MARGIN, TIGHT, icon, theme
+from annotool.gui.state.collection import LiveCollection
+from annotool.gui.widgets.text import RIGHT, Label, isolated, paint_text, path_text, tip_text
+from annotool.gui.widgets.theme import MARGIN, TIGHT, icon, theme
 from annotool.terms import name_key
 from annotool.workspace.curating.organising import named
 
@@ -38,7 +38,7 @@ class TagTree(QTreeWidget):
     dropped = Signal(list, object)
     """Tags, and the tag or None that they were dragged into."""
 
-    def __init__(self, collection: Collection) -> None:
+    def __init__(self, collection: LiveCollection) -> None:
         super().__init__()
         self.collection = collection
         self.items_by_tag: dict[TagId, QTreeWidgetItem] = {}
@@ -182,7 +182,7 @@ class TagTree(QTreeWidget):
         collection = self.collection
         labels, suggestions, photos = collection.labels, collection.suggestions, collection.photos
         shown = collection.workspace.in_folder(photos) & ~photos.missing
-        collection.ask(
+        collection.compute(
             self,
             lambda _: {tag: int(suggestions.proposed(tag, labels)[shown].sum()) for tag in tags},
             self._take_counts,

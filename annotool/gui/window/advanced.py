@@ -6,22 +6,16 @@ from functools import partial
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QScrollArea, QWidget
 from shiboken6 import isValid
 
-from annotool.gui.collection import Collection
-from annotool.gui.look.controls import STRETCH, column, row
-from annotool.gui.look.dialog import Dialog
-from annotool.gui.look.fields import Choice, check_box
-from annotool.gui.look.text import Label, menu_text
-from annotool.gui.look.theme import MARGIN, TIGHT
+from annotool.gui.state.collection import LiveCollection
+from annotool.gui.widgets.controls import STRETCH, column, row
+from annotool.gui.widgets.dialog import Dialog
+from annotool.gui.widgets.fields import Choice, check_box
+from annotool.gui.widgets.text import Label, menu_text
+from annotool.gui.widgets.theme import MARGIN, TIGHT
 from annotool.workspace.learning.model_settings import ModelSettings
 
 _STRENGTHS = {None: "Automatic", 0.0: "Off", 0.1: "Gentle", 0.5: "Medium", 2.0: "Strong"}
 _VIEW_COLUMNS = 2
-
-
-def change_model(collection: Collection, settings: ModelSettings) -> None:
-    """Save the settings, and learn with them now."""
-    if collection.change(settings.save, collection.workspace.catalog.settings):
-        collection.worker.refit()
 
 
 def _explained(control: QWidget, advice: str) -> QWidget:
@@ -33,7 +27,7 @@ def _explained(control: QWidget, advice: str) -> QWidget:
 class AdvancedDialog(Dialog):
     """It stays beside the window, and each change takes effect at once."""
 
-    def __init__(self, parent: QWidget, collection: Collection) -> None:
+    def __init__(self, parent: QWidget, collection: LiveCollection) -> None:
         self._collection = collection
         settings = ModelSettings.load(collection.workspace.catalog.settings)
         self.trust = check_box("Trust my labels fully", settings.trust_labels)
@@ -58,7 +52,9 @@ class AdvancedDialog(Dialog):
         self.resize(460, 470)
         self.trust.clicked.connect(self._save)
         self.strength.activated.connect(self._save)
-        collection.ask(AdvancedDialog, lambda _: collection.workspace.views.all_names(), self._list)
+        collection.compute(
+            AdvancedDialog, lambda _: collection.workspace.views.all_names(), self._list
+        )
 
     def _save(self) -> None:
         settings = replace(
@@ -66,7 +62,7 @@ class AdvancedDialog(Dialog):
             trust_labels=self.trust.isChecked(),
             graph_strength=self.strength.value,
         )
-        change_model(self._collection, settings)
+        self._collection.change_model(settings.save, self._collection.workspace.catalog.settings)
 
     def _list(self, names: list[str]) -> None:
         if not isValid(self):
@@ -79,7 +75,5 @@ class AdvancedDialog(Dialog):
 
     def _switch(self, name: str, _checked: bool = False) -> None:
         collection, box = self._collection, self.views[name]
-        if collection.change(collection.workspace.views.switch, name, box.isChecked()):
-            collection.worker.refit()
-        else:
+        if not collection.change_model(collection.workspace.views.switch, name, box.isChecked()):
             box.toggle()

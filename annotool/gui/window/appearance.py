@@ -3,8 +3,8 @@
 from PySide6.QtGui import QAction, QActionGroup
 from PySide6.QtWidgets import QMenu, QWidget
 
-from annotool.gui.look.theme import DARK, LIGHT, theme
-from annotool.gui.window.preferences import recall, remember
+from annotool.gui.state.preferences import recall, remember
+from annotool.gui.widgets.theme import DARK, LIGHT, theme
 
 _SETTING = "appearance"
 _SYSTEM = "As the system"

@@ -6,34 +6,28 @@ from dataclasses import replace
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QMenu, QMenuBar, QSizePolicy, QToolBar, QToolButton, QWidget
 
-from annotool.gui.actions import MENUS, Actions, Command
-from annotool.gui.collection import Collection
-from annotool.gui.look.fields import Choice
-from annotool.gui.look.text import Label, menu_text, tip_text
-from annotool.gui.look.theme import GAP
-from annotool.gui.window.advanced import change_model
+from annotool.gui.state.collection import LiveCollection
+from annotool.gui.state.commands import MENUS, Command
+from annotool.gui.widgets.actions import Actions
+from annotool.gui.widgets.fields import Choice
+from annotool.gui.widgets.text import Label, menu_text, tip_text
+from annotool.gui.widgets.theme import GAP
 from annotool.workspace.learning.model_settings import ModelKind, ModelSettings
 
 _MOST_TITLE_WIDTH = 380
 
 
-def fill_menu(menu: QMenu, actions: Actions, commands: Iterable[Command]) -> QMenu:
-    for command in commands:
-        if command.value.starts_group:
-            menu.addSeparator()
-        menu.addAction(actions[command])
-    return menu
-
-
 def fill_menu_bar(bar: QMenuBar, actions: Actions) -> dict[str, QMenu]:
     return {
-        title: fill_menu(bar.addMenu(title), actions, (c for c in Command if c.value.menu == title))
+        title: actions.fill(bar.addMenu(title), (c for c in Command if c.value.menu == title))
         for title in MENUS
     }
 
 
 class Toolbar(QToolBar):
-    def __init__(self, collection: Collection, actions: Actions, modes: Iterable[Command]) -> None:
+    def __init__(
+        self, collection: LiveCollection, actions: Actions, modes: Iterable[Command]
+    ) -> None:
         super().__init__("Toolbar", movable=False, iconSize=QSize(18, 18))
         self.setObjectName("Toolbar")
         self._collection = collection
@@ -59,6 +53,7 @@ class Toolbar(QToolBar):
         self.addSeparator()
         self._add_with_text(Command.INSPECT)
         collection.labels_changed.connect(self._name_steps)
+        collection.write_queued.connect(lambda: actions[Command.UNDO].setEnabled(True))
         self._name_steps()
 
     def _add_with_text(self, command: Command) -> None:
@@ -70,8 +65,9 @@ class Toolbar(QToolBar):
         return ModelSettings.load(self._collection.workspace.catalog.settings)
 
     def _choose_model(self) -> None:
-        change_model(self._collection, replace(self._settings(), kind=self.model.value))
-        self.model.set_value(self._settings().kind)
+        save = replace(self._settings(), kind=self.model.value).save
+        if not self._collection.change_model(save, self._collection.workspace.catalog.settings):
+            self.model.set_value(self._settings().kind)
 
     def _name_steps(self) -> None:
         catalog = self._collection.workspace.catalog

@@ -12,7 +12,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
 from annotool.errors import AnnotoolError
-from annotool.gui.window.report_dialog import ReportDialog
+from annotool.gui.widgets.report_dialog import ReportDialog
 from annotool.workspace.location import data_folder
 
 _MOST_LOG_BYTES = 1_000_000

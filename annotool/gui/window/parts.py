@@ -1,21 +1,36 @@
 """Where the window's parts are put together."""
 
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 
-from annotool.gui.actions import VIEW, Command
-from annotool.gui.panels.docks import PanelDock, add_panels
-from annotool.gui.transfer.commands import add_transfer
+from annotool.gui.indexing import part as indexing
+from annotool.gui.panels import part as panels
+from annotool.gui.photos import part as photos
+from annotool.gui.review import part as review
+from annotool.gui.search import part as search
+from annotool.gui.state.commands import VIEW, Command
+from annotool.gui.tagging import part as tagging
+from annotool.gui.transfer import part as transfer
+from annotool.gui.vocabulary import part as vocabulary
+from annotool.gui.window.about import AboutDialog
+from annotool.gui.window.advanced import AdvancedDialog
 from annotool.gui.window.appearance import AppearanceMenu
 from annotool.gui.window.bars import Toolbar, fill_menu_bar
-from annotool.gui.window.folder_news import FolderNews
-from annotool.gui.window.handlers import handle_photos, handle_tagging, handle_window
 from annotool.gui.window.main_window import MainWindow
-from annotool.gui.window.sitting import resume_sitting
-from annotool.gui.window.workbench import Workbench
+from annotool.gui.window.resuming import resume
+from annotool.gui.window.shortcut_sheet import ShortcutSheet
 from annotool.workspace.workspace import Workspace
 
+_PARTS = (
+    photos.install,
+    tagging.install,
+    vocabulary.install,
+    search.install,
+    review.install,
+    transfer.install,
+    panels.install,
+    indexing.install,
+)
 _MODES = (Command.GRID, Command.LOUPE, Command.QUEUE, Command.REVIEW_TAG, Command.CHECK)
 """The toolbar's first buttons."""
 
@@ -23,43 +38,37 @@ _MODES = (Command.GRID, Command.LOUPE, Command.QUEUE, Command.REVIEW_TAG, Comman
 def open_window(workspace: Workspace, features: Sequence[Path] = ()) -> MainWindow:
     """Show a workspace as it was left, and start looking for changes in its folder."""
     window = MainWindow(workspace)
-    handle_photos(window)
-    handle_tagging(window)
-    handle_window(window)
-    _add_parts(window)
-    FolderNews(window)
-    window.addToolBar(Toolbar(window.collection, window.commands, _MODES))
-    view_menu = fill_menu_bar(window.menuBar(), window.commands)[VIEW]
-    panels = view_menu.addMenu("Panels")
-    panels.addActions([dock.toggleViewAction() for dock in window.docks.sides + window.docks.lower])
+    state, frame = window.state, window.frame
+    for install in _PARTS:
+        install(state, frame)
+    _connect_own_commands(window)
+    window.addToolBar(Toolbar(state.collection, frame.actions, _MODES))
+    view_menu = fill_menu_bar(window.menuBar(), frame.actions)[VIEW]
+    docks = frame.docks.sides + frame.docks.lower
+    view_menu.addMenu("Panels").addActions([dock.toggleViewAction() for dock in docks])
     view_menu.addMenu(AppearanceMenu(view_menu))
-    resume_sitting(window)
-    window.upkeep.back_up()
+    frame.docks.restore()
+    state.navigation.closing.connect(frame.docks.remember)
+    window.show()
+    state.navigation.go(state.navigation.page)
+    resume(state)
+    state.indexing.back_up()
     if not workspace.read_only:
-        window.upkeep.index(features)
+        state.indexing.index(features)
     elif features:
-        window.banners.warn(f"{features[0]} was not added, because the collection is read-only.")
+        frame.banners.warn(f"{features[0]} was not added, because the collection is read-only.")
     return window
 
 
-def _add_parts(window: MainWindow) -> None:
-    """Add the docks, bars and pages, and connect their commands."""
-    collection, browsing = window.collection, window.browsing
-    workbench = Workbench(window)
-    add_transfer(window)
-    panels = add_panels(window, collection, browsing)
-    window.docks.add_lower(panels)
-    why = next(panel for panel in panels if panel.objectName() == "why")
-    window.commands.on(Command.WHY, partial(_explain, window, why))
-    for panel in panels:
-        panel.review_requested.connect(lambda: workbench.review(browsing.tag))
-
-
-def _explain(window: MainWindow, why: PanelDock) -> None:
-    """Show why the marked row is suggested or, if that is on show already, hide the panels."""
-    marked = window.tagger.sheet.shown.cursor if window.photos.isVisible() else None
-    is_other = marked is not None and marked.tag != window.browsing.tag
-    if marked is not None:
-        window.browsing.set_tag(marked.tag)
-    if not is_other or why.visibleRegion().isEmpty():
-        window.docks.toggle(why)
+def _connect_own_commands(window: MainWindow) -> None:
+    frame, collection = window.frame, window.state.collection
+    on = frame.actions.on
+    on(Command.NEXT_PANEL, lambda: frame.docks.focus_next([frame.pages, frame.banners]))
+    on(Command.RESET_LAYOUT, frame.docks.reset)
+    on(Command.REFIT, collection.worker.refit)
+    on(Command.CANCEL, collection.cancel)
+    on(Command.SHORTCUTS, lambda: ShortcutSheet(window).show())
+    on(Command.ABOUT, lambda: AboutDialog(window, collection.workspace.location.catalog).show())
+    on(Command.QUIT, window.close)
+    if not collection.workspace.read_only:
+        on(Command.ADVANCED, lambda: AdvancedDialog(window, collection).show())

@@ -2,12 +2,13 @@
 
 from PySide6.QtWidgets import QGridLayout, QScrollArea, QWidget
 
-from annotool.gui.actions import MENUS, OTHER_KEYS, Command, key_names
-from annotool.gui.look.controls import STRETCH, column, row
-from annotool.gui.look.dialog import Dialog
-from annotool.gui.look.fields import named
-from annotool.gui.look.text import RIGHT, Label
-from annotool.gui.look.theme import MARGIN, TIGHT
+from annotool.gui.state.commands import MENUS, OTHER_KEYS, Command
+from annotool.gui.widgets.actions import key_names
+from annotool.gui.widgets.controls import STRETCH, column, row
+from annotool.gui.widgets.dialog import Dialog
+from annotool.gui.widgets.fields import named
+from annotool.gui.widgets.text import RIGHT, Label
+from annotool.gui.widgets.theme import MARGIN, TIGHT
 
 _COLUMNS = 3
 

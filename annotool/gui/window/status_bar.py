@@ -4,12 +4,12 @@ import numpy as np
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QStatusBar, QWidget
 
-from annotool.gui.browsing import Browsing
-from annotool.gui.collection import Collection
-from annotool.gui.look.controls import icon_button, row
-from annotool.gui.look.progress import ProgressBar, progress_text
-from annotool.gui.look.text import RIGHT, Label
-from annotool.gui.look.theme import GAP, MARGIN
+from annotool.gui.state.browsing import Browsing
+from annotool.gui.state.collection import LiveCollection
+from annotool.gui.widgets.controls import icon_button, row
+from annotool.gui.widgets.progress import ProgressBar, progress_text
+from annotool.gui.widgets.text import RIGHT, Label
+from annotool.gui.widgets.theme import GAP, MARGIN
 from annotool.progress import Report
 from annotool.terms import Verdict
 from annotool.workspace.wording import counted
@@ -19,7 +19,7 @@ _MILLISECONDS_FOR_A_NOTE = 6000
 
 
 class StatusBar(QStatusBar):
-    def __init__(self, collection: Collection, browsing: Browsing) -> None:
+    def __init__(self, collection: LiveCollection, browsing: Browsing) -> None:
         super().__init__(sizeGripEnabled=False)
         self._collection = collection
         self._browsing = browsing
@@ -87,4 +87,4 @@ class StatusBar(QStatusBar):
             rest = [f"{number:,} {name}" for name, number in counts.items()]
             return " · ".join([counted(int(inside.sum()), "photo"), *rest])
 
-        collection.ask(self, count, self.counts.setText)
+        collection.compute(self, count, self.counts.setText)

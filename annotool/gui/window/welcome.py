@@ -7,15 +7,15 @@ from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QIcon, QKeySequence, QShortcut
 from PySide6.QtWidgets import QFileDialog, QFrame, QLabel, QSizePolicy, QWidget
 
-from annotool.gui.look.controls import STRETCH, button, column, row
-from annotool.gui.look.progress import ProgressBar, progress_text
-from annotool.gui.look.text import CENTRE, Label, tip_text
-from annotool.gui.look.theme import MARGIN, TIGHT
-from annotool.gui.window.banners import Banners
-from annotool.gui.window.preferences import recent_folders
+from annotool.gui.state.preferences import recent_folders
+from annotool.gui.widgets.banners import Banners
+from annotool.gui.widgets.controls import STRETCH, button, column, row
+from annotool.gui.widgets.progress import ProgressBar, progress_text
+from annotool.gui.widgets.text import CENTRE, Label, tip_text
+from annotool.gui.widgets.theme import MARGIN, TIGHT
 from annotool.workspace.jobs import Progress
 
-ICON = Path(__file__).parents[1] / "look" / "marks" / "annotool.svg"
+ICON = Path(__file__).parents[1] / "widgets" / "marks" / "annotool.svg"
 TAGLINE = "Tag a few photos, and get suggestions for the rest."
 
 _WIDTH = 440

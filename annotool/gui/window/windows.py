@@ -9,13 +9,13 @@ from PySide6.QtCore import QObject, QTimer
 
 from annotool.catalog.backups import Backups
 from annotool.catalog.database import CatalogDamaged
-from annotool.gui.actions import Command
-from annotool.gui.look.controls import button
-from annotool.gui.look.empty_state import Symbol
-from annotool.gui.window.banners import Banner
+from annotool.gui.state.commands import Command
+from annotool.gui.state.preferences import remember_folder
+from annotool.gui.widgets.banners import Banner
+from annotool.gui.widgets.controls import button
+from annotool.gui.widgets.empty_state import Symbol
 from annotool.gui.window.main_window import MainWindow
 from annotool.gui.window.parts import open_window
-from annotool.gui.window.preferences import remember_folder
 from annotool.gui.window.responsiveness import collect_everything
 from annotool.gui.window.welcome import Welcome, ask_for_folder
 from annotool.progress import Report
@@ -103,8 +103,8 @@ class Windows(QObject):
     ) -> None:
         remember_folder(workspace.folder, library=library and str(workspace.location.library))
         self.window = window = open_window(workspace, features)
-        window.commands.on(Command.OPEN, partial(self._browse, window))
-        window.commands.on(Command.CLOSE, partial(window.after_writing, self._show_welcome))
+        window.frame.actions.on(Command.OPEN, partial(self._browse, window))
+        window.frame.actions.on(Command.CLOSE, partial(window.after_writing, self._show_welcome))
         if self.welcome is not None:
             self.welcome.hide()
             self.welcome.deleteLater()

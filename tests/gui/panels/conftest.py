@@ -1,6 +1,6 @@
 import pytest
 
-from annotool.gui.photos.thumbnails import ThumbnailCache
+from annotool.gui.state.thumbnails import ThumbnailCache
 
 
 @pytest.fixture
@@ -31,7 +31,7 @@ def show(qtbot, collection, browsing, rest, monkeypatch):
         return panel
 
     yield show_one
-    qtbot.waitUntil(lambda: ThumbnailCache.of(collection).settled)
+    qtbot.waitUntil(lambda: collection.thumbnails.settled)
     assert not failures
 
 

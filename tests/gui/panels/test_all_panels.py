@@ -9,9 +9,9 @@ from PIL import Image
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtWidgets import QAbstractButton, QApplication, QTabBar, QWidget
 
-from annotool.gui.look.theme import DARK, theme
+from annotool.gui.widgets.theme import DARK, theme
 from annotool.gui.panels.chart import Chart
-from annotool.gui.photos.thumbnails import ThumbnailCache
+from annotool.gui.state.thumbnails import ThumbnailCache
 from annotool.gui.review.by_tag import ReviewByTag
 from annotool.workspace.curating import tagging
 from tests.gui.driving import click, press
@@ -52,7 +52,7 @@ class PaintCounter(QObject):
 def test_each_panel_comes_to_rest_fits_the_window_and_names_its_controls(window, bring_up, qtbot):
     for title in titles(window):
         panel, painting = bring_up(title), PaintCounter()
-        qtbot.waitUntil(lambda: ThumbnailCache.of(window.collection).settled)
+        qtbot.waitUntil(lambda: window.collection.thumbnails.settled)
         widgets = [*panel.findChildren(QWidget), *panel.header.findChildren(QWidget)]
         for chart in panel.findChildren(Chart):
             chart.viewport().installEventFilter(painting)
@@ -72,7 +72,7 @@ def test_panels_behind_other_tabs_do_no_work_and_catch_up_when_shown(window, bri
     front, collection, asked = bring_up("Feature weights"), window.collection, []
     for panel in hidden:
         panel.question = lambda ask=panel.question: asked.append(ask) or ask()
-    collection.change(tagging.add_tags, collection.workspace, [2, 3], [("mine",)])
+    collection.write(tagging.add_tags, collection.workspace, [2, 3], [("mine",)])
     window.browsing.select(7)
     rest(front)
     assert not asked
@@ -96,7 +96,7 @@ def test_without_tags_each_panel_says_what_to_do(window, bring_up):
 
 def test_exports_are_pictures_in_which_names_stay_text(window, bring_up, rest, tmp_path):
     collection = window.collection
-    collection.change(tagging.add_tags, collection.workspace, [1, 2, 3], [(MARKUP,)])
+    collection.write(tagging.add_tags, collection.workspace, [1, 2, 3], [(MARKUP,)])
     window.browsing.set_tag(collection.labels.vocabulary.find((MARKUP,)))
     for title in titles(window)[:-1]:
         panel, path = bring_up(title), tmp_path / f"{title}.svg"

@@ -94,8 +94,8 @@ def test_layout_and_a_dragged_tag_stay_through_a_refit(panel, rest, collection, 
     assert not browsing.query.all_of
     before = panel.view.concepts
 
-    collection.change(tagging.decide, collection.workspace, 1, tag("city"), Verdict.NO)
-    collection.change(tagging.decide, collection.workspace, [3, 4], tag("city"), Verdict.YES)
+    collection.write(tagging.decide, collection.workspace, 1, tag("city"), Verdict.NO)
+    collection.write(tagging.decide, collection.workspace, [3, 4], tag("city"), Verdict.YES)
     rest(panel)
     after = panel.view.concepts
     assert after.source is not before.source

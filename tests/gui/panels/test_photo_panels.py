@@ -48,7 +48,7 @@ def test_map_follows_a_tag_and_keeps_its_places_after_a_decision(show, rest, col
     assert (np.diff(before.kinds[ranked]) >= 0).all()
     assert before.kinds[ranked[0]] < before.kinds[ranked[-1]] < Kind.YES
 
-    collection.change(tagging.decide, collection.workspace, ranked[-1], tag("beach"), Verdict.NO)
+    collection.write(tagging.decide, collection.workspace, ranked[-1], tag("beach"), Verdict.NO)
     rest(panel)
     assert panel.view.map.kinds[ranked[-1]] == Kind.NO
     assert np.array_equal(panel.view.map.places, before.places)

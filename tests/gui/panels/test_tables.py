@@ -24,7 +24,7 @@ def test_progress_follows_decisions_and_keeps_its_sort_and_selection(
     click_cell(table, row := cells(table, 0).index("beach"))
     assert browsing.tag == tag("beach")
 
-    collection.change(tagging.decide, workspace, range(0, 48, 8), tag("beach"), Verdict.YES)
+    collection.write(tagging.decide, workspace, range(0, 48, 8), tag("beach"), Verdict.YES)
     rest(panel)
     verdicts = collection.labels.column(tag("beach"))
     assert [cells(table, column)[row] for column in (0, 1, 2)] == [
@@ -42,9 +42,9 @@ def test_progress_follows_decisions_and_keeps_its_sort_and_selection(
 def history(show, collection, tag):
     """The sample's own sitting, and then three steps in a new one."""
     workspace = collection.workspace
-    collection.change(tagging.add_tags, workspace, [2, 3], [("sea",)])
-    collection.change(tagging.decide, workspace, 4, tag("sea"), Verdict.NO)
-    collection.change(tagging.accept_by_threshold, workspace, tag("sea"), [5, 6], 0.9)
+    collection.write(tagging.add_tags, workspace, [2, 3], [("sea",)])
+    collection.write(tagging.decide, workspace, 4, tag("sea"), Verdict.NO)
+    collection.write(tagging.accept_by_threshold, workspace, tag("sea"), [5, 6], 0.9)
     return show(HistoryPanel)
 
 
@@ -107,7 +107,7 @@ def test_comparison_shows_both_models_and_says_when_labels_have_moved_on(
         assert np.mean(shares) == pytest.approx(100 * bar.value, abs=0.5)
     click_cell(panel.table, 0)
     assert browsing.tag == tag(cells(panel.table, 0)[0])
-    collection.change(tagging.decide, collection.workspace, 4, tag("sea"), Verdict.NO)
+    collection.write(tagging.decide, collection.workspace, 4, tag("sea"), Verdict.NO)
     rest(panel)
     assert panel.caption.text().endswith("before your latest decisions")
 

@@ -14,7 +14,7 @@ def test_charts_show_the_weights_their_course_and_the_convergence(show, rest, co
     first = collection.suggestions.learned.model.alpha_
 
     replace(ModelSettings(), kind=kind, graph_strength=1.0).save(workspace.catalog.settings)
-    collection.change(tagging.add_tags, workspace, [2, 10, 18, 26], [("mine",)])
+    collection.write(tagging.add_tags, workspace, [2, 10, 18, 26], [("mine",)])
     rest(panel)
 
     learned = collection.suggestions.learned

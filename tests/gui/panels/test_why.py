@@ -42,7 +42,7 @@ def test_a_decision_shows_as_a_term_before_the_next_full_fit(
     browsing.select(4)
     panel = show(WhyPanel)
     monkeypatch.setattr(collection.worker, "_fit_if_due", lambda: False)
-    collection.change(tagging.decide, collection.workspace, [4, 12], tag("sea"), Verdict.YES)
+    collection.write(tagging.decide, collection.workspace, [4, 12], tag("sea"), Verdict.YES)
     qtbot.waitUntil(lambda: "Latest decisions" in panel.terms.accessibleDescription())
     assert_adds_up(panel, 4, tag("sea"))
 
@@ -51,7 +51,7 @@ def test_a_tag_without_decisions_shows_no_empty_charts(show, rest, collection, b
     panel = show(WhyPanel)
     assert panel.photos.isVisible() and not panel.no_photos.isVisible()
     tags = []
-    collection.change(lambda: tags.extend(tagging.add_tags(collection.workspace, [], [("palms",)])))
+    collection.write(lambda: tags.extend(tagging.add_tags(collection.workspace, [], [("palms",)])))
     browsing.set_tag(tags[0])
     rest(panel)
     assert panel.no_photos.isVisible() and not panel.photos.isVisible()

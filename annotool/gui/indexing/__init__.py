@@ -1,0 +1,1 @@
+"""What indexing found, and the choice of image models."""

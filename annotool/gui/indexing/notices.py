@@ -1,0 +1,103 @@
+"""Telling the curator what indexing found, and offering the image models."""
+
+from PySide6.QtCore import QObject
+
+from annotool.arrays import IntArray
+from annotool.gui.indexing.encoders import EncoderChooser, EncoderDialog, EncoderOffer
+from annotool.gui.state.browsing import Browsing
+from annotool.gui.state.commands import Command
+from annotool.gui.state.preferences import recall_folder, remember_folder
+from annotool.gui.state.window_state import WindowState
+from annotool.gui.widgets.banners import Banner
+from annotool.gui.widgets.controls import button
+from annotool.gui.widgets.empty_state import Symbol
+from annotool.gui.widgets.frame import Frame
+from annotool.gui.widgets.report_dialog import ReportDialog
+from annotool.workspace.indexing.stages import Outcome
+from annotool.workspace.sample.making import sample_folder
+from annotool.workspace.wording import counted
+
+_SAMPLE_NOTICE = (
+    "These photos are synthetic: annotool drew them. Pick one, then accept (P) or reject (X) its "
+    "suggestions."
+)
+
+
+class NewPhotosBanner(Banner):
+    def __init__(self, browsing: Browsing, photos: IntArray) -> None:
+        self.accept = button("Show", lambda: browsing.show_photos("New photos", photos))
+        text = f"Found {counted(len(photos), 'new photo')}."
+        super().__init__(Symbol("image-plus-outline", 18, "accent"), text, self.accept)
+        self.accept.clicked.connect(self.withdraw)
+
+
+class IndexingNotices(QObject):
+    def __init__(self, state: WindowState, frame: Frame) -> None:
+        super().__init__(state.collection)
+        self._collection, self._browsing, self._banners = (
+            state.collection,
+            state.browsing,
+            frame.banners,
+        )
+        self._workspace = workspace = state.collection.workspace
+        is_sample = workspace.folder == sample_folder().resolve()
+        self._known = len(state.collection.photos)
+        for note in workspace.notes:
+            frame.banners.warn(note)
+        if is_sample:
+            frame.banners.inform(_SAMPLE_NOTICE)
+        frame.actions.on(Command.UNREADABLE, self._list_unreadable)
+        if not workspace.read_only:
+            self._chooser = EncoderChooser(state.collection, state.indexing.index)
+            frame.actions.on(Command.REFRESH, state.indexing.index)
+            frame.actions.on(Command.ENCODER, self._choose_encoder)
+            state.indexing.scanned.connect(self._tell_of_scan)
+            state.indexing.indexed.connect(self._tell)
+            state.browsing.shown_changed.connect(self._offer_encoder)
+            self._offered = is_sample
+            self._offer_encoder()
+
+    def _tell_of_scan(self, outcome: Outcome) -> None:
+        self._collection.noted.emit(outcome.summary)
+        self._tell_once("unreadable", outcome.unreadable)
+        self._offer_new_photos()
+
+    def _offer_new_photos(self) -> None:
+        """Photos are numbered as they arrive. On a first scan, all of them are on show anyway."""
+        photos = self._workspace.catalog.photos
+        new = photos.by_path[photos.by_path >= self._known]
+        new = new[self._workspace.in_folder(photos)[new]]
+        if self._known and len(new):
+            self._banners.add(NewPhotosBanner(self._browsing, new))
+        self._known = len(photos)
+
+    def _tell(self, outcome: Outcome) -> None:
+        if outcome.problems:
+            self._banners.warn("\n".join(outcome.problems))
+        self._tell_once("notes", outcome.notes)
+
+    def _tell_once(self, topic: str, lines: list[str]) -> None:
+        folder = self._workspace.folder
+        if lines and lines != recall_folder(folder).get(topic):
+            self._banners.inform("\n".join(lines))
+        remember_folder(folder, **{topic: lines})
+
+    def _offer_encoder(self) -> None:
+        if not self._offered and len(self._browsing.shown):
+            self._offered = True
+            if self._chooser.encoding.choice is None:
+                self._banners.add(EncoderOffer(self._chooser))
+
+    def _choose_encoder(self) -> None:
+        dialog = EncoderDialog(self._banners, self._chooser)
+        dialog.accepted.connect(lambda: self._banners.withdraw(EncoderOffer))
+        dialog.show()
+
+    def _list_unreadable(self) -> None:
+        files = self._workspace.catalog.files.unreadable()
+        if not files:
+            self._collection.noted.emit("Every file could be read.")
+            return
+        summary = f"{counted(len(files), 'file')} could not be read. The rest are not affected."
+        lines = [f"{file.path}: {file.problem}" for file in files]
+        ReportDialog(self._banners, "Unreadable files", summary, lines).show()

@@ -1,1 +1,0 @@
-"""How things look: the theme, and the small pieces that every panel is made of."""

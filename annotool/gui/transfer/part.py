@@ -1,0 +1,24 @@
+"""Connecting the File menu's ways in and out."""
+
+from annotool.gui.state.commands import Command
+from annotool.gui.state.window_state import WindowState
+from annotool.gui.transfer.features import FeaturesDialog
+from annotool.gui.transfer.keywords import KeywordWriter
+from annotool.gui.transfer.tags_in import import_folders, import_tags
+from annotool.gui.transfer.tags_out import ExportDialog
+from annotool.gui.widgets.frame import Frame
+
+
+def install(state: WindowState, frame: Frame) -> None:
+    on, parent = frame.actions.on, frame.pages
+    collection, browsing, indexing = state.collection, state.browsing, state.indexing
+    on(Command.EXPORT, lambda: ExportDialog(parent, collection, browsing).open())
+    on(Command.FEATURES, lambda: FeaturesDialog(parent, collection, indexing.index).open())
+    if collection.workspace.read_only:
+        return
+    writer = KeywordWriter(collection, browsing, frame.banners)
+    on(Command.IMPORT, lambda: import_tags(parent, collection, indexing))
+    on(Command.IMPORT_FOLDERS, lambda: import_folders(parent, collection, browsing, indexing))
+    on(Command.SIDECARS, lambda: writer.write_sidecars(None))
+    on(Command.SELECTED_SIDECARS, lambda: writer.write_sidecars(browsing.targets))
+    on(Command.EMBED, lambda: writer.embed())
