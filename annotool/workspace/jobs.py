@@ -57,7 +57,7 @@ def explain_failure(title: str, error: Exception) -> str:
 
 
 class Job(Generic[Result]):
-    """Does `work` when it is run or started, then calls `ended` from that thread, however it went."""
+    """Does `work` on the thread that runs it, and then calls `ended` there, however it went."""
 
     result: Result
     """Set if the job has `succeeded`."""

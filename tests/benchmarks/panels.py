@@ -13,13 +13,16 @@ from pathlib import Path
 import click
 import numpy as np
 from PySide6.QtCore import QEventLoop, Qt, QTimer
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QApplication, QMainWindow, QWidget
 
+from annotool.gui.panels.docks import PanelDock
+from annotool.gui.panels.part import PANELS
+from annotool.gui.panels.zoomable_chart import ZoomableChart
 from annotool.gui.state.browsing import Browsing
 from annotool.gui.state.collection import LiveCollection
+from annotool.gui.widgets.docks import Docks
 from annotool.gui.widgets.theme import theme
-from annotool.gui.panels.docks import add_panels
-from annotool.gui.panels.zoomable_chart import ZoomableChart
 from annotool.gui.window.responsiveness import keep_responsive
 from annotool.terms import Verdict
 from annotool.workspace.curating import tagging
@@ -57,9 +60,9 @@ def uses(dock, collection, browsing):
     workspace = collection.workspace
     yield (
         "decide",
-        partial(collection.change, tagging.decide, workspace, photo, tags[0], Verdict.YES),
+        partial(collection.write, tagging.decide, workspace, photo, tags[0], Verdict.YES),
     )
-    yield "undo", partial(collection.change, workspace.catalog.undo)
+    yield "undo", partial(collection.write, workspace.catalog.undo)
     for plane in dock.findChildren(ZoomableChart):
         yield "point", partial(plane.hover, plane.focus_point() + 20)
         yield "step", partial(plane.step, np.array([1.0, 0.0]))
@@ -83,7 +86,8 @@ def main(folder, size):
     worker._fit_if_due = lambda: False  # Updates only: the window's benchmark covers full fits.
     window.setCentralWidget(QWidget(maximumHeight=1))
     window.resize(*size)
-    docks = add_panels(window, collection, browsing)
+    docks = [PanelDock(title, source, collection, browsing) for source, title in PANELS.items()]
+    Docks(window, QAction(window)).add_lower(docks)
     window.show()
     print(f"{len(collection.photos):,} photos, {len(collection.labels.vocabulary):,} tags")
     print(

@@ -30,7 +30,7 @@ from annotool.gui.window.responsiveness import keep_responsive
 from annotool.workspace.curating.finding import Query, Sort, State
 from annotool.workspace.location import locate
 from annotool.workspace.workspace import Workspace
-from tests.gui.driving import press, write
+from tests.gui.driving import press, within_reach, write
 
 SECONDS_FOR_EACH = 4
 DECISIONS = 40
@@ -89,7 +89,7 @@ def holds(window, keep_busy):
     found = {}
     for name, activity in activities(window).items():
         window.browsing.show(Query())
-        window.focus_page()
+        window.pages.setFocus()
         end = time.perf_counter() + SECONDS_FOR_EACH
 
         def step(activity=activity):
@@ -102,7 +102,7 @@ def holds(window, keep_busy):
 
 
 def shown(folder, library):
-    window = open_window(Workspace(folder, library))
+    window = within_reach(open_window(Workspace(folder, library)))
     window.showNormal()
     window.resize(1366, 740)
     run_until(lambda: len(window.browsing.shown))
@@ -116,7 +116,7 @@ def seconds_to_new_ranking(window, keys):
     collection, browsing = window.collection, window.browsing
     tag = int(np.argmax(collection.labels.yes_counts))
     browsing.show(Query(suggested=tag, min_confidence=0, sort=Sort.CONFIDENCE))
-    window.focus_page()
+    window.pages.setFocus()
     seconds = []
     for number in range(DECISIONS):
         began = time.perf_counter()
@@ -145,7 +145,7 @@ def reopen_then_close_mid_fit(folder, library):
         window.close()
 
     def open_and_watch(*arguments):
-        window = open_window(*arguments)
+        window = within_reach(open_window(*arguments))
         QTimer.singleShot(0, lambda: watch(window))
         return window
 

@@ -9,6 +9,7 @@ from annotool.gui.state.collection import LiveCollection
 from annotool.gui.widgets.theme import theme
 from annotool.gui.window.parts import open_window
 from annotool.workspace.workspace import Workspace
+from tests.gui.driving import within_reach
 
 
 @pytest.fixture(autouse=True)
@@ -48,7 +49,7 @@ def open_folder(qtbot, settle, eager_worker):
     opened = []
 
     def open_one(folder, features=()):
-        opened.append(window := open_window(Workspace(folder), features))
+        opened.append(window := within_reach(open_window(Workspace(folder), features)))
         window.showNormal()
         window.resize(1366, 740)
         settle(window.collection)

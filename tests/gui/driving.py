@@ -5,8 +5,13 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
+from annotool.gui.photos.photo_page import PhotoPage
+from annotool.gui.review.part import ReviewPages
+from annotool.gui.search.bar import FilterBar
+from annotool.gui.tagging.panel import TaggingPanel
 from annotool.gui.tagging.row_painter import buttons
-from annotool.gui.tagging.rows import TagRow, Section
+from annotool.gui.tagging.rows import Section, TagRow
+from annotool.gui.vocabulary.panel import VocabularyPanel
 from annotool.terms import Verdict
 
 NO_KEYS = Qt.KeyboardModifier.NoModifier
@@ -71,3 +76,13 @@ def verdict(window, photo, *path):
 
 def messages(owner):
     return [banner.message.text() for banner in owner.banners.all]
+
+
+def within_reach(window):
+    """Give a main window an attribute for each of the things that tests look at."""
+    vars(window).update(vars(window.state), **vars(window.frame))
+    window.commands = vars(window).pop("actions")
+    window.photos, window.tagging = window.findChild(PhotoPage), window.findChild(TaggingPanel)
+    window.tagger, window.reviews = window.tagging.tagger, window.findChild(ReviewPages)
+    window.tags, window.bar = window.findChild(VocabularyPanel), window.findChild(FilterBar)
+    return window

@@ -2,8 +2,8 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 
-from annotool.gui.widgets.theme import theme
 from annotool.gui.widgets.grid import ThumbnailGrid
+from annotool.gui.widgets.theme import theme
 
 
 def shown_grid(qtbot, collection, photos):

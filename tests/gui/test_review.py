@@ -2,12 +2,11 @@ import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 
-from annotool.gui.state.browsing import Browsing, Picked
-from annotool.gui.state.collection import LiveCollection
 from annotool.gui.review.by_tag import LONG_ODDS, ReviewByTag
 from annotool.gui.review.check import CheckMyTags
 from annotool.gui.review.threshold_dialog import ThresholdDialog
-from annotool.gui.tagging.saving import Saving
+from annotool.gui.state.browsing import Browsing, Picked
+from annotool.gui.state.collection import LiveCollection
 from annotool.gui.tagging.tagger import Tagger
 from annotool.terms import Source, Verdict
 from annotool.workspace.curating import tagging
@@ -38,7 +37,7 @@ def sea(collection):
 
 @pytest.fixture
 def page(qtbot, collection, browsing, sea):
-    page = shown(qtbot, ReviewByTag(collection, browsing, Saving(collection)))
+    page = shown(qtbot, ReviewByTag(collection, browsing))
     page.review(sea)
     wait_for_page(qtbot, page)
     return page
@@ -178,10 +177,12 @@ def test_accepting_on_2000_photos_is_one_step_off_the_windows_thread(
     collection.suggestions = Suggestions({tag: TagSuggestions(np.full(2000, 0.95), 0.5, True)})
     browsing = Browsing(collection)
     tagger = Tagger(collection, browsing)
-    page = shown(qtbot, ReviewByTag(collection, browsing, tagger.saving))
+    page = shown(qtbot, ReviewByTag(collection, browsing))
     page.review(tag)
     browsing.select(0, browsing.shown)
-    qtbot.waitUntil(lambda: len(tagger.list_model.seen.photos) == 2000 and any(tagger.list_model.seen.rows))
+    qtbot.waitUntil(
+        lambda: len(tagger.list_model.seen.photos) == 2000 and any(tagger.list_model.seen.rows)
+    )
 
     with workspace.catalog.database.lock:
         if by_threshold:
@@ -195,5 +196,4 @@ def test_accepting_on_2000_photos_is_one_step_off_the_windows_thread(
     tagger.undo()
     qtbot.waitUntil(lambda: collection.labels.yes_counts[tag] == 0)
     assert tag in collection.labels.vocabulary
-    tagger.saving.finish()
     collection.close()

@@ -5,21 +5,21 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
-from annotool.gui.widgets.dialog import TextDialog
 from annotool.gui.review.threshold_dialog import ThresholdDialog
 from annotool.gui.vocabulary.dialogs import MergeDialog
+from annotool.gui.widgets.dialog import TextDialog
 from annotool.terms import Verdict
 from annotool.workspace.learning.suggestions import Suggestions, TagSuggestions
 from annotool.workspace.workspace import Workspace
 from tests.gui.driving import click, focused, press, write
+from tests.gui.test_navigation import reviewed_name
 from tests.gui.test_review import wait_for_page
-from tests.gui.test_workbench import bench, reviewed_name
 
 
 @pytest.fixture
 def page(window, qtbot):
     press("R")
-    wait_for_page(qtbot, page := bench(window).by_tag)
+    wait_for_page(qtbot, page := window.reviews.by_tag)
     return page
 
 
@@ -56,7 +56,7 @@ def test_a_crossed_photo_is_not_accepted_by_threshold(page):
 
 
 def test_crosses_follow_their_tag_into_a_merge(page, window):
-    tags, photo = bench(window).tags, page.wall.current
+    tags, photo = window.tags, page.wall.current
     (other,) = page.collection.labels.vocabulary.ids[-1:].tolist()
     assert verdicts(page, other, [photo]) == [Verdict.UNKNOWN]
     press("X")
@@ -107,7 +107,7 @@ def test_a_review_can_keep_to_the_photos_in_the_grid(page, window, qtbot):
     assert dialog.preview.photos.tolist() == chosen
     dialog.reject()
     window.browsing.show_all()
-    bench(window).review(tag)
+    window.reviews.review(tag)
     assert len(wait_for_page(qtbot, page)) > 2
 
 
@@ -116,7 +116,7 @@ def test_a_review_leaves_the_side_panels_their_width(window, qtbot):
     window.resize(1200, 740)
     widths = [dock.width() for dock in window.docks.sides]
     press("R")
-    wait_for_page(qtbot, bench(window).by_tag)
+    wait_for_page(qtbot, window.reviews.by_tag)
     press("Esc")
     QApplication.processEvents()
     assert [dock.width() for dock in window.docks.sides] == widths
@@ -181,7 +181,7 @@ def test_closing_the_list_of_tags_gives_the_keys_back(page, qtbot):
 
 
 def test_a_click_on_a_tag_leaves_the_review_and_the_keys_with_the_tree(page, window):
-    tree = bench(window).tags.tree
+    tree = window.tags.tree
     click(tree.viewport(), tree.visualItemRect(tree.topLevelItem(2)).center())
     assert not page.isVisible() and focused() is tree
 

@@ -9,16 +9,16 @@ from PySide6.QtCore import Qt
 from shiboken6 import isValid
 
 from annotool.errors import AnnotoolError
-from annotool.gui.state.commands import Command
 from annotool.gui.launch import launch
+from annotool.gui.state.commands import Command
 from annotool.gui.tagging.rows import Section
-from annotool.gui.window.crashes import log_file, report_crashes
 from annotool.gui.widgets.report_dialog import ReportDialog
+from annotool.gui.window.crashes import log_file, report_crashes
 from annotool.gui.window.welcome import Welcome
 from annotool.gui.window.windows import Windows
 from annotool.workspace.sample.making import make_sample
 from annotool.workspace.workspace import Workspace
-from tests.gui.driving import click, messages, rows
+from tests.gui.driving import click, messages, rows, within_reach
 
 
 @pytest.fixture
@@ -39,21 +39,21 @@ def test_the_sample_opens_with_suggestions_and_is_recent_afterwards(
     windows.start(None, [], None)
     qtbot.keyClick(windows.welcome.sample, Qt.Key.Key_Return)
     qtbot.waitUntil(lambda: windows.window is not None, timeout=60_000)
-    settle(windows.window.collection)
+    settle(within_reach(windows.window).collection)
     assert rows(windows.window, Section.SUGGESTED)
     assert ["synthetic" in message for message in messages(windows.window)] == [True]
 
-    windows.window.commands[Command.CLOSE].trigger()
+    windows.window.frame.actions[Command.CLOSE].trigger()
     assert [each.accessibleName() for each in windows.welcome.recent] == ["Open photos"]
 
 
 def test_a_closed_collection_gives_its_memory_back(windows, folder, qtbot, settle, eager_worker):
     windows.start(folder, [], None)
     qtbot.waitUntil(lambda: windows.window is not None, timeout=60_000)
-    settle(windows.window.collection)
-    workspace = weakref.ref(windows.window.collection.workspace)
+    settle(windows.window.state.collection)
+    workspace = weakref.ref(windows.window.state.collection.workspace)
     gc.freeze()  # As the program does after each import.
-    windows.window.commands[Command.CLOSE].trigger()
+    windows.window.frame.actions[Command.CLOSE].trigger()
     qtbot.waitUntil(lambda: workspace() is None)
 
 
@@ -74,7 +74,7 @@ def test_a_damaged_catalog_can_be_restored(windows, folder, qtbot):
     assert "is damaged" in offer.message.text()
     click(offer.controls[0])
     qtbot.waitUntil(lambda: windows.window is not None, timeout=60_000)
-    assert len(windows.window.collection.labels.vocabulary) == tags
+    assert len(windows.window.state.collection.labels.vocabulary) == tags
 
 
 def test_an_unexpected_error_gives_one_dialog_and_a_log(qtbot, monkeypatch):

@@ -207,7 +207,7 @@ def test_the_queue_goes_on_with_photos_that_were_not_skipped(window, settle):
     press("Q")
     settle(window.collection)
     first = window.browsing.shown.tolist()
-    assert window.photos.in_loupe
+    assert window.photos.loupe.isVisible()
     assert not window.collection.labels.done[first].any()
     press(*["S"] * len(first))
     settle(window.collection)
@@ -216,9 +216,9 @@ def test_the_queue_goes_on_with_photos_that_were_not_skipped(window, settle):
 
 
 def test_steps_after_a_large_one_are_saved_in_order_even_on_closing(
-    open_folder, folder, monkeypatch
+    open_folder, folder, monkeypatch, qtbot
 ):
-    monkeypatch.setattr("annotool.gui.tagging.saving._MOST_PAIRS_AT_ONCE", 10)
+    monkeypatch.setattr("annotool.gui.state.collection._MOST_PAIRS_AT_ONCE", 10)
     window = open_folder(folder)
     workspace = window.collection.workspace
     with workspace.catalog.database.lock:
@@ -228,7 +228,8 @@ def test_steps_after_a_large_one_are_saved_in_order_even_on_closing(
         type_tag("one")
         press("Ctrl+Z")
         type_tag("two")
-    window.close()
+    with qtbot.waitSignal(window.navigation.closing):
+        window.close()
     labels = workspace.labels
     assert (labels.sources(tags=labels.vocabulary.find(("all",))) == Source.TYPED).all()
     assert labels.vocabulary.find(("one",)) is None

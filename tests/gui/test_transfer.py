@@ -11,16 +11,16 @@ from PySide6.QtWidgets import QApplication, QLineEdit, QPushButton
 
 from annotool.errors import AnnotoolError
 from annotool.gui.state.commands import Command
-from annotool.gui.widgets.lines import Lines
-from annotool.gui.widgets.text import Label
 from annotool.gui.transfer import tags_in
-from annotool.gui.widgets.file_chooser import FileChooser
 from annotool.gui.transfer.features import AddFeaturesDialog, FeaturesDialog
 from annotool.gui.transfer.preview import PreviewDialog
 from annotool.gui.transfer.tags_in import ImportDialog
 from annotool.gui.transfer.tags_out import ExportDialog
-from annotool.gui.window.closing import ClosingBanner
+from annotool.gui.widgets.file_chooser import FileChooser
+from annotool.gui.widgets.lines import Lines
 from annotool.gui.widgets.report_dialog import ReportDialog
+from annotool.gui.widgets.text import Label
+from annotool.gui.window.closing import ClosingBanner
 from annotool.progress import silent
 from annotool.terms import Verdict
 from annotool.workspace.curating import organising, tagging
@@ -127,7 +127,7 @@ def test_closing_waits_for_an_export(curator, window, tmp_path, qtbot, monkeypat
         export_file(*arguments)
 
     monkeypatch.setattr("annotool.gui.transfer.tags_out.export_file", slow_export)
-    window.closing.connect(lambda: closed.append(True))
+    window.navigation.closing.connect(lambda: closed.append(True))
     press("Ctrl+Shift+E")
     curator.front(ExportDialog).accept()
     curator.picks(tmp_path / "tags.csv")
@@ -305,7 +305,7 @@ def test_writing_follows_steps_still_being_saved_and_earlier_writes(curator, win
         threading.Event().wait(0.3)
         tagging.add_tags(curator.workspace, window.browsing.shown, [("late",)])
 
-    window.tagger.saving.save(10**6, slow_step)
+    window.collection.write(slow_step, size=10**6)
     press("Ctrl+S", "Ctrl+S")
     curator.sees()
     assert ["late" in path.read_text("utf-8") for path in folder.rglob("*.xmp")] == [True] * 6

@@ -3,11 +3,11 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QDragEnterEvent, QDragMoveEvent, QDropEvent
 from PySide6.QtWidgets import QApplication
 
-from annotool.gui.widgets.dialog import Dialog
-from annotool.gui.widgets.text import isolated
-from annotool.gui.widgets.tag_chooser import TagChooser
 from annotool.gui.vocabulary.panel import VocabularyPanel
 from annotool.gui.vocabulary.tree import NAME, SUGGESTED
+from annotool.gui.widgets.dialog import Dialog
+from annotool.gui.widgets.tag_chooser import TagChooser
+from annotool.gui.widgets.text import isolated
 from annotool.terms import Verdict
 from annotool.workspace.curating import tagging
 

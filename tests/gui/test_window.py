@@ -12,13 +12,14 @@ from PySide6.QtGui import QColor, QDesktopServices
 from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QWidget
 
 from annotool.catalog.photos import Photos
-from annotool.gui.state.commands import OTHER_KEYS, Command, key_names
+from annotool.gui.indexing.encoders import EncoderDialog, EncoderOffer
+from annotool.gui.state.commands import OTHER_KEYS, Command
+from annotool.gui.widgets.actions import key_names
 from annotool.gui.widgets.progress import progress_text
+from annotool.gui.widgets.report_dialog import ReportDialog
 from annotool.gui.widgets.text import Label, tip_text
 from annotool.gui.widgets.theme import DARK, LIGHT, theme
 from annotool.gui.window.advanced import AdvancedDialog
-from annotool.gui.indexing.encoders import EncoderDialog, EncoderOffer
-from annotool.gui.widgets.report_dialog import ReportDialog
 from annotool.terms import Verdict
 from annotool.workspace.curating.finding import Query, State
 from annotool.workspace.jobs import Progress

@@ -15,8 +15,8 @@ from annotool.gui.panels.zoomable_chart import ZoomableChart
 from annotool.gui.widgets.painting import paint_rounded, translucent
 from annotool.gui.widgets.text import CENTRE, isolated, paint_text
 from annotool.gui.widgets.theme import TIGHT, theme
-from annotool.models.layout import NO_CLUSTER
 from annotool.workspace.inspecting.concept_map import ConceptMap
+from annotool.workspace.inspecting.graph_layout import NO_CLUSTER
 
 _MOST_LABEL_WIDTH = 130
 _REACH = 5

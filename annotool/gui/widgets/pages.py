@@ -28,7 +28,7 @@ class Pages(QStackedWidget):
         navigation.focus_requested.connect(self.setFocus)
 
     def add(self, command: Command, page: Callable[[], QWidget]) -> None:
-        """page: returns the same widget at each call. Cache it, and it is built when first shown."""
+        """page: returns the same widget at each call. The first comes when it is first shown."""
         self._pages[command] = page
 
     def set_photos(self, photos: QWidget) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QEvent, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QKeyEvent
 from PySide6.QtWidgets import QMainWindow, QWidget
 
@@ -46,6 +46,11 @@ class MainWindow(QMainWindow):
         state.collection.failed.connect(banners.warn)
         banners.left.connect(state.navigation.focus_requested)
 
+    def changeEvent(self, event: QEvent) -> None:
+        """A network share does not announce what other programs wrote meanwhile."""
+        if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow():
+            self.state.collection.worker.wake()
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape:
             self.state.navigation.focus_requested.emit()
@@ -68,7 +73,7 @@ class MainWindow(QMainWindow):
         self.state.collection.close()
 
     def _may_leave(self, try_again: Callable[[], object]) -> bool:
-        """Leaving a page may save its marks. A write that fails keeps the window open, to say so."""
+        """Leaving a page may save its marks. If that fails, the window stays to say so."""
         collection, banners = self.state.collection, self.frame.banners
         banners.withdraw(ClosingBanner)
         shown = banners.all

@@ -1,7 +1,5 @@
 import pytest
 
-from annotool.gui.state.thumbnails import ThumbnailCache
-
 
 @pytest.fixture
 def rest(qtbot):

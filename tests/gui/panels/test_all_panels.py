@@ -9,10 +9,9 @@ from PIL import Image
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtWidgets import QAbstractButton, QApplication, QTabBar, QWidget
 
-from annotool.gui.widgets.theme import DARK, theme
 from annotool.gui.panels.chart import Chart
-from annotool.gui.state.thumbnails import ThumbnailCache
 from annotool.gui.review.by_tag import ReviewByTag
+from annotool.gui.widgets.theme import DARK, theme
 from annotool.workspace.curating import tagging
 from tests.gui.driving import click, press
 from tests.gui.panels.pointing import export
@@ -151,6 +150,6 @@ def test_enlarged_panel_floats_and_goes_back_to_its_tab(window, bring_up):
 
 
 def test_the_docks_come_without_importing_the_charts_or_the_models():
-    code = "import sys, annotool.gui.panels.docks; print(*sys.modules)"
+    code = "import sys, annotool.gui.window.parts; print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout
     assert not {b"pyqtgraph", b"networkx", b"annotool.models"} & set(modules.split())

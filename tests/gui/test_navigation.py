@@ -5,10 +5,9 @@ import threading
 import numpy as np
 from PySide6.QtCore import Qt
 
-from annotool.gui.widgets.dialog import TextDialog
 from annotool.gui.indexing.notices import NewPhotosBanner
 from annotool.gui.review.hint import ReviewOffer
-from annotool.gui.window.workbench import Workbench
+from annotool.gui.widgets.dialog import TextDialog
 from annotool.terms import Verdict
 from annotool.workspace.indexing.stages import Outcome
 from annotool.workspace.learning.suggestions import Suggestions, TagSuggestions
@@ -17,20 +16,16 @@ from tests.gui.test_review import wait_for_page
 from tests.media.pictures import exif, photo_folder, save_photo
 
 
-def bench(window):
-    return window.findChild(Workbench)
-
-
 def reviewed_name(window):
-    return window.collection.labels.vocabulary[bench(window).by_tag.tag].name
+    return window.collection.labels.vocabulary[window.reviews.by_tag.tag].name
 
 
 def test_a_new_tag_leads_on_to_its_review(window, qtbot):
     type_tag("palms")
     click(window.findChild(ReviewOffer).accept)
-    assert len(wait_for_page(qtbot, bench(window).by_tag))
+    assert len(wait_for_page(qtbot, window.reviews.by_tag))
     assert reviewed_name(window) == "palms"
-    assert focused() is bench(window).by_tag.wall
+    assert focused() is window.reviews.by_tag.wall
 
     press("Esc")
     type_tag("sand")
@@ -42,7 +37,7 @@ def test_a_new_tag_leads_on_to_its_review(window, qtbot):
 
 def test_review_starts_on_a_tag_gets_the_panels_room_and_goes_on_to_the_next(window, qtbot):
     press("R")
-    page = bench(window).by_tag
+    page = window.reviews.by_tag
     assert len(wait_for_page(qtbot, page)) >= 3 * page.wall.columns
     first = page.tag
     press("N")
@@ -61,7 +56,7 @@ def test_review_starts_on_a_tag_gets_the_panels_room_and_goes_on_to_the_next(win
 
 def test_a_close_look_marks_the_wall_and_never_saves_it(window, qtbot):
     press("R")
-    page, labels = bench(window).by_tag, window.collection.labels
+    page, labels = window.reviews.by_tag, window.collection.labels
     photos = wait_for_page(qtbot, page).tolist()
     press("E")
     assert focused() is page.close_up
@@ -75,7 +70,7 @@ def test_a_close_look_marks_the_wall_and_never_saves_it(window, qtbot):
 
 def test_counts_in_the_tree_follow_a_page_and_its_undo(window, qtbot, settle):
     press("R")
-    page, tree, collection = bench(window).by_tag, bench(window).tags.tree, window.collection
+    page, tree, collection = window.reviews.by_tag, window.tags.tree, window.collection
     wait_for_page(qtbot, page)
     before = collection.labels.yes_counts[page.tag]
 
@@ -101,10 +96,10 @@ def test_search_follows_the_image_model_and_r_reviews_its_result(window, qtbot, 
     qtbot.waitUntil(lambda: window.browsing.picked is not None)
     press("R")
     qtbot.keyClick(window.findChild(TextDialog), Qt.Key.Key_Return)
-    assert wait_for_page(qtbot, bench(window).by_tag)[:2].tolist() == [63, 62]
+    assert wait_for_page(qtbot, window.reviews.by_tag)[:2].tolist() == [63, 62]
     assert reviewed_name(window) == "red boat"
     window.browsing.show_photos("others", [1])
-    assert bench(window).bar.search.text() == ""
+    assert window.bar.search.text() == ""
 
 
 def test_unreadable_files_are_named_before_the_encoders_finish(window, folder, qtbot, monkeypatch):
@@ -179,7 +174,7 @@ def test_an_unused_tag_points_to_its_review(window):
 
 
 def test_a_deleted_tag_leaves_the_filter(window):
-    tree = bench(window).tags.tree
+    tree = window.tags.tree
     tree.setFocus()
     press("Down", "Return")
     assert window.browsing.query.all_of == (tree.tag,)

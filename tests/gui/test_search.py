@@ -65,9 +65,7 @@ def test_tag_picked_from_the_completions_is_the_only_one_added(qtbot, bar, colle
 
 
 def test_state_source_and_name_filter(qtbot, bar, collection, browsing):
-    collection.write(
-        tagging.decide, collection.workspace, 5, add(collection, [4], "a"), Verdict.NO
-    )
+    collection.write(tagging.decide, collection.workspace, 5, add(collection, [4], "a"), Verdict.NO)
     choose(bar.state, "With rejections")
     assert browsing.shown.tolist() == [5]
     choose(bar.state, "Done")
