@@ -83,7 +83,9 @@ def main(folder, size):
     collection = LiveCollection(Workspace(folder))
     browsing, window, worker = Browsing(collection), QMainWindow(), collection.worker
     longest_gaps(lambda: None, lambda: collection.settled)
-    worker._fit_if_due = lambda: False  # Updates only: the window's benchmark covers full fits.
+    worker._fit_if_outdated = lambda: (
+        False
+    )  # Updates only: the window's benchmark covers full fits.
     window.setCentralWidget(QWidget(maximumHeight=1))
     window.resize(*size)
     docks = [PanelDock(title, source, collection, browsing) for source, title in PANELS.items()]

@@ -107,7 +107,7 @@ def test_a_review_can_keep_to_the_photos_in_the_grid(page, window, qtbot):
     assert dialog.preview.photos.tolist() == chosen
     dialog.reject()
     window.browsing.show_all()
-    window.reviews.review(tag)
+    window.navigation.review(tag)
     assert len(wait_for_page(qtbot, page)) > 2
 
 

@@ -19,6 +19,10 @@ from annotool.workspace.write_queue import Writes
 _FORMATS = {
     Format.CSV: ("Table of tags", "CSV for spreadsheets: a row for each photo, with its tags."),
     Format.PAIRS: ("Table of decisions", "CSV with a row for each yes and each no."),
+    Format.DECISIONS: (
+        "Record of decisions",
+        "The same, with each one's date, author and the confidence that was shown.",
+    ),
     Format.KEYWORD_LIST: (
         "Lightroom keyword list",
         "The tree of tags with their synonyms, and no photos.",

@@ -87,15 +87,20 @@ def test_threshold_and_plain_cooccurrence_choose_the_edges(panel):
     assert len(panel.view.drawn) < np.count_nonzero(edges.together)
 
 
-def test_layout_and_a_dragged_tag_stay_through_a_refit(panel, rest, collection, browsing, tag):
+def test_layout_and_a_dragged_tag_stay_through_a_refit(
+    panel, rest, settle, collection, browsing, tag
+):
     target = [panel.view.width() / 2, panel.view.height() / 2]
     drag(panel.view, [dot(panel, tag("city")), [10, 10], target])
     assert dot(panel, tag("city")) == pytest.approx(target, abs=1)
     assert not browsing.query.all_of
     before = panel.view.concepts
 
+    panel.hide()  # Else each result on the way to the refit would move the nodes a little.
     collection.write(tagging.decide, collection.workspace, 1, tag("city"), Verdict.NO)
     collection.write(tagging.decide, collection.workspace, [3, 4], tag("city"), Verdict.YES)
+    settle(collection)
+    panel.show()
     rest(panel)
     after = panel.view.concepts
     assert after.source is not before.source

@@ -41,7 +41,7 @@ def test_a_decision_shows_as_a_term_before_the_next_full_fit(
     browsing.set_tag(tag("sea"))
     browsing.select(4)
     panel = show(WhyPanel)
-    monkeypatch.setattr(collection.worker, "_fit_if_due", lambda: False)
+    monkeypatch.setattr(collection.worker, "_fit_if_outdated", lambda: False)
     collection.write(tagging.decide, collection.workspace, [4, 12], tag("sea"), Verdict.YES)
     qtbot.waitUntil(lambda: "Latest decisions" in panel.terms.accessibleDescription())
     assert_adds_up(panel, 4, tag("sea"))
