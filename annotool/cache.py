@@ -30,6 +30,8 @@ class Cache:
     def store(self, name: str, facts: Mapping[str, object], arrays: Arrays) -> None:
         """Replace an entry, whole or not at all. A failure is an `OSError`, and takes no room."""
         entry = self._folder / name
+        # Nothing higher is made, as the collection may have been moved away.
+        self._folder.parent.mkdir(exist_ok=True)
         entry.mkdir(parents=True, exist_ok=True)
         # The arrays get a new folder, as Windows cannot replace files that are still mapped.
         own = entry / uuid4().hex

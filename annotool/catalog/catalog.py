@@ -44,6 +44,7 @@ class Catalog:
         """Called after each change to photos or labels, on the thread that made it."""
         self._version: int | None = None
         self._sitting: int | None = None
+        self._is_rewriting = False
         try:
             self.catch_up()
         except BaseException:
@@ -112,6 +113,27 @@ class Catalog:
                 photos = self.files.photos(self.photos)
             self._publish(photos, replace(self.labels, photo_count=len(photos)))
 
+    @contextmanager
+    def rewriting(self) -> Iterator[Connection]:
+        """Yield the connection for one transaction, after which everything is read afresh."""
+        with self.database.lock:
+            sitting = self._sitting
+            try:
+                with self._writing() as connection:
+                    self._is_rewriting = True
+                    yield connection
+                    photos = self.files.photos()
+                    labels = log.read_labels(connection, len(photos))
+            except BaseException:
+                self._sitting = sitting
+                raise
+            finally:
+                self._is_rewriting = False
+            self._publish(photos, labels)
+
+    def knows_action_at(self, time: float | None) -> bool:
+        return bool(self.database.value("SELECT 1 FROM actions WHERE time = ?", [time]))
+
     def undo(self) -> Action | None:
         """Take back the last step, and return it if there was one."""
         return self._step(history.next_to_undo, history.undo)
@@ -147,6 +169,8 @@ class Catalog:
         self.undoable, self.redoable = steps
 
     def _publish(self, photos: Photos, labels: Labels) -> None:
+        if self._is_rewriting:
+            return
         self.snapshot = photos, labels
         for listener in list(self.listeners):
             listener()

@@ -1,6 +1,5 @@
 """One SQLite connection: durable transactions, migrations and plain errors."""
 
-import hashlib
 import os
 import sqlite3
 import threading
@@ -18,16 +17,13 @@ _SECONDS_TO_WAIT_FOR_A_WRITER = 10
 
 
 class CatalogDamaged(AnnotoolError):
-    """The catalog cannot be read. `backups.restore()` puts the newest backup in its place."""
+    """The catalog cannot be read."""
 
     def __init__(self, path: Path, backups: Backups) -> None:
-        remedy = (
-            "`annotool restore` on its folder brings back the newest backup"
-            if backups.newest()
-            else "it has no backup"
-        )
-        super().__init__(f"The catalog {path} is damaged, and {remedy}.")
         self.backups = backups
+        super().__init__(
+            f"The catalog {path} is damaged; `annotool restore` on its folder looks for a backup."
+        )
 
 
 def create_catalog(path: Path) -> None:
@@ -37,13 +33,8 @@ def create_catalog(path: Path) -> None:
         _migrate(connection, 0)
 
 
-def digest(*values: object) -> str:
-    """Return a uid that depends on these values alone."""
-    return hashlib.sha256(repr(values).encode()).hexdigest()[:32]
-
-
 def _migrate(connection: sqlite3.Connection, version: int) -> None:
-    connection.create_function("digest", -1, digest)
+    connection.create_function("digest", -1, schema.digest)
     steps = ";".join(schema.MIGRATIONS[version:])
     connection.executescript(
         f"BEGIN IMMEDIATE; {steps}; PRAGMA user_version = {len(schema.MIGRATIONS)}; COMMIT"
@@ -57,6 +48,7 @@ class Database:
         self.path = path
         self.backups = backups
         self.read_only = not (os.access(path, os.W_OK) and can_write_in(path.parent))
+        self._opened = path.stat()
         self.lock = threading.RLock()
         with self._plain_errors():
             self._connection = sqlite3.connect(
@@ -105,6 +97,23 @@ class Database:
     def close(self) -> None:
         with self.lock:
             self._connection.close()
+
+    def back_up(self) -> None:
+        """Take a backup if the catalog has changed, even if its file has been deleted since."""
+        with self.reading() as connection:
+            if not self.backups.is_due(connection):
+                return
+            if self.is_gone():
+                self.backups.take(connection)
+                return
+        self.backups.take()
+
+    def is_gone(self) -> bool:
+        """Tell whether the file that was opened has been moved, deleted or replaced."""
+        try:
+            return not os.path.samestat(self._opened, self.path.stat())
+        except OSError:
+            return True
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:

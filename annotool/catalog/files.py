@@ -38,7 +38,8 @@ _SAVE = f"""
     ON CONFLICT (id) DO UPDATE SET {_NEW_VALUES}
 """
 _MAIN_FILES_FIRST = """
-    SELECT photo, path, kind, fingerprint, orientation, taken, latitude, longitude, missing
+    SELECT photo, path, kind, fingerprint, orientation, taken, latitude, longitude, missing,
+        (SELECT coalesce(heir, -1) FROM photos WHERE photos.id = photo)
     FROM files WHERE {} ORDER BY photo, missing, problem != '', kind = 'raw', path
 """
 
@@ -71,11 +72,14 @@ class Files:
         rows = file_rows(self._database, _COLUMNS, "problem != '' AND NOT missing")
         return sorted(map(_record, rows), key=lambda file: file.path)
 
+    def of_photo(self, photo: PhotoId) -> list[FileRecord]:
+        return list(map(_record, file_rows(self._database, _COLUMNS, f"photo = {photo:d}")))
+
     def new_photo(self) -> PhotoId:
         """Return the id of a new photo, which must get a file in the same transaction."""
         with self._database.writing() as connection:
             return insert(
-                connection, "INSERT INTO photos SELECT coalesce(max(id) + 1, 0) FROM photos"
+                connection, "INSERT INTO photos (id) SELECT coalesce(max(id) + 1, 0) FROM photos"
             )
 
     def save(self, file: FileRecord) -> FileRecord:

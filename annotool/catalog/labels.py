@@ -113,6 +113,11 @@ class Labels:
     def done(self) -> BoolArray:
         return self.done_scopes > CLEARED
 
+    @cached_property
+    def worked_on(self) -> BoolArray:
+        """Marks the photos that have a decision or a done mark."""
+        return self.done | (np.bincount(self.standing().photos, minlength=self.photo_count) > 0)
+
     def photos_with(self, verdict: Verdict, source: Source | None = None) -> BoolArray:
         """Mark the photos that have an explicit verdict of this kind for any tag."""
         standing = self.standing()
@@ -129,7 +134,7 @@ class Labels:
         said no, as it spoke pair by pair, nor for a done photo, whose noes are firm.
         """
         imported = self.standing()
-        imported = imported[imported.sources == Source.IMPORTED]
+        imported = imported[np.isin(imported.sources, (Source.IMPORTED, Source.FILE))]
         by_pair = np.isin(imported.actions, imported.actions[imported.values == Verdict.NO])
         listed = imported[~by_pair & ~self.done[imported.photos]]
         photos, tags = rules.implied_yeses(listed, self.vocabulary)

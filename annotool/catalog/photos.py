@@ -32,10 +32,12 @@ class Photos:
     latitudes: FloatArray
     longitudes: FloatArray
     missing: BoolArray
+    heirs: IntArray
+    """The photo that took over when this one's file was lost and a copy found, or -1."""
 
     @classmethod
     def none(cls) -> Self:
-        types = (object, object, object, int, float, float, float, bool)
+        types = (object, object, object, int, float, float, float, bool, int)
         columns: list[Any] = [np.empty(0, dtype) for dtype in types]
         return cls(*columns)
 
@@ -57,6 +59,11 @@ class Photos:
             column[ids] = table[first, number]
             columns.append(column)
         return type(self)(*columns)
+
+    @cached_property
+    def retired(self) -> BoolArray:
+        """Marks the photos that have an heir. They are not shown or counted."""
+        return self.heirs >= 0
 
     def key(self, photo: PhotoId) -> str:
         """Return what the photo's thumbnail and features are cached under."""

@@ -13,7 +13,15 @@ backed up and merged, provided that:
 A table that refers to `files` describes this copy's files, and stays behind.
 """
 
+import hashlib
+
 APPLICATION_ID = int.from_bytes(b"anno")
+
+
+def digest(*values: object) -> str:
+    """Return a uid that depends on these values alone. Migrations call it from SQL."""
+    return hashlib.sha256(repr(values).encode()).hexdigest()[:32]
+
 
 _FIRST = """
 -- Ids count up from 0 and are never reused or deleted, so they also serve as array indices.
@@ -129,6 +137,22 @@ UPDATE tags SET uid = digest(
     (SELECT json_array(id, parent, name) FROM tag_versions WHERE tag = tags.id ORDER BY id)
 );
 CREATE UNIQUE INDEX tags_by_uid ON tags (uid);
+
+-- A missing photo's heir took over when another file of its picture was found.
+ALTER TABLE photos ADD COLUMN heir INTEGER REFERENCES photos;
+-- How many photos there were when a missing photo's picture was last looked for.
+ALTER TABLE photos ADD COLUMN sought INTEGER NOT NULL DEFAULT 0;
+CREATE TABLE picture_questions (
+    photo INTEGER NOT NULL REFERENCES photos,
+    candidate INTEGER NOT NULL REFERENCES photos,
+    denied INTEGER NOT NULL,
+    PRIMARY KEY (photo, candidate)
+);
+CREATE TABLE left_sidecars (
+    stem BLOB PRIMARY KEY,            -- the path without '.xmp'
+    photo INTEGER NOT NULL REFERENCES photos,
+    keywords TEXT NOT NULL
+);
 
 -- The curator calls a tag finished. A row with no figures reopens it.
 CREATE TABLE finishes (

@@ -11,8 +11,9 @@ from annotool.exchange.keyword_files import FileRow
 
 
 def candidates(database: Database) -> Iterator[Candidate]:
-    """Yield the files of all photos, missing or not."""
-    for _, photo, path, fingerprint, missing in _files(database, "fingerprint, missing"):
+    """Yield the files of all photos, missing or not. Those of a retired photo mean its heir."""
+    columns = "fingerprint, missing, (SELECT coalesce(heir, id) FROM photos WHERE id = photo)"
+    for _, _, path, fingerprint, missing, photo in _files(database, columns):
         yield os.fsdecode(path), photo, fingerprint, missing
 
 

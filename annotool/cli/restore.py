@@ -4,16 +4,30 @@ from pathlib import Path
 
 import click
 
-from annotool.cli.console import say
-from annotool.cli.options import folder_argument, library_option
+from annotool.cli.console import output, say
+from annotool.cli.options import PATH, folder_argument, library_option
 
 
-@click.command(short_help="Bring back the newest backup of the catalog.")
+@click.command(short_help="Bring back a backup of the catalog.")
 @folder_argument
+@click.option("--list", "only_list", is_flag=True, help="List the backups, and restore none.")
+@click.option("--backup", type=PATH, metavar="NAME", help="Restore this one of the list.")
 @library_option
-def restore(folder: Path, library: Path | None) -> None:
-    """Put the newest backup in place of FOLDER's catalog, which is kept beside it."""
+def restore(folder: Path, only_list: bool, backup: Path | None, library: Path | None) -> None:
+    """Put a backup of FOLDER's pictures in place of its catalog, which is kept beside it.
+
+    By default that is the newest backup of the catalog that held the most work.
+    """
+    from annotool.workspace import restoring
     from annotool.workspace.location import locate
 
     location = locate(folder, library)
-    say([f"Restored {location.catalog} from {location.backups.restore()}."])
+    if not only_list:
+        say(restoring.restore(location, backup).messages())
+        return
+    found = restoring.find_backups(location)
+    with output(None) as out:
+        for each in found:
+            default = "  (default)" * (each is found[0])
+            print(f"{each.path.stem}  {each}  {each.catalog}{default}", file=out)
+    say([] if found else [f"There is no backup of the photos in {location.root}."])

@@ -1,9 +1,10 @@
 """Reading any file that brings tags in, and finding the photos that it speaks of."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import TypeAlias
 
 import numpy as np
@@ -17,6 +18,9 @@ from annotool.exchange.spelling import clean_path
 from annotool.exchange.table_reader import has_header, read_table
 from annotool.features.matching import UNMATCHED, Matches, match_names
 from annotool.terms import Source, TagPath, Verdict
+
+_COUNTED_NAME = re.compile(r"(_?(img|dsc[a-z]?|mg|mvi|dji|gopr|pict|scan)|p)[ _-]?\d{3,7}\b", re.I)
+"""The names that cameras and scanners count up, and give again in every folder."""
 
 Candidate: TypeAlias = tuple[str, int, str, bool]
 """A file that a name may mean: its path, its photo, its fingerprint and whether it is missing."""
@@ -43,9 +47,12 @@ def read_records(path: Path) -> Records:
     return read_table(path)
 
 
-def read_incoming(job: tuple[Path, list[Candidate], str]) -> Incoming:
-    """Read a file, and match its names among the candidates whose path begins with a prefix."""
-    path, candidates, prefix = job
+def read_incoming(job: tuple[Path, list[Candidate], str, str]) -> Incoming:
+    """Read a file, and match its names among the candidates whose path begins with a prefix.
+
+    The job ends with the name of the folder that the prefix stands for.
+    """
+    path, candidates, prefix, folder = job
     records = read_records(path)
     # Missing files go first, so that a present one with the same path takes their place.
     inside = [
@@ -63,6 +70,7 @@ def read_incoming(job: tuple[Path, list[Candidate], str]) -> Incoming:
         _follow_fingerprints(records, inside, matches)
     else:
         _drop_namesakes(records.files, matches)
+        records.notes.extend(_drop_other_folders(records.files, matches, candidates, folder))
     return Incoming(records, matches.photos, matches.ambiguous & (matches.photos == UNMATCHED))
 
 
@@ -95,12 +103,36 @@ def _drop_namesakes(names: list[str], matches: Matches) -> None:
                 matches.photos[row], matches.ambiguous[row] = UNMATCHED, True
 
 
+def _drop_other_folders(
+    names: list[str], matches: Matches, candidates: list[Candidate], own_folder: str
+) -> list[str]:
+    """`2019/IMG_0001.jpg` is not `2020/IMG_0001.jpg`, nor the one at the top of a folder `2020`."""
+    folders = {part.casefold() for name, *_ in candidates for part in name.split("/")[:-1]}
+    dropped = []
+    for row in np.flatnonzero((matches.photos != UNMATCHED) & (matches.closeness == 1)).tolist():
+        name = PureWindowsPath(names[row].strip())
+        folder = name.parent.name.casefold()
+        is_elsewhere = folder not in ("", own_folder.casefold()) and (
+            folder in folders or bool(not name.anchor and _COUNTED_NAME.match(name.name))
+        )
+        if matches.moved[row] or is_elsewhere:
+            matches.photos[row] = UNMATCHED
+            dropped.append(names[row])
+    if not dropped:
+        return []
+    return [
+        f"“{dropped[0]}” is in another folder than the photo of that name, so it may be another "
+        "picture; to match by name alone, take the folders out of the table."
+    ]
+
+
 def _follow_fingerprints(
     records: Records, files: list[tuple[str, int, str]], matches: Matches
 ) -> None:
     """Let the picture outrank the name, for photos that were renamed since the file was written.
 
-    A name alone counts only for a photo that nothing else claims, as one whose pixels were edited.
+    A name alone counts for a photo whose pixels were edited: one that nothing else claims, where
+    most of the other photos with familiar names show that this is the same collection.
     """
     by_picture: dict[str, set[int]] = defaultdict(set)
     for _, photo, fingerprint in files:
@@ -121,7 +153,13 @@ def _follow_fingerprints(
             taken.add(found[rows[0]])
         elif free:
             matches.ambiguous[rows] = True
-    for row, photo in enumerate(named):
-        if found[row] == UNMATCHED and photo not in taken and not matches.moved[row]:
-            found[row] = photo
+    by_name = [
+        row
+        for row, photo in enumerate(named)
+        if found[row] == UNMATCHED and photo not in taken and photo != UNMATCHED
+    ]
+    is_same_collection = len(taken - {UNMATCHED}) >= len(by_name)
+    for row in by_name:
+        if not records.fingerprints[row] or (is_same_collection and matches.closeness[row] > 1):
+            found[row] = named[row]
     matches.photos[:] = found

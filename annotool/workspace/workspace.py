@@ -54,10 +54,6 @@ class Workspace:
 
     def _create(self) -> None:
         location = self.location
-        if location.backups.newest():
-            self.notes.append(
-                f"{self.root} had a catalog before; `annotool restore` brings back its last backup."
-            )
         try:
             self.cache.mkdir(parents=True, exist_ok=True)
             with FileLock(self.cache / "creating.lock"):
@@ -84,11 +80,21 @@ class Workspace:
 
     def back_up(self) -> None:
         """Copy the catalog to the user's data directory, if it holds work that has no copy."""
-        backups = self.location.backups
-        # Keywords alone must not displace the backup of a catalog that was lost.
-        is_first = len(self.labels.vocabulary) and not backups.newest()
-        if (is_first or self.catalog.undoable) and backups.due():
-            backups.take()
+        if len(self.labels.vocabulary) or self.catalog.undoable:
+            self.catalog.database.back_up()
+
+    def check_in_place(self) -> None:
+        """Refuse work that would make files where a folder or its catalog no longer is."""
+        if not self.root.is_dir():
+            raise AnnotoolError(
+                f"{self.root} is gone: plug its drive in again, or open the folder where it is now."
+            )
+        if self.catalog.database.is_gone():
+            self.back_up()
+            raise AnnotoolError(
+                f"The catalog {self.location.catalog} was deleted or replaced while it was open. "
+                "Its work is in a backup: open the folder again."
+            )
 
     @property
     def read_only(self) -> bool:
@@ -117,10 +123,10 @@ class Workspace:
     def in_folder(self, photos: Photos) -> BoolArray:
         """Mark the photos of a snapshot that lie in `folder`."""
         if not self.prefix:
-            return np.ones(len(photos), dtype=bool)
+            return ~photos.retired
         if (known := self._in_folder)[0] is not photos:
             inside = np.strings.startswith(photos.paths.astype(str), self.prefix)
-            known = self._in_folder = (photos, inside)
+            known = self._in_folder = (photos, inside & ~photos.retired)
         return known[1]
 
     def present(self, photos: Photos) -> BoolArray:

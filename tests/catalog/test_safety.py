@@ -1,5 +1,4 @@
 import os
-import shutil
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -9,7 +8,6 @@ import pytest
 from annotool.catalog import schema
 from annotool.catalog.database import CatalogDamaged
 from annotool.errors import AnnotoolError
-from annotool.terms import Source, Verdict
 from annotool.workspace.curating import tagging
 from annotool.workspace.workspace import Workspace
 from tests.folders import listed_workspace
@@ -47,7 +45,7 @@ def test_migration_keeps_the_work_and_takes_a_backup_first(tmp_path, catalog, mo
     monkeypatch.setattr(schema, "MIGRATIONS", (*schema.MIGRATIONS, "CREATE TABLE later (a)"))
     with Workspace(tmp_path) as workspace:
         backups = workspace.location.backups.all()
-    assert [run_sql(backup, "PRAGMA user_version") for backup in backups] == [[(version,)]] * 2
+    assert [run_sql(backup.path, "PRAGMA user_version") for backup in backups] == [[(version,)]] * 2
     assert run_sql(catalog, "PRAGMA user_version") == [(version + 1,)]
     assert yeses(tmp_path) == [0]
 
@@ -81,16 +79,6 @@ def test_damaged_catalog_is_reported_and_restored(tmp_path, catalog, annotool, d
     assert [kept.read_bytes() for kept in catalog.parent.glob("replaced-*")] == [damaged]
 
 
-def test_backups_rotate_but_keep_earlier_days(tmp_path, catalog):
-    with Workspace(tmp_path) as workspace:
-        backups = workspace.location.backups
-    old = backups.newest().rename(backups.folder / "20200101-000000-000000.sqlite")
-    for _ in range(8):
-        backups.take()
-    assert len(backups.all()) == 6
-    assert backups.all()[-1] == old
-
-
 def test_full_disk_is_reported_and_nothing_shows_as_saved(tmp_path, catalog):
     with Workspace(tmp_path) as workspace:
         database, before = workspace.catalog.database, workspace.labels
@@ -121,19 +109,6 @@ def test_undone_decisions_stay_in_the_log(tmp_path, catalog):
         """SELECT photo, verdict, confidence, review_order, state
            FROM decisions JOIN actions ON action = id WHERE photo > 0""",
     ) == [(1, 1, 0.75, "likely", "abandoned"), (2, 0, 0.5, "likely", "abandoned")]
-
-
-def test_catalog_begun_in_place_of_a_lost_one_leaves_its_backup_the_newest(
-    tmp_path, catalog, annotool
-):
-    shutil.rmtree(catalog.parent)
-    with listed_workspace(tmp_path) as workspace:
-        assert "annotool restore" in workspace.notes[0]
-        with workspace.catalog.action("Read keywords", undoable=False) as edit:
-            edit.decide(5, edit.tag(("lake",)), Verdict.YES, Source.IMPORTED)
-        workspace.back_up()
-    annotool("restore", tmp_path)
-    assert yeses(tmp_path) == [0]
 
 
 def test_saved_decision_shows_although_another_writer_follows_at_once(tmp_path, catalog):

@@ -13,7 +13,7 @@ import pytest
 from filelock import FileLock
 from PIL import Image
 
-from annotool.errors import Cancelled
+from annotool.errors import AnnotoolError, Cancelled
 from annotool.features.basic import basic_cache
 from annotool.media.formats import Unreadable
 from annotool.media.still import Still
@@ -21,7 +21,7 @@ from annotool.media.thumbnails import Thumbnails
 from annotool.workspace.indexing import refreshing
 from annotool.workspace.indexing.stages import index, needs_indexing
 from annotool.workspace.workspace import Workspace
-from tests.media.pictures import exif, photo_folder, save_photo, save_raw, save_video
+from tests.media.pictures import exif, photo_folder, picture, save_photo, save_raw, save_video
 
 MONDAY, TUESDAY = "2024:01:01 10:00:00", "2024:01:02 10:00:00"
 
@@ -143,7 +143,7 @@ def test_moved_renamed_or_metadata_edited_file_keeps_its_tags_and_is_not_decoded
 def test_rotated_or_retouched_photo_keeps_its_tags_and_gets_new_features(tagged):
     before = tagged.features()
     save_photo(tagged / "0.jpg", 0, exif=exif(orientation=6))
-    save_photo(tagged / "1.jpg", 5)
+    picture(1).crop((8, 4, 90, 60)).convert("L").save(tagged / "1.jpg")
     assert tagged.tags() == {"0.jpg": "0.jpg", "1.jpg": "1.jpg"}
     assert (np.abs(tagged.features() - before).max(axis=1) > 0.1).all()
 
@@ -191,6 +191,58 @@ def test_another_photo_under_a_known_name_does_not_inherit_its_tags(photos):
     assert photos.tags() == {"timed.jpg": None, "deleted.jpg": None}
     save_photo(photos / "found.jpg", 0)
     assert photos.tags()["found.jpg"] == "timed.jpg"
+
+
+def test_tags_follow_to_a_copy_when_the_original_is_deleted_and_return_with_it(photos, tmp_path):
+    photo_folder(photos / "inbox", 2)
+    photos.tag_by_name()
+    save_photo(photos / "inbox/untagged.jpg", 7)
+    shutil.copytree(photos / "inbox", photos / "2024")
+    photos.index()
+    (photos / "inbox").rename(tmp_path / "away")
+    assert "inbox/0.jpg → 2024/0.jpg" in photos.index()
+    followed = {"2024/0.jpg": "inbox/0.jpg", "2024/1.jpg": "inbox/1.jpg", "2024/untagged.jpg": None}
+    assert photos.tags() == followed
+    assert [photos.status()[key] for key in ("photos", "missing", "yes")] == [3, 0, 2]
+    (tmp_path / "away").rename(photos / "inbox")
+    assert photos.tags() == followed | {k.replace("2024", "inbox"): v for k, v in followed.items()}
+
+
+@pytest.mark.parametrize("scan_between", [False, True])
+@pytest.mark.parametrize(("name", "size"), [("web/small.jpg", (320, 240)), ("a.png", (640, 480))])
+def test_resized_or_converted_photo_keeps_its_tags(photos, name, size, scan_between):
+    for seed, old in enumerate(["a.jpg", "b.jpg"]):
+        save_photo(photos / old, seed, (640, 480))
+    photos.tag_by_name()
+    save_photo(photos / name, 0, size)
+    if scan_between:
+        photos.index()
+    (photos / "a.jpg").unlink()
+    assert photos.tags() == {name: "a.jpg", "b.jpg": "b.jpg"}
+    assert photos.status()["missing"] == 0
+
+
+@pytest.mark.parametrize("first", ["nothing", "deleted", "renamed"])
+def test_unrelated_picture_inherits_nothing_from_the_name_or_its_sidecar(tagged, first):
+    tagged.annotool("export", tagged.folder, "--format", "xmp")
+    if first != "nothing":
+        (tagged / "0.jpg").rename(tagged / ("old.jpg" if first == "renamed" else ".trash/0.jpg"))
+        tagged.index()
+    save_photo(tagged / "0.jpg", 5)
+    assert tagged.tags()["0.jpg"] is None
+    tagged.annotool("export", tagged.folder, "--format", "xmp")
+    assert tagged.tags()["0.jpg"] is None
+    assert "was 0.jpg" not in (tagged / "0.jpg.xmp").read_text()
+
+
+def test_refreshing_a_vanished_folder_makes_nothing(tagged, tmp_path):
+    with Workspace(tagged.folder) as workspace:
+        if sys.platform == "win32":
+            pytest.skip("Windows does not move a folder with an open file")
+        tagged.folder.rename(tmp_path / "elsewhere")
+        with pytest.raises(AnnotoolError, match="is gone"):
+            index(workspace)
+    assert not tagged.folder.exists()
 
 
 def test_photos_of_an_unplugged_drive_show_as_missing_and_lose_nothing(photos, tmp_path):

@@ -24,7 +24,7 @@ _CLUES: tuple[Callable[[FileRecord], Hashable], ...] = (
 
 
 @dataclass
-class Comparison:
+class FileStates:
     """The catalog's files beside a scan of the folder."""
 
     returned: list[FileRecord] = field(default_factory=list)
@@ -39,9 +39,9 @@ def compare(
     known: Iterable[FileRecord],
     stamps: Mapping[str, tuple[int, int]],
     is_cached: Callable[[FileRecord], bool],
-) -> Comparison:
+) -> FileStates:
     """Sort the known files by whether their size and time are as the scan found them."""
-    comparison = Comparison()
+    states = FileStates()
     unclaimed = dict(stamps)
 
     def claims(file: FileRecord) -> bool:
@@ -53,9 +53,9 @@ def compare(
     # A path's present file has the first claim, before one that went missing from there.
     rest = [file for file in paced(known) if file.missing or not claims(file)]
     for file in paced(rest):
-        (comparison.returned if claims(file) else comparison.doubtful).append(file)
-    comparison.to_read = sorted(unclaimed)
-    return comparison
+        (states.returned if claims(file) else states.doubtful).append(file)
+    states.to_read = sorted(unclaimed)
+    return states
 
 
 class Matcher:
@@ -84,8 +84,11 @@ class Matcher:
             return None
         return None, file
 
-    def resolve(self) -> list[Match]:
-        """Return the matches that waited: the pairs, then files that are gone, then new ones."""
+    def resolve(self, is_edit: Callable[[FileRecord, FileRecord], bool]) -> list[Match]:
+        """Return the matches that waited: the pairs, then files that are gone, then new ones.
+
+        is_edit: tells an edit of a known file from another picture that has taken its path.
+        """
         known = [file for file in paced(self._known) if file.id not in self._settled]
         found = self._held
         pairs: list[tuple[FileRecord, FileRecord]] = []
@@ -95,7 +98,7 @@ class Matcher:
         at_path = {file.path: file for file in reversed(known)}
         new = []
         for file in paced(found):
-            if file.path in at_path and _is_same_shot(at_path[file.path], file):
+            if file.path in at_path and is_edit(at_path[file.path], file):
                 pairs.append((at_path[file.path], file))
             else:
                 new.append(file)
@@ -135,13 +138,6 @@ def _pair_off(
         else:
             others.append(file)
     return [file for file in known if file.id not in taken], others
-
-
-def _is_same_shot(known: FileRecord, found: FileRecord) -> bool:
-    """Tell an edit of a photo from another photo that has taken its path."""
-    if known.taken is not None and found.taken is not None:
-        return known.taken == found.taken
-    return not known.missing
 
 
 def _name(file: FileRecord) -> str:

@@ -10,15 +10,18 @@ import numpy as np
 
 from annotool.arrays import FloatArray
 from annotool.catalog.files import FileRecord
+from annotool.catalog.succession import note_left_sidecars, take_over_sidecars
 from annotool.features.basic import basic_cache
 from annotool.features.basic_jobs import describe_thumbnail, read_original
 from annotool.media.formats import Medium, Unreadable, medium_of
+from annotool.media.likeness import is_copy, is_edit
 from annotool.media.original import Identity, cache_key
 from annotool.media.pool import run_isolated
 from annotool.media.scan import scan
 from annotool.media.thumbnails import Thumbnails
 from annotool.pacing import paced
 from annotool.progress import Report
+from annotool.workspace.indexing.following import follow_pictures
 from annotool.workspace.indexing.matching import Matcher, compare
 from annotool.workspace.indexing.raw_pairs import RawPairs
 from annotool.workspace.workspace import Workspace
@@ -42,6 +45,7 @@ class Changes:
     moved: int = 0
     closed: dict[str, str] = field(default_factory=dict)
     """The folders and links that could not be opened, with the reason."""
+    notes: list[str] = field(default_factory=list)
 
 
 def refresh_files(workspace: Workspace, report: Report) -> Changes:
@@ -57,7 +61,14 @@ def refresh_files(workspace: Workspace, report: Report) -> Changes:
     if not refresh.describe_the_rest():
         # Thumbnails turned out to be damaged, and are gone now.
         refresh.read_files(listing.stamps)
-    return refresh.changes
+    changes = refresh.changes
+    first_new = len(workspace.photos) - changes.new
+    changes.notes = follow_pictures(workspace, first_new, report)
+    take_over_sidecars(workspace.catalog.database, workspace.root)
+    # A new file that a missing photo has followed was not new, but moved.
+    followed = int(workspace.photos.retired[first_new:].sum())
+    changes.new, changes.moved = changes.new - followed, changes.moved + followed
+    return changes
 
 
 class _Refresh:
@@ -77,26 +88,42 @@ class _Refresh:
     def read_files(self, stamps: dict[str, tuple[int, int]]) -> None:
         self._catalog.catch_up()
         cached = self._thumbnails.keys()
-        comparison = compare(
+        states = compare(
             self._catalog.files.each(),
             stamps,
             lambda file: (
                 bool(file.problem) or cache_key(file.fingerprint, file.orientation) in cached
             ),
         )
-        if never_read := [file for file in comparison.doubtful if file.photo is None]:
+        if never_read := [file for file in states.doubtful if file.photo is None]:
             with self._catalog.changing_files() as files:
                 files.forget(never_read)
-        self._record([file._replace(missing=False) for file in paced(comparison.returned)])
-        self._raw_pairs = RawPairs(comparison.to_read)
-        if comparison.to_read:
-            doubted = {file.id for file in comparison.doubtful}
+        self._record([file._replace(missing=False) for file in paced(states.returned)])
+        self._raw_pairs = RawPairs(states.to_read)
+        if states.to_read:
+            doubted = {file.id for file in states.doubtful}
             for file in paced(self._catalog.files.each()):
                 if file.id not in doubted:
                     self._raw_pairs.add(file)
-        matcher = Matcher((file for file in comparison.doubtful if file.photo is not None), stamps)
-        self._read(comparison.to_read, stamps, matcher)
-        self._record(list(filter(None, starmap(self._outcome, paced(matcher.resolve())))))
+        matcher = Matcher((file for file in states.doubtful if file.photo is not None), stamps)
+        self._read(states.to_read, stamps, matcher)
+        matches = matcher.resolve(self._is_edit)
+        self._record(list(filter(None, starmap(self._outcome, paced(matches)))))
+
+    def _is_edit(self, known: FileRecord, found: FileRecord) -> bool:
+        self._report(RECORDING, 0, 0)
+        if found.problem:
+            return not known.missing
+        if known.taken is not None and found.taken is not None:
+            if known.taken != found.taken:
+                return False
+            # A scanner, or a camera whose clock was never set, gives many pictures one time.
+            if np.count_nonzero(self._workspace.photos.taken == known.taken) == 1:
+                return True
+        old, new = (
+            self._thumbnails.load(cache_key(f.fingerprint, f.orientation)) for f in (known, found)
+        )
+        return bool(old and new and (is_copy(old, new) or is_edit(old, new)))
 
     def describe_the_rest(self) -> bool:
         """Describe photos that have a thumbnail but no descriptors; tell if all could be."""
@@ -177,6 +204,7 @@ class _Refresh:
             self._descriptors.add(list(self._rows), np.array(list(self._rows.values())))
         if self._files:
             with self._catalog.changing_files() as files:
+                note_left_sidecars(self._catalog.database, self._workspace.root, self._files)
                 for file in self._files:
                     if file.photo is None and not file.problem:
                         partner = self._raw_pairs.photo_of(file)

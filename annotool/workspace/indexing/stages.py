@@ -5,14 +5,18 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
 from filelock import FileLock, Timeout
 
+from annotool.catalog.backups import Backup
 from annotool.errors import AnnotoolError
 from annotool.features.basic import basic_cache
 from annotool.media.scan import scan
 from annotool.progress import Report, silent
+from annotool.workspace.indexing.following import Question, open_questions
 from annotool.workspace.indexing.refreshing import Changes, refresh_files
 from annotool.workspace.location import locate
+from annotool.workspace.restoring import backup_of_lost_catalog
 from annotool.workspace.transfer.keywords import read_keywords
 from annotool.workspace.transfer.pending import (
     PendingChange,
@@ -36,12 +40,21 @@ class Outcome:
     notes: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     pending: list[PendingChange] = field(default_factory=list)
+    questions: list[Question] = field(default_factory=list)
+    lost: Backup | None = None
+    """A backup of these pictures with more work than the catalog has."""
 
     @property
     def news(self) -> list[str]:
         """Everything but the problems."""
         pending = pending_notice(self.pending)
-        return list(filter(None, [*self.unreadable, self.summary, *self.notes, *pending]))
+        offers = listed(self.questions, "question", "to answer with `annotool relink`")
+        if self.lost:
+            offers.append(
+                f"These photos had a catalog before; `annotool restore` brings back its backup "
+                f"of {self.lost}."
+            )
+        return list(filter(None, [*self.unreadable, self.summary, *self.notes, *pending, *offers]))
 
 
 def index(workspace: Workspace, report: Report = silent) -> list[str]:
@@ -74,6 +87,9 @@ def index_in_stages(
     with _indexing_alone(workspace), announcing(workspace.location.library, report) as report:
         changes = refresh_files(workspace, report)
         outcome = _describe(workspace, changes)
+        outcome.notes += changes.notes
+        outcome.questions = open_questions(workspace)
+        outcome.lost = backup_of_lost_catalog(workspace)
         scanned(outcome)
         with stage():
             keywords = read_keywords(workspace, report)
@@ -121,6 +137,7 @@ def no_photos(folder: Path) -> str:
 @contextmanager
 def _indexing_alone(workspace: Workspace) -> Iterator[None]:
     library = workspace.location.library
+    workspace.check_in_place()
     if workspace.read_only:
         raise AnnotoolError(f"Nothing can be indexed, because {library} is read-only.")
     try:
@@ -148,8 +165,10 @@ def _describe(workspace: Workspace, changes: Changes, retagged: int = 0) -> Outc
         "new": changes.new,
         "changed": changes.changed,
         "moved": changes.moved,
-        "missing": int(photos.missing.sum()),
+        "missing": int(np.sum(photos.missing & ~photos.retired)),
         "with changed keywords": retagged,
     }
     news = ", ".join(f"{count:,} {state}" for state, count in counts.items() if count)
-    return Outcome(unreadable, f"{counted(len(photos), 'photo')}: {news or 'no changes'}.")
+    return Outcome(
+        unreadable, f"{counted(int(np.sum(~photos.retired)), 'photo')}: {news or 'no changes'}."
+    )

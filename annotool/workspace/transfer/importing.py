@@ -85,7 +85,8 @@ def import_file(
     """Import a table, a Lightroom keyword list (.txt) or annotool's JSON Lines (.jsonl)."""
     stage = f"Reading {path.name}"
     report(stage, 0, 0)
-    job = path, list(paced(transfer.candidates(workspace.catalog.database))), workspace.prefix
+    candidates = list(paced(transfer.candidates(workspace.catalog.database)))
+    job = path, candidates, workspace.prefix, workspace.folder.name
     if path.is_file() and path.stat().st_size > _SMALL_FILE_BYTES:
         (incoming,) = run_isolated(
             read_incoming, [job], lambda: report(stage, 0, 0), seconds=_SECONDS_TO_PARSE
@@ -102,7 +103,7 @@ def import_file(
         cause = "could mean several" if incoming.ambiguous[0] else "matches none"
         raise AnnotoolError(
             f"No row of {path} matches a photo in {workspace.folder}: the first, "
-            f"“{records.files[0]}”, {cause}."
+            f"“{records.files[0]}”, {cause}. {' '.join(records.notes)}".strip()
         )
     if options.complete and not records.may_be_complete:
         raise AnnotoolError(

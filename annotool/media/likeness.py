@@ -1,0 +1,90 @@
+"""Telling from two thumbnails whether they show one picture.
+
+Both measures compare detail, the grey picture less its blur, since unrelated photos often agree
+in the broad shapes of sky and ground. `tests/benchmarks/likeness.py` measures the thresholds.
+"""
+
+import numpy as np
+from PIL import Image
+from scipy import fft, ndimage
+
+from annotool.arrays import FloatArray
+
+_SIDE = 64
+_BLOCK = 4
+_COPY_BLOCK_DIFFERENCE = 10
+"""In levels of 255. Frames of a burst agree on the whole, but differ in some block."""
+_COPY_DETAIL_DIFFERENCE = 0.2
+_COMPRESSION_NOISE = 4
+_EDIT_CORRELATION = 0.72
+_CROPS = 0.95 ** np.arange(15)
+_TILTS = (-4, -2, 2, 4)
+
+
+def is_copy(one: Image.Image, other: Image.Image) -> bool:
+    """Tell whether the two differ in size and compression alone."""
+    if not np.isclose(one.width / one.height, other.width / other.height, rtol=0.03):
+        return False
+    small = [
+        p.convert("YCbCr").resize((_SIDE,) * 2, Image.Resampling.BICUBIC) for p in (one, other)
+    ]
+    blocks = [np.asarray(picture.reduce(_BLOCK), np.float32) for picture in small]
+    details = [_detail(picture.getchannel("Y"), _COMPRESSION_NOISE) for picture in small]
+    return bool(
+        np.abs(blocks[0] - blocks[1]).max() <= _COPY_BLOCK_DIFFERENCE
+        and np.std(details[0] - details[1]) <= _COPY_DETAIL_DIFFERENCE
+    )
+
+
+def is_edit(one: Image.Image, other: Image.Image) -> bool:
+    """Tell whether one is the other after toning, turning, mirroring or cropping to half."""
+    one, other = one.convert("L"), other.convert("L")
+    turns = [other, *(other.transpose(turn) for turn in Image.Transpose)]
+    tilts = [other.rotate(angle, Image.Resampling.BILINEAR) for angle in _TILTS]
+    return (
+        any(_is_part(turned, one, _CROPS[:1]) for turned in turns)
+        or _is_part(other, one, _CROPS)
+        or _is_part(one, other, _CROPS)
+        or any(_is_part(_middle(tilted), one, _CROPS[1:6]) for tilted in tilts)
+    )
+
+
+def _middle(picture: Image.Image) -> Image.Image:
+    margin = min(picture.size) // 16
+    return picture.crop((margin, margin, picture.width - margin, picture.height - margin))
+
+
+def _is_part(part: Image.Image, whole: Image.Image, shares: FloatArray) -> bool:
+    """Look for `part` in `whole`, at these shares of the largest size at which it fits."""
+    scale = 1.5 * _SIDE / max(whole.size)
+    ground = _detail(_scaled(whole, scale))
+    largest = scale * min(whole.width / part.width, whole.height / part.height)
+    return any(
+        _best_correlation(ground, _detail(_scaled(part, largest * share))) >= _EDIT_CORRELATION
+        for share in shares
+    )
+
+
+def _scaled(picture: Image.Image, scale: float) -> Image.Image:
+    width, height = (max(1, round(side * scale)) for side in picture.size)
+    return picture.resize((width, height), Image.Resampling.BOX)
+
+
+def _detail(picture: Image.Image, noise: float = 1) -> FloatArray:
+    """Return the difference of Gaussians, levelled so that no single edge outweighs the rest."""
+    grey = np.asarray(picture, np.float32)
+    detail = ndimage.gaussian_filter(grey, 0.8) - ndimage.gaussian_filter(grey, 2.5)
+    return np.asarray(detail / np.sqrt(ndimage.gaussian_filter(detail**2, 3) + noise**2))
+
+
+def _best_correlation(ground: FloatArray, part: FloatArray) -> float:
+    """Return the highest normalised cross-correlation over the places where `part` fits."""
+    part = part[: ground.shape[0], : ground.shape[1]]
+    rows, columns = np.subtract(ground.shape, part.shape) + 1
+
+    def slide(image: FloatArray, kernel: FloatArray) -> FloatArray:
+        product = fft.rfft2(image) * fft.rfft2(kernel, image.shape).conj()
+        return np.asarray(fft.irfft2(product, image.shape)[:rows, :columns])
+
+    energy = slide(ground**2, np.ones_like(part)).clip(0) * np.sum(part**2)
+    return float(np.max(slide(ground, part) / np.sqrt(energy + 1e-3)))

@@ -1,0 +1,145 @@
+"""Finding a collection's backups by its pictures, wherever the folder was when they were taken."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from annotool.catalog.backups import Backup, examined, origin_of
+from annotool.errors import AnnotoolError
+from annotool.media.formats import Unreadable
+from annotool.media.scan import scan
+from annotool.workspace.location import Location
+from annotool.workspace.workspace import Workspace
+
+_SAMPLE = 24
+
+
+@dataclass(frozen=True)
+class Restored:
+    catalog: Path
+    backup: Backup
+    kept: Path | None
+    """Where the catalog that it replaced is now."""
+
+    def messages(self) -> list[str]:
+        kept = f"The catalog that it replaced is {self.kept}; `annotool merge` adds its work."
+        return [
+            f"Restored {self.catalog} from the backup of {self.backup}.",
+            *[kept] * bool(self.kept),
+        ]
+
+
+def find_backups(location: Location) -> list[Backup]:
+    """Return the backups of the pictures in a folder: the one to restore, then the rest by date."""
+    backups = location.backups
+    stamps = scan(location.root).stamps
+    origin = origin_of(location.catalog)
+    shows = _shows_pictures(location.root, stamps)
+    found = []
+    for lineage in _lineages(backups.everywhere()):
+        newest = lineage[0]
+        is_here = newest.path.parent == backups.folder
+        if (origin is not None and newest.origin == origin) or (
+            shows(newest) if stamps else is_here
+        ):
+            found += lineage
+    found.sort(key=lambda backup: backup.path.name, reverse=True)
+    best = _best(found, location)
+    return sorted(found, key=lambda backup: backup is not best)
+
+
+def restore(location: Location, backup: Path | None = None) -> Restored:
+    """Put a backup in the catalog's place: this one, or the first sound one of `find_backups`."""
+    found = find_backups(location)
+    if backup is not None:
+        found = [each for each in found if backup in (each.path, Path(each.path.stem))]
+        if not found:
+            raise AnnotoolError(f"{backup} is no sound backup of the photos in {location.root}.")
+    while chosen := _best(found, location):
+        if examined(chosen.path):
+            return Restored(location.catalog, chosen, location.backups.restore(chosen.path))
+        found.remove(chosen)
+    raise AnnotoolError(f"There is no backup of the photos in {location.root}.")
+
+
+def backup_of_lost_catalog(workspace: Workspace) -> Backup | None:
+    """Return a backup of these pictures that holds more work, from a catalog that is gone."""
+    photos, labels = workspace.catalog.snapshot
+    location, work = workspace.location, len(labels.standing()) + int(labels.done.sum())
+    fuller = [backup for backup in location.backups.everywhere() if backup.fullness[0] > work]
+    if not fuller or not len(photos):
+        return None
+    known = set(photos.fingerprints[~photos.missing])
+    found = []
+    for lineage in _lineages(fuller):
+        newest = lineage[0]
+        shared = sum(fingerprint in known for *_, fingerprint in newest.sample)
+        if 2 * shared >= len(newest.sample) > 0 and not _lives_elsewhere(newest, location):
+            found += [b for b in lineage if not workspace.catalog.knows_action_at(b.last_action)]
+    return _best(found, location)
+
+
+def _lineages(backups: list[Backup]) -> list[list[Backup]]:
+    """Group backups by the catalog that they were taken of, and where that was."""
+    groups = defaultdict(list)
+    for backup in backups:
+        groups[backup.path.parent, backup.origin].append(backup)
+    return list(groups.values())
+
+
+def _lives_elsewhere(backup: Backup, location: Location) -> bool:
+    """Tell whether this is the backup of another folder, whose catalog is still there."""
+    catalog = Path(backup.catalog)
+    return catalog != location.catalog and catalog.is_file() and origin_of(catalog) == backup.origin
+
+
+def _best(backups: list[Backup], location: Location) -> Backup | None:
+    """Return the newest backup of the catalog that once held the most work.
+
+    So a catalog that was begun after a loss does not hide the lost one. The backups of another
+    copy come last.
+    """
+    own = [b for b in backups if not _lives_elsewhere(b, location)]
+    backups = [b for b in own if b.fullness[0]] or [b for b in backups if b.fullness[0]] or backups
+    if not backups:
+        return None
+    origin = max(backups, key=lambda backup: backup.fullness).origin
+    return max(
+        (backup for backup in backups if backup.origin == origin),
+        key=lambda backup: backup.path.name,
+    )
+
+
+def _shows_pictures(root: Path, stamps: dict[str, tuple[int, int]]) -> Callable[[Backup], bool]:
+    """Return a test of whether most of a backup's pictures are in a folder, or the reverse."""
+    from annotool.media.decode import open_original
+
+    by_name, by_size = defaultdict(list), defaultdict(list)
+    for path, (size, _) in stamps.items():
+        by_name[path.rpartition("/")[2]].append(path)
+        by_size[size].append(path)
+
+    @cache
+    def fingerprint_of(path: str) -> str:
+        try:
+            with open_original(root / path) as original:
+                return original.identify().fingerprint
+        except Unreadable:
+            return ""
+
+    def is_there(path: str, size: int, fingerprint: str) -> bool:
+        likely = (
+            [path] * (path in stamps) + by_size[size][:3] + by_name[path.rpartition("/")[2]][:3]
+        )
+        return fingerprint in map(fingerprint_of, likely)
+
+    def shows(backup: Backup) -> bool:
+        if 2 * sum(is_there(*file) for file in backup.sample) >= len(backup.sample) > 0:
+            return True
+        some = sorted(stamps)[:: max(1, len(stamps) // _SAMPLE)]
+        pictures = list(set(map(fingerprint_of, some)) - {""})
+        return 2 * backup.count_known(pictures) >= len(pictures) > 0
+
+    return shows
