@@ -13,7 +13,8 @@ def _open_window(folder: Path | None, features: list[Path], library: Path | None
 
 
 def main() -> None:
-    commands(obj=_open_window, prog_name="annotool")
+    # Expanded as a pattern, `Trip [2020]` would be the folder `Trip 2`.
+    commands(obj=_open_window, prog_name="annotool", windows_expand_args=False)
 
 
 if __name__ == "__main__":

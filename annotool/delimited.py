@@ -14,7 +14,7 @@ from annotool.errors import AnnotoolError
 from annotool.user_files import open_text
 
 # Commas come last because they also occur inside cells, as decimal marks and in names.
-SEPARATORS = "\t;,"
+_SEPARATORS = "\t;,"
 LEADING_LINES = 50
 _SEPARATOR_HINT = re.compile(r'"?sep=([^"\r\n])"?[\s,;]*', re.IGNORECASE)
 
@@ -32,24 +32,36 @@ class Table:
 
     separator: str
     rows: Iterator[Row]
+    has_header: bool = False
 
 
 @contextmanager
 def open_table(
-    path: Path, max_bytes: int, is_header: Callable[[list[str]], bool] | None = None
+    path: Path,
+    max_bytes: int,
+    is_header: Callable[[list[str]], bool] | None = None,
+    *,
+    spaces: bool = False,
 ) -> Iterator[Table]:
     """Open a table separated by tabs, semicolons or commas, leaving out its empty rows.
 
     The separator is the one that a first line `sep=;` names, else the one under which a leading
-    row passes `is_header`, else the one that gives most leading rows the same width.
+    row passes `is_header`, else the one that gives most leading rows the same width. With `spaces`,
+    a table in which most rows have none of them is split at white space.
     """
     with open_text(path, max_bytes) as file:
         leading = list(islice(file, LEADING_LINES))
+        filled = [line.strip() for line in leading if line.strip()]
+        if spaces and 2 * sum(bool(set(line) & set(_SEPARATORS)) for line in filled) <= len(filled):
+            numbered = enumerate(chain(leading, file), 1)
+            yield Table(" ", (Row(at, cells) for at, line in numbered if (cells := line.split())))
+            return
         if leading and (hint := _SEPARATOR_HINT.fullmatch(leading[0])):
             separator, leading[0] = hint[1], "\n"
         else:
-            separator = max(SEPARATORS, key=lambda mark: _fit(leading, mark, is_header))
-        yield Table(separator, _rows(path, chain(leading, file), separator))
+            separator = max(_SEPARATORS, key=lambda mark: _fit(leading, mark, is_header))
+        has_header = _fit(leading, separator, is_header)[0] > 0
+        yield Table(separator, _rows(path, chain(leading, file), separator), has_header)
 
 
 def _fit(

@@ -1,5 +1,6 @@
 """Reading and writing the files that the user names, with a plain sentence for any failure."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -7,6 +8,9 @@ from typing import TextIO
 
 from annotool.atomic import replacing
 from annotool.errors import AnnotoolError
+from annotool.media.formats import UNNAMED_SIGNATURES, medium_of
+
+_OWN_PICTURE = re.compile(rb"tEXtSoftware\0(annotool|Matplotlib)")
 
 
 @contextmanager
@@ -26,9 +30,13 @@ def open_text(path: Path, max_bytes: int) -> Iterator[TextIO]:
 
 
 @contextmanager
-def creating(path: Path) -> Iterator[Path]:
-    """Yield where to write a file, which appears at `path` only if the block succeeds."""
+def creating(path: Path, *, is_text: bool = False) -> Iterator[Path]:
+    """Yield where to write a file, which appears at `path` only if the block succeeds.
+
+    It never takes the place of a photo or a catalog.
+    """
     try:
+        _check_replaceable(path, is_text)
         with replacing(path) as draft:
             yield draft
     except OSError as error:
@@ -39,7 +47,28 @@ def creating(path: Path) -> Iterator[Path]:
 def create_text(path: Path) -> Iterator[TextIO]:
     """Yield a UTF-8 file to write, as `creating` does."""
     with (
-        creating(path) as draft,
+        creating(path, is_text=True) as draft,
         draft.open("w", encoding="utf-8", errors="surrogateescape", newline="") as file,
     ):
         yield file
+
+
+def _check_replaceable(path: Path, is_text: bool) -> None:
+    target = path.resolve()
+    name, head = target.name.lower(), b""
+    if target.is_file():
+        with target.open("rb") as file:
+            head = file.read(1024)
+    is_photo = bool(head) and (medium_of(name) or head.startswith(UNNAMED_SIGNATURES))
+    is_in_library = (target.parent / "catalog.sqlite").is_file()
+    if is_photo and (is_text or not _OWN_PICTURE.search(head)):
+        kind = "a photo"
+    elif head.startswith(b"SQLite format 3"):
+        kind = "a catalog or another database"
+    elif is_in_library and name.startswith(("catalog.sqlite", "folder.txt")):
+        kind = "part of a catalog"
+    elif is_text and head and name.endswith(".xmp"):
+        kind = "a photo's sidecar"
+    else:
+        return
+    raise AnnotoolError(f"{path} is {kind}, and is never overwritten: choose another name.")

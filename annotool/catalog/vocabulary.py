@@ -8,13 +8,14 @@ from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
+from natsort import natsort_keygen
 
 from annotool.arrays import IntArray
 from annotool.terms import TagPath, name_key
 
 TagId: TypeAlias = int
 
-_NUMBER = re.compile(r"(\d+)")
+_NATURAL = natsort_keygen()
 _ACCENT = re.compile("[\u0300-\u036f]")
 
 
@@ -164,8 +165,7 @@ class Vocabulary(Mapping[TagId, Tag]):
         return children
 
 
-def sorting_key(name: str) -> tuple[list[str | int], str]:
+def sorting_key(name: str) -> tuple[object, str]:
     """Put “tag 2” before “tag 10”, and “été” among the other words with an e."""
     key = name_key(name)
-    pieces = _NUMBER.split(_ACCENT.sub("", unicodedata.normalize("NFD", key)))
-    return [int(piece) if place % 2 else piece for place, piece in enumerate(pieces)], key
+    return _NATURAL(_ACCENT.sub("", unicodedata.normalize("NFD", key))), key

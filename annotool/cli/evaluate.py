@@ -88,7 +88,8 @@ def evaluate(
         else:
             with opened(folder, library) as collection:
                 collection.prepare()
-                subject = from_collection(collection.workspace, report)
+                named = [] if only_tags is None else subjects.read_names(only_tags)
+                subject = from_collection(collection.workspace, report, named)
         say(subject.notes)
         if only_tags is not None:
             subject = subjects.keep_tags(subject, only_tags)

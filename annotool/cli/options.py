@@ -16,6 +16,13 @@ features_option = click.option(
     multiple=True,
     help="A file or folder of precomputed features; may be repeated, and is remembered.",
 )
+tag_option = click.option(
+    "--tag",
+    "tags",
+    multiple=True,
+    metavar="TAG",
+    help="Only this tag, even if it is private; may be repeated.",
+)
 output_option = click.option(
     "-o",
     "--output",

@@ -15,7 +15,6 @@ from annotool.exchange.limits import MAX_TABLE_BYTES, check_size, check_tag
 from annotool.exchange.records import Records, TagRecord
 from annotool.exchange.spelling import parse_tags, unguard
 from annotool.terms import Source, TagPath, Verdict, path_key
-from annotool.user_files import open_text
 
 # What people call each column, best name first, without case, spaces, numbers or punctuation.
 _FILE = (
@@ -51,9 +50,8 @@ def read_table(path: Path) -> Records:
 
 def has_header(path: Path) -> bool:
     """Tell a table from other text."""
-    with open_text(path, MAX_TABLE_BYTES) as file:
-        leading = [line.replace('"', "") for line in islice(file, LEADING_LINES)]
-    return any(_is_header(re.split(r"[,;\t]", line.strip())) for line in leading)
+    with open_table(path, MAX_TABLE_BYTES, _is_header) as table:
+        return table.has_header
 
 
 def _is_header(cells: list[str]) -> bool:

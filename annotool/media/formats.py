@@ -7,6 +7,9 @@ from annotool.errors import AnnotoolError
 VIDEO_FRAMES = 8
 """How many frames stand for a video."""
 
+UNNAMED_SIGNATURES = (b"\xff\xd8\xff", b"\x89PNG")
+"""How a JPEG and a PNG begin, which count as photos even without an extension."""
+
 TRUNCATED = "the file is truncated (it ends before the picture does)"
 
 

@@ -1,6 +1,8 @@
 """Decoding in other processes, so that a file that crashes or hangs a decoder costs only itself.
 
-The standard pools give up all their work when one process dies, and cannot stop a single job.
+The pools of the standard library and of loky give up all their work when one process dies, and
+cannot stop a single job. Pebble's gives up too if it sees a death before it has heard that the job
+began, as it often does beside a busy thread. Both libraries take at least twice as long to start.
 """
 
 import os

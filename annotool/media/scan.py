@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from annotool.errors import AnnotoolError
-from annotool.media.formats import medium_of
+from annotool.media.formats import UNNAMED_SIGNATURES, medium_of
 from annotool.progress import Report, silent
 
 STAGE = "Looking for photos"
@@ -32,7 +32,6 @@ _HOUSEKEEPING = frozenset(
 )
 _BUNDLES = (".lrdata", ".lrcat-data", ".photoslibrary")
 _WINDOWS_HIDDEN = 0x2
-_SIGNATURES = (b"\xff\xd8\xff", b"\x89PNG")
 _REPORT_EVERY = 500
 
 
@@ -118,5 +117,5 @@ def _is_unnamed_photo(file: os.DirEntry[str]) -> bool:
     """Tell whether a file is a JPEG or PNG that has lost its extension."""
     if "." not in file.name:
         with suppress(OSError), Path(file).open("rb", buffering=0) as content:
-            return content.read(4).startswith(_SIGNATURES)
+            return content.read(4).startswith(UNNAMED_SIGNATURES)
     return False

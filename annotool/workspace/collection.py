@@ -233,22 +233,36 @@ class Collection:
         return dict(zip(self._names.files(np.flatnonzero(undecided)), values, strict=True))
 
     def suggest(
-        self, output: AnyPath | TextIO, *, model: str | None = None, everything: bool = False
+        self,
+        output: AnyPath | TextIO,
+        *,
+        model: str | None = None,
+        everything: bool = False,
+        tags: str | Iterable[str] = (),
     ) -> None:
-        """Learn, and write `file,tag,confidence` for the suggestions, or every undecided pair."""
+        """Learn, and write `file,tag,confidence` for the suggestions, or every undecided pair.
+
+        tags: the only ones to write. Private tags are left out unless they are named here.
+        """
         from annotool.workspace.learning.suggesting import write_suggestions
 
         with self._writing(output) as out:
             self._learn_in_order_to("suggest", model)
-            write_suggestions(self.workspace, self._suggestions, out, everything, self._report)
+            named = list(map(self._names.tag, one_or_many(tags)))
+            write_suggestions(
+                self.workspace, self._suggestions, out, everything, self._report, named
+            )
 
-    def check(self, output: AnyPath | TextIO) -> None:
+    def check(self, output: AnyPath | TextIO, *, tags: str | Iterable[str] = ()) -> None:
         """Learn, and write `file,tag,verdict,confidence` for the decisions that are in doubt."""
         from annotool.workspace.curating.checking import doubted_decisions, write_doubts
 
         with self._writing(output) as out:
             self._learn_in_order_to("check")
-            write_doubts(self.workspace, doubted_decisions(self.workspace, self._suggestions), out)
+            named = list(map(self._names.tag, one_or_many(tags)))
+            write_doubts(
+                self.workspace, doubted_decisions(self.workspace, self._suggestions), out, named
+            )
 
     # Tags in and out
 

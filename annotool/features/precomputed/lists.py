@@ -1,7 +1,7 @@
 """List files, which name the rows of the feature files beside them."""
 
-import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from itertools import islice
@@ -127,12 +127,12 @@ def _last_heading(rows: Iterable[list[str]]) -> int:
 
 
 def _read_lines(path: Path) -> list[str]:
-    with open_text(path, MAX_LIST_BYTES) as file:
-        lines = (name for line in file if (name := line.strip().strip('"')))
-        leading = list(islice(lines, LEADING_LINES))
-        if _mostly(_holds_features(re.split(r"[\s,;]+", line.rstrip(",;"))) for line in leading):
+    with open_table(path, MAX_LIST_BYTES, spaces=True) as table, suppress(AnnotoolError):
+        leading = [list(filter(None, row.cells)) for row in islice(table.rows, LEADING_LINES)]
+        if _mostly(map(_holds_features, leading)):
             return []
-        return [*leading, *lines]
+    with open_text(path, MAX_LIST_BYTES) as file:
+        return [name for line in file if (name := line.strip().strip('"'))]
 
 
 def _read_column(path: Path) -> list[str]:

@@ -2,8 +2,6 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
@@ -11,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from annotool.arrays import FloatArray
-from annotool.delimited import LEADING_LINES, SEPARATORS, Row, open_table
+from annotool.delimited import LEADING_LINES, Row, open_table
 from annotool.errors import AnnotoolError
 from annotool.features.precomputed import naming
 from annotool.features.precomputed.matrix import (
@@ -21,7 +19,6 @@ from annotool.features.precomputed.matrix import (
     as_rows,
     check_size,
 )
-from annotool.user_files import open_text
 
 _MISSING = {"", "na", "n/a", "#n/a", "null", "none", "-"}
 _NUMBER = re.compile(r"[-+−]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|nan|inf(inity)?)", re.IGNORECASE)
@@ -42,7 +39,8 @@ class _Layout:
 
 def read_table(path: Path) -> Features:
     """Read a table of numbers, with or without a header and a column of file names."""
-    with open_rows(path) as rows:
+    with open_table(path, MAX_FILE_BYTES, spaces=True) as table:
+        rows = table.rows
         header, leading = _split_header(list(islice(rows, LEADING_LINES)))
         # annotool's own tables of suggestions may lie beside feature files.
         if not leading or {"tag", "confidence"} <= set(header):
@@ -59,21 +57,6 @@ def read_table(path: Path) -> Features:
             if layout.name_column is not None:
                 names.append(row.cells[layout.name_column])
     return _sort_out(path, layout, as_rows(np.array(numbers)), names)
-
-
-@contextmanager
-def open_rows(path: Path) -> Iterator[Iterator[Row]]:
-    """Open a table's rows, split at white space if it has no other separator."""
-    with open_text(path, MAX_FILE_BYTES) as file:
-        leading = list(islice(file, LEADING_LINES))
-        lines = [line for line in leading if line.strip()]
-        delimited = sum(any(mark in line.strip() for mark in SEPARATORS) for line in lines)
-        if 2 * delimited <= len(lines):
-            numbered = enumerate(chain(leading, file), 1)
-            yield (Row(number, cells) for number, line in numbered if (cells := line.split()))
-            return
-    with open_table(path, MAX_FILE_BYTES) as table:
-        yield table.rows
 
 
 def is_number(cell: str) -> bool:

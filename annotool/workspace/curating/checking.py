@@ -1,5 +1,6 @@
 """Check my tags: the decisions that the model doubts."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from typing import TextIO
 
@@ -8,11 +9,13 @@ import numpy as np
 from annotool.arrays import IntArray
 from annotool.catalog.labels import NO_SOURCE
 from annotool.catalog.ledger import Ledger, pair_keys
+from annotool.catalog.vocabulary import TagId
 from annotool.exchange.table_writer import PairWriter
 from annotool.models.doubts import Doubts, find_doubts
 from annotool.terms import Source, Verdict
 from annotool.workspace.curating.reviewing import reachable
 from annotool.workspace.learning.suggestions import Suggestions
+from annotool.workspace.privacy import tags_to_write
 from annotool.workspace.workspace import Workspace
 
 
@@ -48,8 +51,14 @@ def _repeated(log: Ledger) -> IntArray:
     return log[1 + np.flatnonzero(again & log.is_latest()[1:])].keys
 
 
-def write_doubts(workspace: Workspace, doubts: Doubts, out: TextIO) -> None:
-    """Write `file,tag,verdict,confidence`, where the confidence is that of a yes."""
+def write_doubts(
+    workspace: Workspace, doubts: Doubts, out: TextIO, named: Collection[TagId] = ()
+) -> None:
+    """Write `file,tag,verdict,confidence`, where the confidence is that of a yes.
+
+    named: the only tags to write. Without any, all that are not private.
+    """
+    doubts = doubts[np.isin(doubts.tags, tags_to_write(workspace.labels.vocabulary, named))]
     photos, rows = np.unique(doubts.photos, return_inverse=True)
     tags, columns = np.unique(doubts.tags, return_inverse=True)
     writer = PairWriter(

@@ -1,6 +1,6 @@
 """The two models side by side, on the curator's own labels."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,6 +12,7 @@ from annotool.exchange.spelling import spell_tag
 from annotool.models import protocols
 from annotool.models.splits import group_folds
 from annotool.progress import Report, silent
+from annotool.terms import name_key
 from annotool.workspace.learning.fitting import estimator, lesson, name_scores
 from annotool.workspace.learning.geometry_cache import prepared_views
 from annotool.workspace.learning.model_settings import ModelKind, ModelSettings
@@ -44,15 +45,25 @@ def collection_task(
     return protocols.Task(geometry, *lesson(labels, tags, len(geometry)), names), tags
 
 
-def from_collection(workspace: Workspace, report: Report = silent) -> Subject:
-    """Take the collection's views, and the labels that its models learn from."""
+def from_collection(
+    workspace: Workspace, report: Report = silent, named: Collection[str] = ()
+) -> Subject:
+    """Take the collection's views, and the labels that its models learn from.
+
+    A private tag gets a number for a name, unless it is among the `named`.
+    """
     with prepared_views(workspace, report) as views:
         view_names = views.names
     task, tags = collection_task(workspace, report)
+    vocabulary, asked = workspace.labels.vocabulary, set(map(name_key, named))
+    names = [spell_tag(vocabulary.path(tag)) for tag in tags]
+    for column, tag in enumerate(tags):
+        if vocabulary.is_private(tag) and name_key(names[column]) not in asked:
+            names[column] = f"private tag {tag}"
     return Subject(
         task,
         view_names,
-        [spell_tag(workspace.labels.vocabulary.path(tag)) for tag in tags],
+        names,
         workspace.photos.paths[: len(task.labels)].tolist(),
     )
 
