@@ -38,3 +38,12 @@ def read_steps(database: Database, sitting: int, among: IntArray | None = None) 
 
 def _as_json(ids: IntArray | None) -> str | None:
     return None if ids is None else json.dumps(ids.tolist())
+
+
+def read_authors(database: Database) -> list[str]:
+    """Return the names of those whose actions are in force."""
+    query = (
+        "SELECT DISTINCT author FROM actions WHERE state = 'applied' AND author != '' ORDER BY 1"
+    )
+    with database.reading() as connection:
+        return [author for (author,) in connection.execute(query)]

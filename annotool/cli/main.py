@@ -11,6 +11,7 @@ from annotool.cli.evaluate import evaluate
 from annotool.cli.export import export
 from annotool.cli.import_tags import import_tags
 from annotool.cli.index import index
+from annotool.cli.report import report
 from annotool.cli.restore import restore
 from annotool.cli.status import status
 from annotool.cli.suggest import suggest
@@ -50,5 +51,16 @@ def commands() -> None:
     """
 
 
-for _command in (window, index, suggest, import_tags, export, check, evaluate, status, restore):
+for _command in (
+    window,
+    index,
+    suggest,
+    import_tags,
+    export,
+    report,
+    check,
+    evaluate,
+    status,
+    restore,
+):
     commands.add_command(_command)

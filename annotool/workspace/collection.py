@@ -224,6 +224,18 @@ class Collection:
         accepted, shown = np.isin(page.photos, chosen), [item.confidence for item in page]
         tagging.review_page(self.workspace, page.tag_id, page.photos, accepted, shown, "likely")
 
+    def finish(self, tag: str) -> None:
+        """Call a tag finished, with today's date and estimate. New photos reopen it."""
+        from annotool.workspace.curating.finishing import finish_tag
+
+        finish_tag(self.workspace, self._current(), self._names.tag(tag))
+
+    def reopen(self, tag: str) -> None:
+        from annotool.workspace.curating.finishing import reopen_tag
+
+        self._catch_up()
+        reopen_tag(self.workspace, self._names.tag(tag))
+
     def confidences(self, tag: str) -> dict[str, float]:
         """Return the tag's confidence for each photo on which it is undecided."""
         suggestions, own = self._current(), self._names.tag(tag)
@@ -313,6 +325,14 @@ class Collection:
         self.workspace.catalog.catch_up()
         with self._writing(output) as out:
             exporting.export(self.workspace, out, form, guesses=guesses)
+
+    def report(self, output: AnyPath | TextIO) -> None:
+        """Learn, and write one HTML page on the state of each tag, with sample pictures."""
+        from annotool.workspace.transfer.report import write_report
+
+        with self._writing(output) as out:
+            self._learn_in_order_to("report")
+            write_report(self.workspace, self._suggestions, out, self._report)
 
     def export_keywords(
         self,

@@ -1,0 +1,150 @@
+"""Where each tag stands, calling one finished, and which to take up next."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from enum import Enum
+from itertools import islice
+
+import numpy as np
+
+from annotool.catalog import finishes
+from annotool.catalog.finishes import Finish
+from annotool.catalog.vocabulary import TagId
+from annotool.progress import Report, silent
+from annotool.terms import Verdict
+from annotool.workspace.curating.review_progress import PAGE_SIZE, ReviewProgress, review_progress
+from annotool.workspace.curating.reviewing import reachable
+from annotool.workspace.learning.suggestions import Suggestions
+from annotool.workspace.workspace import Workspace
+
+_MOST_TAGS_TO_TRY = 50
+
+
+class TagStage(Enum):
+    """In the order in which they call for work."""
+
+    REOPENED = "Reopened"
+    UNDER_WAY = "Under way"
+    NOT_STARTED = "Not started"
+    READY = "Ready to finish"
+    FINISHED = "Finished"
+
+
+@dataclass(frozen=True)
+class TagStatus:
+    tag: TagId
+    progress: ReviewProgress
+    has_estimate: bool
+    """False while the model has nothing to go by."""
+    finish: Finish | None
+    new_photos: int
+    """How many undecided photos have come since the finish."""
+
+    @property
+    def stage(self) -> TagStage:
+        progress = self.progress
+        if self.finish is not None:
+            return TagStage.REOPENED if self.new_photos else TagStage.FINISHED
+        if progress.undecided and not progress.found + progress.guessed:
+            return TagStage.NOT_STARTED
+        is_spent = self.has_estimate and not progress.worth_a_page
+        return TagStage.READY if is_spent or not progress.undecided else TagStage.UNDER_WAY
+
+    @property
+    def left_text(self) -> str:
+        """Such as `5 to 20`."""
+        is_known = self.has_estimate or not self.progress.undecided
+        return range_text(self.progress.left_range) if is_known else "unknown"
+
+
+def range_text(bounds: tuple[int, int]) -> str:
+    low, high = bounds
+    return f"{low:,}" if low == high else f"{low:,} to {high:,}"
+
+
+def tag_statuses(
+    workspace: Workspace,
+    suggestions: Suggestions,
+    tags: Iterable[TagId],
+    report: Report = silent,
+    page_size: int = PAGE_SIZE,
+) -> Iterator[TagStatus]:
+    """Yield the status of each of the tags that still exists. Any thread may call."""
+    finished = finishes.read_finishes(workspace.catalog.database)
+    labels, present = reachable(workspace)
+    wanted = [tag for tag in tags if tag in labels.vocabulary]
+    for done, tag in enumerate(wanted):
+        report("Measuring progress", done, len(wanted))
+        new_photos, finish = 0, finished.get(tag)
+        if finish is not None and finish.photo_count < labels.photo_count:
+            undecided = present & (labels.column(tag) == Verdict.UNKNOWN)
+            new_photos = int(np.count_nonzero(undecided[finish.photo_count :]))
+        progress = review_progress(workspace, suggestions, tag, page_size)
+        yield TagStatus(tag, progress, has_ranking(suggestions, tag), finish, new_photos)
+
+
+def has_ranking(suggestions: Suggestions, tag: TagId) -> bool:
+    """Whether the model has a name or an example to go by."""
+    return tag in suggestions.by_tag and bool(np.isfinite(suggestions.by_tag[tag].threshold))
+
+
+def finish_tag(workspace: Workspace, suggestions: Suggestions, tag: TagId) -> ReviewProgress:
+    """Call a tag finished, with today's estimate, which is returned. It decides no photo."""
+    with workspace.catalog.action(_title("Finish", workspace, tag)) as edit:
+        edit.tags[tag]  # Refuses a tag that was deleted.
+        progress = review_progress(workspace, suggestions, tag)
+        finishes.finish(edit, tag, progress.found + progress.guessed, progress.left_range)
+    return progress
+
+
+def reopen_tag(workspace: Workspace, tag: TagId) -> None:
+    with workspace.catalog.action(_title("Reopen", workspace, tag)) as edit:
+        finishes.reopen(edit, tag)
+
+
+def _title(verb: str, workspace: Workspace, tag: TagId) -> str:
+    own = workspace.labels.vocabulary.get(tag)
+    return f"{verb} “{own.name if own else ''}”"
+
+
+def next_tag(
+    workspace: Workspace, suggestions: Suggestions, after: TagId | None, report: Report = silent
+) -> TagId | None:
+    """Return the next other tag round the vocabulary that is worth a page, or else unfinished."""
+    tags: Sequence[TagId] = suggestions.offered_tags(workspace.labels)
+    if after is not None and after in tags:
+        tags = [*tags[tags.index(after) + 1 :], *tags[: tags.index(after)]]
+    statuses = tag_statuses(workspace, suggestions, tags, report)
+    unfinished = (status for status in statuses if status.stage is not TagStage.FINISHED)
+    first = None
+    for status in islice(unfinished, _MOST_TAGS_TO_TRY):
+        if status.has_estimate and status.progress.worth_a_page:
+            return status.tag
+        first = status.tag if first is None else first
+    return first
+
+
+def precision_and_recall(progress: ReviewProgress) -> tuple["Share", "Share"] | None:
+    """Estimate both for all the tag's yeses, taking those that were looked at as right."""
+    tagged = progress.found + progress.guessed
+    if not tagged:
+        return None
+    fewest_wrong, most_wrong = progress.wrong_guesses_range
+    fewest_left, most_left = progress.left_range
+    right = tagged - np.array([progress.wrong_guesses, most_wrong, fewest_wrong])
+    left = np.array([progress.left, most_left, fewest_left])
+    return Share(*(right / tagged).tolist()), Share(*(right / np.maximum(right + left, 1)).tolist())
+
+
+@dataclass(frozen=True)
+class Share:
+    """An estimate between 0 and 1, with its range."""
+
+    value: float
+    low: float
+    high: float
+
+    def __str__(self) -> str:
+        # Rounded outwards, so that 99.6% never reads as all.
+        low, high = int(100 * self.low + 1e-9), -int(-100 * self.high // 1)
+        return f"{low}%" if low == high else f"{low} to {high}%"
