@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from annotool.arrays import BoolArray, FloatArray, IntArray
 from annotool.media.original import cache_key
+from annotool.path_order import natural_order
 
 PhotoId: TypeAlias = int
 Texts: TypeAlias = NDArray[np.object_]
@@ -75,5 +76,5 @@ class Photos:
 
     @cached_property
     def by_path(self) -> IntArray:
-        """The photo ids in order of path."""
-        return np.argsort(self.paths, kind="stable")
+        """The photo ids in order of path, with `IMG_2` before `IMG_10`."""
+        return natural_order(self.paths)

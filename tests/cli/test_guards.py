@@ -35,7 +35,7 @@ def test_an_earlier_export_is_replaced(folder, annotool):
 def test_a_private_tag_is_written_only_when_it_is_named(folder, annotool, tmp_path):
     with Workspace(folder) as workspace:
         tagging.add_tags(workspace, [1, 9, 17, 33], [("Hidden", "secret")])
-        tagging.mark_done(workspace, range(1, 64, 4))
+        tagging.set_done(workspace, range(1, 64, 4), True)
         vocabulary = workspace.labels.vocabulary
         hidden = vocabulary[vocabulary.find(("Hidden",))]
         organising.change_tag(workspace, replace(hidden, private=True))
@@ -54,7 +54,7 @@ def test_brackets_in_a_name_are_no_pattern_on_windows(tmp_path, monkeypatch):
         name, environ, path = "nt", os.environ, os.path
 
     for name in ("Trip [2020]", "Trip 2"):
-        (tmp_path / name).mkdir()
+        save_photo(tmp_path / name / "a.jpg")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(click.core, "os", Windows)
     monkeypatch.setattr("sys.argv", ["annotool", "index", "Trip [2020]"])

@@ -13,9 +13,11 @@ from annotool.gui.launch import launch
 from annotool.gui.state.commands import Command
 from annotool.gui.tagging.rows import Section
 from annotool.gui.widgets.report_dialog import ReportDialog
-from annotool.gui.window.crashes import log_file, report_crashes
+from annotool.gui.window.crashes import log_file, open_workspaces, report_crashes
 from annotool.gui.window.welcome import Welcome
 from annotool.gui.window.windows import Windows
+from annotool.workspace.curating import tagging
+from annotool.workspace.jobs import explain_failure
 from annotool.workspace.sample.making import make_sample
 from annotool.workspace.workspace import Workspace
 from tests.gui.driving import click, messages, rows, within_reach
@@ -93,6 +95,26 @@ def test_an_unexpected_error_gives_one_dialog_and_a_log(qtbot, monkeypatch):
     assert str(log_file()) in dialog.summary.text()
     logging.getLogger("annotool").handlers[0].close()
     assert "ZeroDivisionError" in log_file().read_text(encoding="utf-8")
+
+
+def test_the_log_names_no_tag(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "excepthook", sys.excepthook)
+    monkeypatch.setattr(logging.getLogger("annotool"), "handlers", [])
+    report_crashes()
+    name, typed = "Dr. Secret", "Add “unsaved”"
+    with Workspace(tmp_path) as workspace:
+        open_workspaces.add(workspace)
+        tagging.add_tags(workspace, [], [(name,), ("line",)])
+        try:
+            raise KeyError((name,))
+        except KeyError as error:
+            explain_failure(typed, error)
+    logging.getLogger("annotool").handlers[0].close()
+    log = log_file().read_text(encoding="utf-8")
+    assert "KeyError" in log
+    assert ", line " in log
+    assert "Secret" not in log
+    assert "unsaved" not in log
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Other systems always have a display.")

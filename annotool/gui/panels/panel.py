@@ -21,6 +21,7 @@ from annotool.gui.widgets.file_chooser import FileChooser, Mode
 from annotool.gui.widgets.text import Label, path_text
 from annotool.gui.widgets.theme import GAP, MARGIN, TIGHT
 from annotool.progress import Report
+from annotool.workspace.privacy import concealer, private_names
 from annotool.workspace.write_queue import Writes
 
 Answer = TypeVar("Answer")
@@ -190,7 +191,8 @@ class Panel(QWidget, Generic[Answer]):
         self.exports.popup(self.export_button.mapToGlobal(self.export_button.rect().bottomLeft()))
 
     def _export(self, kind: pictures.PictureFormat) -> None:
-        self.choose_file(
-            kind.value,
-            lambda path: self.export(path, pictures.draw(self.body, self.caption.text(), kind)),
-        )
+        def save(path: Path) -> None:
+            conceal = concealer(private_names(self.collection.labels.vocabulary))
+            self.export(path, pictures.draw(self.body, self.caption.text(), kind, conceal))
+
+        self.choose_file(kind.value, save)

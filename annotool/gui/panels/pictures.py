@@ -11,7 +11,7 @@ from PySide6.QtGui import QImage, QImageWriter, QPaintDevice, QPainter
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QAbstractScrollArea, QWidget
 
-from annotool.gui.widgets.text import paint_text
+from annotool.gui.widgets.text import CONCEAL, paint_text
 from annotool.gui.widgets.theme import MARGIN, theme
 from annotool.user_files import creating
 
@@ -29,13 +29,20 @@ class PictureFormat(Enum):
     SVG = "svg"
 
 
-def draw(body: QWidget, caption: str, kind: PictureFormat) -> Callable[[Path], None]:
-    """Draw a panel's body under a caption. Return what saves that, which any thread may call."""
-    with _spread_out(body):
+def draw(
+    body: QWidget, caption: str, kind: PictureFormat, conceal: Callable[[str], str]
+) -> Callable[[Path], None]:
+    """Draw a panel's body under a caption. Return what saves that, which any thread may call.
+
+    conceal: takes the private names out of a text.
+    """
+    caption = conceal(caption)
+    with _spread_out(body), _concealing(conceal):
         size = body.size().grownBy(QMargins(0, _CAPTION_HEIGHT, 0, MARGIN))
         if kind is PictureFormat.PNG:
             image = QImage(size * _PNG_SCALE, QImage.Format.Format_RGB32)
             image.setDevicePixelRatio(_PNG_SCALE)
+            image.setText("Software", "annotool")  # So that a later export may replace it.
             _paint(image, size, body, caption)
             return lambda path: _save(_encoded(image), path)
         buffer, drawing = QBuffer(), QSvgGenerator()
@@ -47,6 +54,15 @@ def draw(body: QWidget, caption: str, kind: PictureFormat) -> Callable[[Path], N
         drawing.setDescription("Exported from annotool")
         _paint(drawing, size, body, caption)
         return partial(_save, bytes(buffer.data().data()))
+
+
+@contextmanager
+def _concealing(conceal: Callable[[str], str]) -> Iterator[None]:
+    token = CONCEAL.set(conceal)
+    try:
+        yield
+    finally:
+        CONCEAL.reset(token)
 
 
 @contextmanager

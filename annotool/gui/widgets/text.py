@@ -1,6 +1,8 @@
 """Showing users' text as text: never as markup, and never turning the line around it."""
 
 import html
+from collections.abc import Callable
+from contextvars import ContextVar
 from typing import Literal, TypeAlias
 
 from PySide6.QtCore import QEvent, QRect, QSize, Qt
@@ -14,6 +16,9 @@ Role: TypeAlias = Literal["", "muted", "warning", "heading", "title"]
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignAbsolute | Qt.AlignmentFlag.AlignVCenter
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignAbsolute | Qt.AlignmentFlag.AlignVCenter
 CENTRE = Qt.AlignmentFlag.AlignCenter
+
+CONCEAL: ContextVar[Callable[[str], str]] = ContextVar("conceal", default=str)
+"""What `paint_text` does to a text first. It is set while a picture is drawn for export."""
 
 
 def isolated(name: str) -> str:
@@ -58,6 +63,7 @@ def paint_text(
 ) -> None:
     """Draw one line in the painter's font, shortened to fit."""
     painter.setPen(QColor(colour))
+    text = CONCEAL.get()(text)
     fitted = painter.fontMetrics().elidedText(text.replace("\n", " "), elide, area.width())
     painter.drawText(area, alignment, fitted)
 

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 from lxml import etree
@@ -9,12 +10,16 @@ from PIL import Image
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtWidgets import QAbstractButton, QApplication, QTabBar, QWidget
 
+from annotool.errors import AnnotoolError
+from annotool.gui.panels import pictures
 from annotool.gui.panels.chart import Chart
 from annotool.gui.review.by_tag import ReviewByTag
 from annotool.gui.widgets.theme import DARK, theme
-from annotool.workspace.curating import tagging
+from annotool.workspace.curating import organising, tagging
+from annotool.workspace.privacy import CONCEALED
 from tests.gui.driving import click, press
 from tests.gui.panels.pointing import export
+from tests.media.pictures import save_photo
 
 MARKUP = "<b>R&D</b>"
 
@@ -119,6 +124,30 @@ def test_exports_are_pictures_in_which_names_stay_text(window, bring_up, rest, t
     with Image.open(tmp_path / "weights.png") as picture:
         colours = {f"#{bytes(colour).hex()}" for _, colour in picture.getcolors(1 << 24)}
     assert {DARK.panel, *DARK.series[:5]} <= colours
+
+
+def test_exported_pictures_name_no_private_tag_and_replace_no_photo(
+    window, bring_up, rest, tmp_path
+):
+    collection, workspace = window.collection, window.collection.workspace
+    collection.write(tagging.add_tags, workspace, [1, 2, 3], [("secret",)])
+    secret = collection.labels.vocabulary[collection.labels.vocabulary.find(("secret",))]
+    collection.write(organising.change_tag, workspace, replace(secret, private=True))
+    window.browsing.set_tag(secret.id)
+    for title in titles(window)[:-1]:
+        export(panel := bring_up(title), path := tmp_path / f"{title}.svg")
+        rest(panel)
+        assert "secret" not in path.read_text(encoding="utf-8")
+    assert CONCEALED in (tmp_path / "Concept graph.svg").read_text(encoding="utf-8")
+
+    photo = save_photo(tmp_path / "photo.png")
+    before = photo.read_bytes()
+    save = pictures.draw(panel.body, "", pictures.PictureFormat.PNG, str)
+    with pytest.raises(AnnotoolError, match="is a photo"):
+        save(photo)
+    assert photo.read_bytes() == before
+    for _ in range(2):
+        save(tmp_path / "own.png")
 
 
 def test_progress_leads_to_the_review_of_the_neediest_tag(window, bring_up):
