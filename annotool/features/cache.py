@@ -1,27 +1,28 @@
 """Computed feature rows on disk, so that no photo is described twice.
 
 A cache is a folder of pieces, each written once and named `COUNT-CHECKSUM.rows`: COUNT keys of
-fixed width, then as many rows of little-endian float32. Anything in it may be deleted at any time.
+fixed width, then as many rows of little-endian float32 or of bytes. Anything in it may be deleted at
+any time.
 """
 
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
-from annotool.arrays import BoolArray, FloatArray
+from annotool.arrays import BoolArray
 from annotool.atomic import replacing
 
 Keys: TypeAlias = NDArray[np.bytes_]
+Rows: TypeAlias = NDArray[Any]
 Content = TypeVar("Content")
 
 _KEY = np.dtype("S40")
-_NUMBER = np.dtype("<f4")
 _PIECE = re.compile(r"(\d+)-([0-9a-f]{16})\.rows")
 _SMALL_ROWS = 2048
 _MOST_SMALL_PIECES = 16
@@ -33,11 +34,12 @@ class FeatureCache:
     `kind` names the model, its revision and the preprocessing: another kind is another cache.
     """
 
-    def __init__(self, cache: Path, kind: str, width: int) -> None:
+    def __init__(self, cache: Path, kind: str, width: int, dtype: str = "<f4") -> None:
         label = "-".join(re.findall(r"[a-z0-9]+", kind.lower()))[:32]
         exact = xxhash.xxh3_64_hexdigest(f"{width} {kind}".encode())
         self._folder = cache / "features" / f"{label}-{exact}"
         self.width = width
+        self._number = np.dtype(dtype)
 
     def version(self) -> str:
         """Return a cheap token that changes whenever the rows do."""
@@ -51,9 +53,9 @@ class FeatureCache:
         nearest = stored[np.searchsorted(stored, wanted, side="right") - 1]
         return np.asarray((nearest != wanted) | (wanted == b""))
 
-    def rows(self, keys: Sequence[str]) -> FloatArray:
-        """Return float32 rows of shape (len(keys), width), NaN for the keys that have none."""
-        rows = np.empty((len(keys), self.width), np.float32)
+    def rows(self, keys: Sequence[str]) -> Rows:
+        """Return shape (len(keys), width). A key without a row gets NaN, or bytes of zero."""
+        rows = np.empty((len(keys), self.width), self._number)
         if not len(keys):
             return rows
         wanted, first, inverse = np.unique(
@@ -65,12 +67,12 @@ class FeatureCache:
             hits = wanted[places] == stored
             rows[first[places[hits]]] = values if hits.all() else values[hits]
             found[places[hits]] = True
-        rows[first[~found]] = np.nan
+        rows[first[~found]] = np.nan if self._number.kind == "f" else 0
         copies = np.flatnonzero(first[inverse] != np.arange(len(keys)))
         rows[copies] = rows[first[inverse[copies]]]
         return rows
 
-    def add(self, keys: Sequence[str], rows: FloatArray) -> None:
+    def add(self, keys: Sequence[str], rows: Rows) -> None:
         """Store rows of shape (len(keys), width): all of them or, after a crash, none."""
         if rows.shape != (len(keys), self.width) or any(len(key) > _KEY.itemsize for key in keys):
             raise ValueError(f"Expected a row of {self.width} numbers for each photo cache key.")
@@ -102,22 +104,22 @@ class FeatureCache:
             return None
         return np.fromfile(piece, _KEY, _count(piece))
 
-    def _content_of(self, piece: Path) -> tuple[Keys, FloatArray] | None:
+    def _content_of(self, piece: Path) -> tuple[Keys, Rows] | None:
         """Return a piece's keys and rows, or None if it is damaged."""
         content, count = piece.read_bytes(), _count(piece)
         if len(content) != self._size_of(piece) or piece.name != _name(count, content):
             return None
-        rows = np.frombuffer(content, _NUMBER, offset=count * _KEY.itemsize)
+        rows = np.frombuffer(content, self._number, offset=count * _KEY.itemsize)
         return np.frombuffer(content, _KEY, count), rows.reshape(count, self.width)
 
     def _size_of(self, piece: Path) -> int:
-        return _count(piece) * (_KEY.itemsize + self.width * _NUMBER.itemsize)
+        return _count(piece) * (_KEY.itemsize + self.width * self._number.itemsize)
 
-    def _write(self, keys: Keys, rows: FloatArray) -> Path:
+    def _write(self, keys: Keys, rows: Rows) -> Path:
         self._folder.mkdir(parents=True, exist_ok=True)
         for abandoned in self._folder.glob(".*"):
             _discard(abandoned)
-        content = keys.tobytes() + rows.astype(_NUMBER, copy=False).tobytes()
+        content = keys.tobytes() + rows.astype(self._number, copy=False).tobytes()
         piece = self._folder / _name(len(keys), content)
         with replacing(piece) as draft:
             draft.write_bytes(content)
