@@ -8,6 +8,7 @@ import numpy as np
 import onnx
 from numpy.typing import NDArray
 from onnx import helper, numpy_helper
+from scipy.linalg import hadamard
 
 from annotool.arrays import FloatArray, IntArray
 
@@ -19,6 +20,8 @@ WEIGHT_RANGE = 64
 
 _RUNTIME_OPERATORS = {"DynamicQuantizeMatMul", "MultiHeadAttention"}
 _ALIGNMENT = 1 << 12
+_SCALE_MOVED = 0.25
+_HADAMARD = np.asarray(hadamard(16) / 4, np.float32)
 
 
 class Affine(NamedTuple):
@@ -97,6 +100,9 @@ class Graph:
             "Slice", values, *(np.array([bound], np.int64) for bound in (start, stop, 1))
         )
 
+    def reshape(self, values: str, *shape: int) -> str:
+        return self.apply("Reshape", values, np.array(shape, np.int64))
+
     def norm(self, values: str, norm: Affine) -> str:
         return self.apply("LayerNormalization", values, *norm, epsilon=self.shape.epsilon)
 
@@ -114,13 +120,16 @@ class Graph:
     def norm_and_project(self, values: str, norm: Affine, *layers: Affine) -> list[str]:
         """Apply a layer norm and then each layer.
 
-        Half of the norm's scale (its root) and all its shift move into the layers. The result is
-        the same, but the channels are more alike in size, so less is lost in rounding them.
+        A few channels are far larger than the rest, which one 8-bit scale would round away. So
+        the norm's shift and a part of its scale move into the layers, and each 16 channels are
+        mixed by an orthogonal matrix that the layers undo. Only the rounding differs.
         """
-        moved = np.sqrt(np.abs(norm.weight) + 1e-6)
+        moved = (np.abs(norm.weight) + 1e-6) ** _SCALE_MOVED
         normed = self.norm(values, Affine(norm.weight / moved, np.zeros_like(norm.bias)))
+        mixed = self.apply("MatMul", self.reshape(normed, -1, len(_HADAMARD)), _HADAMARD)
+        mixed = self.reshape(mixed, 1, -1, len(moved))
         return [
-            self.linear(normed, Affine(weight * moved, bias + weight @ norm.bias))
+            self.linear(mixed, Affine(_mix(weight * moved), bias + weight @ norm.bias))
             for weight, bias in layers
         ]
 
@@ -149,6 +158,10 @@ class Graph:
         graph = helper.make_graph(self._nodes, "tower", [given], [output], self._constants)
         versions = [helper.make_opsetid("", 20), helper.make_opsetid("com.microsoft", 1)]
         return helper.make_model(graph, opset_imports=versions, ir_version=9)
+
+
+def _mix(weight: FloatArray) -> FloatArray:
+    return (weight.reshape(-1, len(_HADAMARD)) @ _HADAMARD).reshape(weight.shape)
 
 
 def quantise(weight: FloatArray) -> tuple[IntArray, FloatArray]:
