@@ -1,8 +1,8 @@
 """Computed feature rows on disk, so that no photo is described twice.
 
 A cache is a folder of pieces, each written once and named `COUNT-CHECKSUM.rows`: COUNT keys of
-fixed width, then as many rows of little-endian float32 or of bytes. Anything in it may be deleted at
-any time.
+fixed width, then as many rows of little-endian float32 or of bytes. Anything in it may be deleted
+at any time.
 """
 
 import re

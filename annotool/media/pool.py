@@ -40,11 +40,13 @@ def run_isolated(
     *,
     processes: int | None = None,
     seconds: float = SECONDS_PER_FILE,
+    ahead: int = _JOBS_AHEAD,
 ) -> Generator[Result | Unreadable, None, None]:
     """Yield `function(job)` for each job in order, or the `Unreadable` that ended it.
 
     Other exceptions are raised here. `waiting` is called 20 times a second while a result is
-    awaited, and may raise. Closing the generator kills the processes at once.
+    awaited, and may raise. Closing the generator kills the processes at once. At most `ahead`
+    jobs are taken from `jobs` before their results are asked for.
     """
     workers = [_Worker(seconds) for _ in range(processes or min(usable_cores(), _MOST_PROCESSES))]
     idle: LifoQueue[_Worker] = LifoQueue()
@@ -59,16 +61,16 @@ def run_isolated(
             idle.put(worker)
 
     remaining = iter(jobs)
-    ahead: deque[Future[Any]] = deque()
+    pending: deque[Future[Any]] = deque()
     threads = ThreadPoolExecutor(len(workers), "decoder")
     try:
         while True:
-            ahead += [threads.submit(call, j) for j in islice(remaining, _JOBS_AHEAD - len(ahead))]
-            if not ahead:
+            pending += [threads.submit(call, j) for j in islice(remaining, ahead - len(pending))]
+            if not pending:
                 return
-            while not wait([ahead[0]], _TICK).done:
+            while not wait([pending[0]], _TICK).done:
                 waiting()
-            yield ahead.popleft().result()
+            yield pending.popleft().result()
     finally:
         threads.shutdown(wait=False, cancel_futures=True)
         for worker in workers:

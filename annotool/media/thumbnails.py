@@ -15,6 +15,11 @@ from annotool.media.original import Identity
 SHORT_SIDE = 256
 
 
+def poster_of(frame_count: int) -> int:
+    """Return which of a video's frames is its thumbnail. Videos often start on black."""
+    return frame_count // 3
+
+
 class Thumbnails:
     """JPEG files in a folder, by cache key. Any thread or process may use it."""
 
@@ -61,8 +66,8 @@ class Thumbnails:
         if len(frames) > 1:
             for number, frame in enumerate(frames):
                 self._write(f"{identity.key}.{number}", frame)
-        # Last, as the sign that the rest is there. Videos often start on black.
-        self._write(identity.key, frames[len(frames) // 3])
+        # Last, as the sign that the rest is there.
+        self._write(identity.key, frames[poster_of(len(frames))])
         return identity, True
 
     def clear_drafts(self) -> None:

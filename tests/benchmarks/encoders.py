@@ -20,7 +20,7 @@ import numpy as np
 from huggingface_hub import snapshot_download
 
 from annotool.features.encoders.prepare import prepare
-from annotool.features.encoders.published import DINOV2, SIGLIP
+from annotool.features.encoders.published import DINOV2, SIGLIP2
 from annotool.media.pool import usable_cores
 from annotool.progress import silent
 from tests.benchmarks import thumbnails
@@ -64,7 +64,7 @@ def measure(folder, torch_python):
     count, result = len(list(folder.iterdir())), folder.parent / "peer.npz"
     index = sys.executable, "-m", "annotool", "index", folder, "--encoder"
     decoding, decoding_peak = run(*index, "none")
-    for model, choice in ((DINOV2, "fast"), (SIGLIP, "best")):
+    for model, choice in ((DINOV2, "fast"), (SIGLIP2, "best")):
         source = published_folder(model)
         prepare(model, silent)
         encoding, peak = run(*index, choice)

@@ -2,24 +2,26 @@
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from functools import cache, partial
-from itertools import compress
+from itertools import compress, filterfalse
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
-from annotool.arrays import FloatArray, Pixels
+from annotool.arrays import Pixels
 from annotool.errors import AnnotoolError
-from annotool.features.cache import FeatureCache
+from annotool.features.cache import FeatureCache, Rows
 from annotool.features.encoders.prepare import discard, prepare
 from annotool.features.encoders.published import SIDE, Model
+from annotool.features.encoders.regions import embed_regions
 from annotool.features.encoders.runtime import DamagedGraph, Tower, pool
 from annotool.media.formats import Unreadable
 from annotool.media.pool import run_isolated, usable_cores
-from annotool.media.thumbnails import Thumbnails
+from annotool.media.thumbnails import Thumbnails, poster_of
+from annotool.models.text_prior.regions import Regions, record_type
 from annotool.progress import Report
 
 SECONDS_BETWEEN_SAVES = 10.0
@@ -31,18 +33,38 @@ _CRASHES_IN_A_ROW = 3
 
 
 def encoder_cache(cache_folder: Path, model: Model) -> FeatureCache:
+    """Return a model's rows: features or, if it has regions, the bytes of `Regions` records."""
+    if model.has_regions:
+        return FeatureCache(cache_folder, model.kind, record_type(model.width).itemsize, "u1")
     return FeatureCache(cache_folder, model.kind, model.width)
 
 
-def encode_photos(model: Model, cache_folder: Path, keys: Sequence[str], report: Report) -> None:
-    """Give a row to each of these photos that has a thumbnail and no row yet, in their order."""
+def load_regions(cache_folder: Path, model: Model, keys: Sequence[str]) -> Regions:
+    """Return these photos' regions. With a model that has none, each photo is one region."""
+    rows = encoder_cache(cache_folder, model).rows(keys)
+    if model.has_regions:
+        return Regions(rows.view(record_type(model.width))[:, 0])
+    return Regions.undivided(rows)
+
+
+def encode_photos(
+    model: Model,
+    cache_folder: Path,
+    keys: Sequence[str],
+    report: Report,
+    urgent: Callable[[], Sequence[str]] = tuple,
+) -> None:
+    """Give a row to each of these photos that has a thumbnail and no row yet, in their order.
+
+    urgent: is asked before each photo for keys that are to go first.
+    """
     prepare(model, report)
     try:
-        _encode_missing(model, cache_folder, keys, report)
+        _encode_missing(model, cache_folder, keys, report, urgent)
     except DamagedGraph:
         discard(model)
         prepare(model, report)
-        _encode_missing(model, cache_folder, keys, report)
+        _encode_missing(model, cache_folder, keys, report, urgent)
 
 
 def squash(picture: Image.Image) -> Pixels:
@@ -50,50 +72,78 @@ def squash(picture: Image.Image) -> Pixels:
     return np.asarray(picture.resize((SIDE, SIDE), Image.Resampling.BICUBIC))
 
 
-def _encode_missing(model: Model, cache_folder: Path, keys: Sequence[str], report: Report) -> None:
+def _encode_missing(
+    model: Model,
+    cache_folder: Path,
+    keys: Sequence[str],
+    report: Report,
+    urgent: Callable[[], Sequence[str]],
+) -> None:
     store = encoder_cache(cache_folder, model)
     wanted = list(dict.fromkeys(compress(keys, store.missing(keys))))
     if not wanted:
         return
     cores = usable_cores()
     processes = min(cores, _MOST_PROCESSES, math.ceil(len(wanted) / _PHOTOS_WORTH_A_PROCESS))
-    encode = partial(_encode, model.graph(model.architecture), cores // processes, cache_folder)
-    fresh: dict[str, FloatArray] = {}
+    graphs = tuple(map(model.graph, model.photo_towers))
+    encode = partial(_encode, graphs, cores // processes, cache_folder)
+    jobs = _urgent_first(wanted, {*keys} - {*wanted}, urgent)
+    fresh: dict[str, Rows] = {}
     done = crashes = 0
 
     def show_progress() -> None:
-        report(f"Encoding with {model.view}", done, len(wanted))
+        report(f"Encoding with {model.view}", min(done, len(wanted)), len(wanted))
 
     def save() -> None:
         try:
-            store.add(list(fresh), np.reshape(list(fresh.values()), (-1, model.width)))
+            store.add(list(fresh), np.reshape(list(fresh.values()), (-1, store.width)))
         except OSError as error:
             raise AnnotoolError(f"{cache_folder} cannot be written: {error.strerror}.") from error
         fresh.clear()
 
-    saved_at = time.monotonic()
+    save_at = time.monotonic() + SECONDS_BETWEEN_SAVES / 2
+    results = run_isolated(encode, jobs, show_progress, processes=processes, ahead=4 * processes)
     try:
-        with closing(run_isolated(encode, wanted, show_progress, processes=processes)) as rows:
-            for key, row in zip(wanted, rows, strict=True):
-                crashes = crashes + 1 if isinstance(row, Unreadable) else 0
+        with closing(results):
+            for result in results:
+                crashes = crashes + 1 if isinstance(result, Unreadable) else 0
                 if crashes == _CRASHES_IN_A_ROW:
                     raise AnnotoolError(f"{model.view} keeps crashing, perhaps for lack of memory.")
-                if isinstance(row, np.ndarray):
-                    fresh[key] = row
-                if time.monotonic() - saved_at > SECONDS_BETWEEN_SAVES:
+                if isinstance(result, dict):
+                    fresh.update(result)
+                if time.monotonic() > save_at:
                     save()
-                    saved_at = time.monotonic()
+                    save_at = time.monotonic() + SECONDS_BETWEEN_SAVES
                 done += 1
                 show_progress()
     finally:
         save()
 
 
+def _urgent_first(
+    wanted: list[str], begun: set[str], urgent: Callable[[], Sequence[str]]
+) -> Iterator[str]:
+    for key in wanted:
+        while key not in begun:
+            chosen = next(filterfalse(begun.__contains__, urgent()), key)
+            begun.add(chosen)
+            yield chosen
+
+
 _tower = cache(Tower)
 
 
-def _encode(graph: Path, threads: int, cache_folder: Path, key: str) -> FloatArray | None:
-    """Return a photo's features, pooled over a video's frames, or None without a thumbnail."""
-    tower = _tower(graph, threads)
-    frames = Thumbnails(cache_folder).frames(key)
-    return pool([tower(squash(frame)) for frame in frames]) if frames else None
+def _encode(graphs: Sequence[Path], threads: int, cache_folder: Path, key: str) -> dict[str, Rows]:
+    """Return a photo's row under its key, or nothing without a thumbnail.
+
+    A video's whole is the mean of its frames. Its regions are those of the frame that is shown.
+    """
+    towers = [_tower(graph, threads) for graph in graphs]
+    if not (frames := list(map(squash, Thumbnails(cache_folder).frames(key)))):
+        return {}
+    if len(towers) == 1:
+        return {key: pool(list(map(towers[0], frames)))}
+    wholes, regions, cells = zip(*(embed_regions(frame, *towers) for frame in frames), strict=True)
+    poster = poster_of(len(frames))
+    packed = Regions.pack(pool(list(wholes))[None], regions[poster][None], cells[poster][None])
+    return {key: packed.records.view(np.uint8)}

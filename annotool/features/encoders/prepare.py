@@ -2,14 +2,19 @@
 
 import shutil
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
 from annotool.errors import AnnotoolError
-from annotool.features.encoders.download import bytes_downloaded, download, download_folder
+from annotool.features.encoders.download import (
+    bytes_downloaded,
+    cached_copy,
+    download,
+    download_folder,
+)
 from annotool.features.encoders.published import (
     GRAPH_FILE,
-    TOKENIZER,
     WEIGHTS,
     Model,
     checksum_of,
@@ -25,20 +30,40 @@ Result = TypeVar("Result")
 _A_WEEK = 7 * 24 * 3600.0
 
 
+class DamagedModel(AnnotoolError):
+    """Files that are not the model they should be."""
+
+
 def prepare(model: Model, report: Report) -> None:
     """Download and build whatever is missing. The work is done in another process, so that
     cancelling is immediate and the window is never held up."""
     if model.is_built:
         return
-    stage = f"Preparing {model.view}"
+
+    def preparing() -> None:
+        report(f"Preparing {model.view}", 0, 0)
+
+    def build(source: Path) -> None:
+        _aside(_build, (model, source), preparing)
+
     waiting = f"Waiting for another annotool to prepare {model.view}"
     try:
         model.home.mkdir(parents=True, exist_ok=True)
         with turn(model.home / "preparing.lock", waiting, report):
             if model.is_built:
                 return
-            source = model.folder or _aside(download, model, lambda: _report_bytes(model, report))
-            _aside(_build, (model, source), lambda: report(stage, 0, 0))
+            if model.folder:
+                build(model.folder)
+            elif copy := _aside(cached_copy, model, preparing):
+                # A damaged copy is passed over. It belongs to other programs, so it stays.
+                with suppress(DamagedModel):
+                    build(copy)
+            if not model.is_built:
+                try:
+                    build(_aside(download, model, lambda: _report_bytes(model, report)))
+                except DamagedModel:
+                    shutil.rmtree(download_folder(model), ignore_errors=True)
+                    raise
             shutil.rmtree(download_folder(model), ignore_errors=True)
     except OSError as error:
         raise AnnotoolError(f"{model.home} cannot be written: {error.strerror}.") from error
@@ -69,25 +94,28 @@ def _aside(function: Callable[[Job], Result], job: Job, waiting: Callable[[], No
 
 def _build(job: tuple[Model, Path]) -> None:
     from annotool.features.encoders.runtime import Tower
+    from annotool.features.encoders.texts import TextTower
     from annotool.features.encoders.towers import write_tower
 
     model, source = job
     if checksum_of(source / WEIGHTS) != model.checksum:
-        shutil.rmtree(download_folder(model), ignore_errors=True)
         remedy = "choose the folder again" if model.folder else "try again"
-        raise AnnotoolError(f"{source / WEIGHTS} is damaged or has changed: {remedy}.")
+        raise DamagedModel(f"{source / WEIGHTS} is damaged or has changed: {remedy}.")
     for tower in model.towers:
         folder = model.graph(tower).parent
         folder.mkdir(exist_ok=True)
         if tower == model.text_tower:
-            shutil.copyfile(source / TOKENIZER, folder / TOKENIZER)
+            shutil.copyfile(source / model.tokenizer, folder / model.tokenizer)
         try:
             write_tower(tower, source, folder)
-            Tower(folder / GRAPH_FILE, threads=1).try_out()
+            if tower == model.text_tower:
+                TextTower(folder / GRAPH_FILE, model.tokenizer)("")
+            else:
+                Tower(folder / GRAPH_FILE, threads=1).try_out()
         except OSError:
             raise
         except Exception as error:
             discard(model)
-            raise AnnotoolError(
+            raise DamagedModel(
                 f"{source} is not a model of the same design as {model.repository}."
             ) from error

@@ -5,6 +5,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from platformdirs import user_cache_path
 
@@ -13,6 +14,7 @@ from annotool.errors import AnnotoolError
 CONFIG = "config.json"
 WEIGHTS = "model.safetensors"
 TOKENIZER = "tokenizer.json"
+SENTENCEPIECE = "tokenizer.model"
 
 GRAPH_FILE = "graph.onnx"
 INPUT = "input"
@@ -24,12 +26,13 @@ RECIPE = "squashed-224-int8-1"
 
 @dataclass(frozen=True)
 class Model:
-    """One model's weights, which give one view.
+    """One model's weights.
 
-    architecture: its `model_type`, which is also the name of its photo tower.
+    architecture: what `_architecture` makes of its configuration.
     revision: a commit of the repository or, for other weights from a folder, their checksum.
     checksum: the SHA-256 of the weights.
     sizes: the bytes in each file that is needed.
+    photo_towers: the graphs that a photo passes through. With two, it is given regions.
     folder: where the files are, if they are not to be downloaded.
     """
 
@@ -40,6 +43,7 @@ class Model:
     checksum: str
     sizes: Mapping[str, int]
     width: int
+    photo_towers: tuple[str, ...]
     text_tower: str | None = None
     folder: Path | None = None
 
@@ -56,8 +60,21 @@ class Model:
         )
 
     @property
+    def has_regions(self) -> bool:
+        return len(self.photo_towers) > 1
+
+    @property
+    def views(self) -> list[str]:
+        """The view of whole photos, then that of the mean of their regions."""
+        return [self.view, f"{self.view} regions"][: 1 + self.has_regions]
+
+    @property
     def towers(self) -> list[str]:
-        return [self.architecture, *filter(None, [self.text_tower])]
+        return [*self.photo_towers, *filter(None, [self.text_tower])]
+
+    @property
+    def tokenizer(self) -> str:
+        return SENTENCEPIECE if SENTENCEPIECE in self.sizes else TOKENIZER
 
     def graph(self, tower: str) -> Path:
         return self.home / f"{tower}-{RECIPE}" / GRAPH_FILE
@@ -79,6 +96,7 @@ DINOV2 = Model(
     checksum="ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1",
     sizes={CONFIG: 547, WEIGHTS: 88_249_960},
     width=384,
+    photo_towers=("dinov2",),
 )
 SIGLIP = Model(
     view="SigLIP",
@@ -88,9 +106,23 @@ SIGLIP = Model(
     checksum="2c63cb7d1f2e95ba501893cbb8faeb4ea9a3af295498d35097126228659c2af8",
     sizes={CONFIG: 432, TOKENIZER: 2_399_357, WEIGHTS: 812_672_320},
     width=768,
+    photo_towers=("siglip",),
     text_tower="siglip-text",
 )
-ENCODERS: dict[str, tuple[Model, ...]] = {"none": (), "fast": (DINOV2,), "best": (DINOV2, SIGLIP)}
+SIGLIP2 = Model(
+    view="SigLIP 2",
+    architecture="siglip2",
+    repository="google/siglip2-base-patch16-224",
+    revision="75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
+    checksum="612923381c76ec5a9bed335d1c48827e3f2e506ac31b044b63b2031fadee6a0b",
+    sizes={CONFIG: 253, SENTENCEPIECE: 4_241_003, WEIGHTS: 1_500_800_904},
+    width=768,
+    photo_towers=("siglip-patches", "siglip-head"),
+    text_tower="siglip-text",
+)
+ENCODERS: dict[str, tuple[Model, ...]] = {"none": (), "fast": (DINOV2,), "best": (SIGLIP2,)}
+EARLIER_BEST = (DINOV2, SIGLIP)
+"""What `best` was in the first release. A collection keeps these until `best` is chosen again."""
 
 
 def download_size(encoder: str) -> int:
@@ -104,7 +136,7 @@ def find_model(model: Model, folder: Path) -> tuple[Path, int]:
     for config in sorted(folder.rglob(CONFIG)):
         try:
             settings = json.loads(config.read_bytes())
-            is_wanted = settings["model_type"] == model.architecture
+            is_wanted = _architecture(settings) == model.architecture
             width = int(settings.get("vision_config", settings).get("hidden_size", 768))
         except (OSError, ValueError, LookupError, TypeError, AttributeError):
             continue
@@ -116,6 +148,12 @@ def find_model(model: Model, folder: Path) -> tuple[Path, int]:
             f"it needs a folder with that model's {', '.join(model.sizes)}."
         )
     return min(found, key=lambda each: (each[0] / WEIGHTS).stat().st_size != model.sizes[WEIGHTS])
+
+
+def _architecture(settings: dict[str, Any]) -> str:
+    """Return the `model_type`. SigLIP 2 shares SigLIP's, and is known by its many tokens."""
+    is_multilingual = settings.get("text_config", {}).get("vocab_size", 0) >= 256_000
+    return "siglip2" if is_multilingual else str(settings["model_type"])
 
 
 def checksum_of(path: Path) -> str:

@@ -12,6 +12,7 @@ from annotool.errors import AnnotoolError
 from annotool.features.encoders.published import INPUT
 
 _SILENT = 4
+_TYPES = {"tensor(uint8)": np.uint8, "tensor(int64)": np.int64, "tensor(float)": np.float32}
 
 
 class DamagedGraph(AnnotoolError):
@@ -41,11 +42,11 @@ class Tower:
         self.input_shape: list[int] = self._session.get_inputs()[0].shape
 
     def __call__(self, given: NDArray[Any]) -> FloatArray:
-        """Return the features of one picture, shape (SIDE, SIDE, 3), or one row of token ids."""
-        return np.asarray(self._session.run(None, {INPUT: given})[0]).ravel()
+        """Return the graph's output without its axes of length one."""
+        return np.asarray(self._session.run(None, {INPUT: given})[0]).squeeze()
 
     def try_out(self) -> None:
-        self(np.zeros(self.input_shape, np.uint8 if len(self.input_shape) == 3 else np.int64))
+        self(np.zeros(self.input_shape, _TYPES[self._session.get_inputs()[0].type]))
 
 
 def pool(rows: list[FloatArray]) -> FloatArray:

@@ -2,36 +2,37 @@
 
 import string
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import xxhash
-from tokenizers import Tokenizer
 
 from annotool.arrays import FloatArray, IntArray
 from annotool.features.cache import FeatureCache
 from annotool.features.encoders.prepare import discard
 from annotool.features.encoders.prompts import tag_prompts
-from annotool.features.encoders.published import TOKENIZER, Model
+from annotool.features.encoders.published import SENTENCEPIECE, Model
 from annotool.features.encoders.runtime import DamagedGraph, Tower, pool
 from annotool.progress import Report, silent
 from annotool.terms import TagPath
 
 _ANYTHING = tag_prompts(("something",))
 _NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
+_END = 1
 _THREADS = 2
 _MOST_CHARACTERS = 2000
 
 
 class TextTower:
-    """A text tower with its tokenizer."""
+    """A text tower with its tokenizer file."""
 
-    def __init__(self, graph: Path) -> None:
+    def __init__(self, graph: Path, tokenizer: str) -> None:
         self._tower = Tower(graph, _THREADS)
+        load = _siglip2_tokenizer if tokenizer == SENTENCEPIECE else _siglip_tokenizer
         try:
-            self._tokenizer = Tokenizer.from_file(str(graph.parent / TOKENIZER)).compile()
+            self._tokenize, self._padding = load(graph.parent / tokenizer)
         except Exception as error:
             raise DamagedGraph(f"The encoder {graph} is damaged or gone; index again.") from error
 
@@ -39,14 +40,28 @@ class TextTower:
         return self._tower(self.token_ids(text))
 
     def token_ids(self, text: str) -> IntArray:
-        """Return shape (1, length), cut to fit and filled with the end token, as in training."""
-        plain = text[:_MOST_CHARACTERS].encode(errors="replace").decode()
-        # The model was trained without punctuation, but its tokenizer file lets / < > through.
-        *words, end = self._tokenizer.encode(plain.translate(_NO_PUNCTUATION)).ids
-        ids = np.full(self._tower.input_shape, end, np.int64)
-        words = words[: ids.size - 1]
+        """Return shape (1, length): the text cut to fit, the end token, then padding."""
+        ids = np.full(self._tower.input_shape, self._padding, np.int64)
+        words = self._tokenize(text[:_MOST_CHARACTERS].encode(errors="replace").decode())
+        words = [*words[: ids.size - 1], _END]
         ids[0, : len(words)] = words
         return ids
+
+
+def _siglip_tokenizer(file: Path) -> tuple[Callable[[str], list[int]], int]:
+    from tokenizers import Tokenizer
+
+    tokenizer = Tokenizer.from_file(str(file)).compile()
+    # The model was trained without punctuation, but its tokenizer file lets / < > through.
+    return lambda text: tokenizer.encode(text.translate(_NO_PUNCTUATION)).ids[:-1], _END
+
+
+def _siglip2_tokenizer(file: Path) -> tuple[Callable[[str], list[int]], int]:
+    """Read the SentencePiece model: `tokenizer.json` takes a second and 350 MB to load."""
+    from sentencepiece import SentencePieceProcessor
+
+    tokenizer = SentencePieceProcessor(model_file=str(file))
+    return lambda text: tokenizer.encode(text.lower()), 0
 
 
 class TextEncoder:
@@ -77,7 +92,8 @@ class TextEncoder:
         with self._loading:
             if self._tower is None:
                 try:
-                    self._tower = TextTower(self.model.graph(self.model.text_tower or ""))
+                    graph = self.model.graph(self.model.text_tower or "")
+                    self._tower = TextTower(graph, self.model.tokenizer)
                 except DamagedGraph:
                     discard(self.model)
                     raise

@@ -1,4 +1,4 @@
-"""The three towers: how each turns its input into tokens, and its last tokens into features."""
+"""The towers: how each turns its input into tokens, and its last tokens into features."""
 
 import json
 import math
@@ -15,8 +15,11 @@ from annotool.arrays import FloatArray
 from annotool.atomic import replacing
 from annotool.features.encoders.graph import WEIGHTS_FILE, Affine, Block, Graph, Shape
 from annotool.features.encoders.published import CONFIG, GRAPH_FILE, INPUT, SIDE, WEIGHTS
+from annotool.models.text_prior.regions import REGIONS
 
 CLASS_SHARE = 0.25
+
+_ROWS_AT_ONCE = 16_384
 
 
 class Weights:
@@ -29,6 +32,16 @@ class Weights:
         # Opened each time, so that the pages of the whole file are never resident together.
         with safe_open(self._path, "np") as file:
             return np.asarray(file.get_tensor(name), np.float32)
+
+    def halved(self, name: str) -> FloatArray:
+        """Return a large table as float16, without ever holding it as float32."""
+        with safe_open(self._path, "np") as file:
+            table = np.empty(file.get_slice(name).get_shape(), np.float16)
+        for first in range(0, len(table), _ROWS_AT_ONCE):
+            rows = slice(first, min(first + _ROWS_AT_ONCE, len(table)))
+            with safe_open(self._path, "np") as file:
+                table[rows] = file.get_slice(name)[rows]
+        return table
 
     def layer(self, name: str) -> Affine:
         return Affine(self[f"{name}.weight"], self[f"{name}.bias"])
@@ -89,28 +102,54 @@ def _dinov2(graph: Graph, weights: Weights) -> onnx.ModelProto:
 
 
 def _siglip_photo(graph: Graph, weights: Weights) -> onnx.ModelProto:
-    def layer(name: str) -> Affine:
-        return weights.layer(f"vision_model.{name}")
+    tokens, (probe, key, value) = _siglip_tokens(graph, weights), _siglip_attention(weights)
+    pooled = graph.attend(
+        graph.constant(probe), graph.linear(tokens, key), graph.linear(tokens, value)
+    )
+    return graph.finish(_PIXELS, _siglip_pooled(graph, weights, pooled))
 
-    patches = _patches(graph, layer("embeddings.patch_embedding"), (0.5,) * 3, (0.5,) * 3)
+
+def _siglip_patches(graph: Graph, weights: Weights) -> onnx.ModelProto:
+    """Give each patch's value and its logit for each head, leaving the pooling to the caller."""
+    tokens, (probe, key, value) = _siglip_tokens(graph, weights), _siglip_attention(weights)
+    heads, width = graph.shape.heads, probe.size
+    keys = (probe.reshape(-1, 1) * key.weight).reshape(heads, -1, width).sum(axis=1)
+    logits = graph.apply("MatMul", tokens, keys.T / math.sqrt(width / heads))
+    return graph.finish(_PIXELS, graph.apply("Concat", graph.linear(tokens, value), logits, axis=2))
+
+
+def _siglip_head(graph: Graph, weights: Weights) -> onnx.ModelProto:
+    shape = [1, 1 + REGIONS, weights["vision_model.head.probe"].size]
+    given = helper.make_tensor_value_info(INPUT, TensorProto.FLOAT, shape)
+    return graph.finish(given, _siglip_pooled(graph, weights, INPUT))
+
+
+def _siglip_tokens(graph: Graph, weights: Weights) -> str:
+    projection = weights.layer("vision_model.embeddings.patch_embedding")
+    patches = _patches(graph, projection, mean=(0.5,) * 3, spread=(0.5,) * 3)
     tokens = _siglip_layers(graph, weights, "vision_model", patches)
-    tokens = graph.norm(tokens, layer("post_layernorm"))
-    # The head is one more attention layer, whose only query is a learned probe.
+    return graph.norm(tokens, weights.layer("vision_model.post_layernorm"))
+
+
+def _siglip_attention(weights: Weights) -> tuple[FloatArray, Affine, Affine]:
+    """Return the head's only query, which is a learned probe, and its key and value layers."""
     query, key, value = map(
         Affine,
         np.split(weights["vision_model.head.attention.in_proj_weight"], 3),
         np.split(weights["vision_model.head.attention.in_proj_bias"], 3),
     )
-    probe = graph.constant(weights["vision_model.head.probe"] @ query.weight.T + query.bias)
-    pooled = graph.attend(probe, graph.linear(tokens, key), graph.linear(tokens, value))
-    pooled = graph.exact_linear(pooled, layer("head.attention.out_proj"))
-    head = map(layer, ("head.layernorm", "head.mlp.fc1", "head.mlp.fc2"))
-    return graph.finish(_PIXELS, graph.add_mlp(pooled, *head))
+    return weights["vision_model.head.probe"] @ query.weight.T + query.bias, key, value
+
+
+def _siglip_pooled(graph: Graph, weights: Weights, pooled: str) -> str:
+    names = "attention.out_proj", "layernorm", "mlp.fc1", "mlp.fc2"
+    output, *mlp = (weights.layer(f"vision_model.head.{name}") for name in names)
+    return graph.add_mlp(graph.exact_linear(pooled, output), *mlp)
 
 
 def _siglip_text(graph: Graph, weights: Weights) -> onnx.ModelProto:
     length = len(weights["text_model.embeddings.position_embedding.weight"])
-    table = weights["text_model.embeddings.token_embedding.weight"].astype(np.float16)
+    table = weights.halved("text_model.embeddings.token_embedding.weight")
     words = graph.apply("Cast", graph.apply("Gather", table, INPUT), to=TensorProto.FLOAT)
     last = graph.tokens(_siglip_layers(graph, weights, "text_model", words), length - 1, length)
     last = graph.norm(last, weights.layer("text_model.final_layer_norm"))
@@ -170,5 +209,7 @@ _PIXELS = helper.make_tensor_value_info(INPUT, TensorProto.UINT8, [SIDE, SIDE, 3
 _TOWERS: dict[str, tuple[Callable[[Graph, Weights], onnx.ModelProto], str]] = {
     "dinov2": (_dinov2, ""),
     "siglip": (_siglip_photo, "vision_config"),
+    "siglip-patches": (_siglip_patches, "vision_config"),
+    "siglip-head": (_siglip_head, "vision_config"),
     "siglip-text": (_siglip_text, "text_config"),
 }

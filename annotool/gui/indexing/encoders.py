@@ -17,7 +17,7 @@ from annotool.gui.widgets.text import Label
 from annotool.gui.widgets.theme import TIGHT
 
 _ADVICE = {
-    "best": "DINOv2 and SigLIP. Suggests a tag from its name alone, and searches by text.",
+    "best": "SigLIP 2. Suggests a tag from its name, searches by text, and shows where things are.",
     "fast": "DINOv2. Quicker to download and to run. Learns from your tags only.",
     "none": "Colour, texture and your own feature files. Nothing is downloaded.",
 }

@@ -1,5 +1,6 @@
 """Where each view comes from, and how to tell that it has changed without loading it."""
 
+import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -11,12 +12,17 @@ from annotool.arrays import FloatArray
 from annotool.catalog.photos import Photos
 from annotool.features import basic, metadata_view
 from annotool.features.cache import FeatureCache
-from annotool.features.encoders.photos import encoder_cache
-from annotool.features.encoders.published import ENCODERS, Model
+from annotool.features.encoders.photos import encoder_cache, load_regions
+from annotool.features.encoders.published import EARLIER_BEST, ENCODERS, Model
+from annotool.models.text_prior.regions import Regions
 from annotool.workspace.views.digests import digest
 from annotool.workspace.views.feature_files import FileView
 
-BUILT_IN_NAMES = {*basic.WIDTHS, metadata_view.VIEW, *(model.view for model in ENCODERS["best"])}
+BUILT_IN_NAMES = {
+    *basic.WIDTHS,
+    metadata_view.VIEW,
+    *(name for model in (*EARLIER_BEST, *ENCODERS["best"]) for name in model.views),
+}
 
 
 class ViewSource(NamedTuple):
@@ -35,6 +41,8 @@ class ViewSources:
         self._cache_folder = cache_folder
         self._pictures = digest(*photos.keys)
         self._has_rows: dict[str, bool] = {}
+        self._regions: dict[str, Regions] = {}
+        self._loading = threading.Lock()
         self.metadata = _metadata(photos)
 
     def basic(self) -> ViewSource | None:
@@ -48,9 +56,25 @@ class ViewSources:
 
     def encoded(self, model: Model) -> ViewSource | None:
         store = encoder_cache(self._cache_folder, model)
-        if version := self._version(store, model.kind):
-            return ViewSource([model.view], version, lambda: [store.rows(self.photos.keys)])
-        return None
+
+        def load() -> list[FloatArray]:
+            if model.has_regions and (regions := self.regions(model)) is not None:
+                return [regions.wholes(), regions.means()]
+            return [store.rows(self.photos.keys)]
+
+        version = self._version(store, model.kind)
+        return ViewSource(model.views, version, load) if version else None
+
+    def regions(self, model: Model) -> Regions | None:
+        """Return what texts are compared with, which is kept for the next text."""
+        if (source := self.encoded(model)) is None:
+            return None
+        with self._loading:
+            if source.version not in self._regions:
+                self._regions.clear()
+                loaded = load_regions(self._cache_folder, model, self.photos.keys)
+                self._regions[source.version] = loaded
+            return self._regions[source.version]
 
     def from_files(self, view: FileView, name: str) -> ViewSource:
         count = len(self.photos)

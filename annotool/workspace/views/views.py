@@ -1,6 +1,5 @@
 """The collection's views, from all their sources, as the arrays that the models take."""
 
-import threading
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -8,8 +7,11 @@ from pathlib import Path
 from annotool.arrays import FloatArray
 from annotool.catalog.catalog import Catalog
 from annotool.errors import AnnotoolError
+from annotool.features.encoders.published import Model
 from annotool.features.encoders.texts import TextEncoder
 from annotool.features.precomputed.stacking import unused_name
+from annotool.models.text_prior.matching import matches
+from annotool.models.text_prior.regions import Regions
 from annotool.progress import Report, silent
 from annotool.terms import TagPath
 from annotool.workspace.views.digests import digest
@@ -41,8 +43,6 @@ class Views:
         self._cache_folder = cache_folder
         self.files = FeatureFiles(catalog, cache_folder, root, prefix)
         self.encoding = Encoding(catalog, cache_folder)
-        self._lock = threading.Lock()
-        self._kept: tuple[str, FloatArray] | None = None
         self._latest: ViewSources | None = None
         self._text_encoder: TextEncoder | None = None
 
@@ -102,43 +102,41 @@ class Views:
         }
         return ViewSet(list(views), list(views.values()), _signature(sources, off))
 
-    def name_prior(
-        self, tags: Sequence[tuple[TagPath, str]], report: Report = silent
-    ) -> FloatArray | None:
-        """Return the cosine of each photo to each (path, description), shape (photos, tags).
+    def regions(self) -> Regions | None:
+        """Return what texts are compared with, or None without an encoder that reads text."""
+        model = self._text_model()
+        return None if model is None else self._offer().regions(model)
 
-        It is NaN for a photo that is not encoded yet, and None without a text tower.
-        """
-        if (found := self._text_and_photos()) is None:
-            return None
-        encoder, source = found
-        texts = encoder.of_tags(tags, report)
-        return None if texts is None else (texts @ self._comparable(source).T).T
-
-    def search(self, text: str) -> FloatArray:
-        """Return the cosine of each photo to a text, shape (photos,); NaN if it is not encoded."""
-        found = self._text_and_photos()
-        if found is None or not found[0].model.is_built:
-            raise AnnotoolError("Searching by text needs the photos indexed with the best encoder.")
-        encoder, source = found
-        return self._comparable(source) @ encoder.of_search(text)
-
-    def _text_and_photos(self) -> tuple[TextEncoder, ViewSource] | None:
-        """Return the text tower and the view that it can be compared with, if that is on."""
-        model = next((model for model in self.encoding.models() if model.text_tower), None)
-        if model is None or model.view in self.switched_off():
+    def texts(self) -> TextEncoder | None:
+        """Return the text tower that goes with `regions`."""
+        if (model := self._text_model()) is None:
             return None
         if (encoder := self._text_encoder) is None or encoder.model != model:
             encoder = self._text_encoder = TextEncoder(model, self._cache_folder)
-        source = self._offer().encoded(model)
-        return None if source is None else (encoder, source)
+        return encoder
 
-    def _comparable(self, source: ViewSource) -> FloatArray:
-        """Return the view that texts are compared with, which is kept for the next text."""
-        with self._lock:
-            if self._kept is None or self._kept[0] != source.version:
-                self._kept = source.version, source.load()[0]
-            return self._kept[1]
+    def name_prior(
+        self, tags: Sequence[tuple[TagPath, str]], report: Report = silent
+    ) -> FloatArray | None:
+        """Return how well each photo matches each (path, description), shape (photos, tags).
+
+        It is NaN for a photo that is not encoded yet, and None without a text tower.
+        """
+        regions, encoder = self.regions(), self.texts()
+        if regions is None or encoder is None or (names := encoder.of_tags(tags, report)) is None:
+            return None
+        return matches(regions, names, report)
+
+    def search(self, text: str) -> FloatArray:
+        """Return how well each photo matches a text, shape (photos,); NaN if it is not encoded."""
+        regions, encoder = self.regions(), self.texts()
+        if regions is None or encoder is None or not encoder.model.is_built:
+            raise AnnotoolError("Searching by text needs the photos indexed with the best encoder.")
+        return matches(regions, encoder.of_search(text)[None])[:, 0]
+
+    def _text_model(self) -> Model | None:
+        model = next((model for model in self.encoding.models() if model.text_tower), None)
+        return None if model is None or {*model.views} <= {*self.switched_off()} else model
 
     def _sources(self) -> list[ViewSource]:
         offer = self._offer()

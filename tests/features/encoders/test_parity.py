@@ -9,7 +9,8 @@ import pytest
 from PIL import Image
 
 from annotool.features.encoders.photos import squash
-from annotool.features.encoders.published import DINOV2, GRAPH_FILE, SIGLIP, TOKENIZER
+from annotool.features.encoders.published import DINOV2, GRAPH_FILE, SIGLIP, SIGLIP2
+from annotool.features.encoders.regions import embed_regions
 from annotool.features.encoders.runtime import Tower
 from annotool.features.encoders.texts import TextTower
 from annotool.features.encoders.towers import CLASS_SHARE, write_tower
@@ -22,6 +23,7 @@ TEXTS = [
     "  Café,  Wien (1st)!",
     "black/white <b> & more",
     "富士山",
+    "Straßenbahn, ЧЕЛОВЕК 🐕",
     "long " * 99,
 ]
 
@@ -32,8 +34,8 @@ def cosines(ours, theirs):
     return np.vecdot(ours, theirs) / np.linalg.norm(ours, axis=1) / np.linalg.norm(theirs, axis=1)
 
 
-@pytest.mark.parametrize("model", [DINOV2, SIGLIP], ids=lambda model: model.view)
-def test_float_outputs_equal_those_of_transformers(tmp_path, model):
+@pytest.mark.parametrize("model", [DINOV2, SIGLIP, SIGLIP2], ids=lambda model: model.view)
+def test_outputs_equal_those_of_transformers(tmp_path, model):
     source, photos = published_folder(model), photo_folder(tmp_path / "photos", 3)
     texts = TEXTS if model.text_tower else []
     subprocess.run(
@@ -41,17 +43,24 @@ def test_float_outputs_equal_those_of_transformers(tmp_path, model):
     )
     with np.load(tmp_path / "peer.npz") as stored:
         theirs = dict(stored)
-    for tower in model.towers:
-        (tmp_path / tower).mkdir()
-        write_tower(tower, source, tmp_path / tower, quantised=False)
-
-    tower = Tower(tmp_path / model.architecture / GRAPH_FILE, threads=1)
-    ours = [tower(squash(Image.open(path))) for path in sorted(photos.iterdir())]
+    pictures = [squash(Image.open(path)) for path in sorted(photos.iterdir())]
     expected = theirs["photos"] if model.text_tower else [CLASS_SHARE, 1] @ theirs["photos"]
-    assert cosines(ours, expected).min() > 0.999
 
-    if model.text_tower:
-        shutil.copy(source / TOKENIZER, tmp_path / model.text_tower)
-        text_tower = TextTower(tmp_path / model.text_tower / GRAPH_FILE)
-        assert [text_tower.token_ids(text)[0].tolist() for text in texts] == theirs["ids"].tolist()
-        assert cosines(list(map(text_tower, texts)), theirs["texts"]).min() > 0.999
+    for quantised, least in ((False, 0.999), (True, 0.98)):
+        for tower in model.towers:
+            (tmp_path / tower).mkdir(exist_ok=True)
+            write_tower(tower, source, tmp_path / tower, quantised)
+        towers = [Tower(tmp_path / tower / GRAPH_FILE, threads=1) for tower in model.photo_towers]
+        if model.has_regions:
+            ours = [embed_regions(pixels, *towers)[0] for pixels in pictures]
+        else:
+            ours = list(map(towers[0], pictures))
+        assert cosines(ours, expected).min() > least
+        del towers
+
+        if model.text_tower:
+            shutil.copy(source / model.tokenizer, tmp_path / model.text_tower)
+            tower = TextTower(tmp_path / model.text_tower / GRAPH_FILE, model.tokenizer)
+            assert [tower.token_ids(text)[0].tolist() for text in texts] == theirs["ids"].tolist()
+            assert cosines(list(map(tower, texts)), theirs["texts"]).min() > least
+            del tower

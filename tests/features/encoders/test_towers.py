@@ -7,6 +7,7 @@ from annotool.features.encoders.graph import quantise
 from annotool.features.encoders.photos import squash
 from annotool.features.encoders.prompts import tag_prompts
 from annotool.features.encoders.published import GRAPH_FILE, WEIGHTS
+from annotool.features.encoders.regions import embed_regions
 from annotool.features.encoders.runtime import Tower
 from annotool.features.encoders.towers import CLASS_SHARE, _resize_positions, write_tower
 from tests.features.encoders import tiny
@@ -69,9 +70,9 @@ class Plain:
             x += self.mlp(self.norm(x, f"{layer}.layer_norm2"), f"{layer}.mlp")
         return x
 
-    def siglip(self):
+    def siglip(self, patches=slice(None)):
         x = self.patches(0.5, 0.5, "vision_model.embeddings.patch_embedding")
-        x = self.norm(self.siglip_layers(x, "vision_model"), "vision_model.post_layernorm")
+        x = self.norm(self.siglip_layers(x, "vision_model"), "vision_model.post_layernorm")[patches]
         head = "vision_model.head"
         weights = np.split(self.w[f"{head}.attention.in_proj_weight"], 3)
         biases = np.split(self.w[f"{head}.attention.in_proj_bias"], 3)
@@ -102,6 +103,19 @@ def test_graph_computes_its_tower(tmp_path, tower, save, plain, given, quantised
     write_tower(tower, source, tmp_path, quantised)
     found = Tower(tmp_path / GRAPH_FILE, threads=1)(given)
     np.testing.assert_allclose(found, plain(Plain(source)), atol=tolerance)
+
+
+def test_region_is_the_head_with_its_attention_held_to_those_patches(tmp_path):
+    source, towers = tiny.save_siglip2(tmp_path / "model"), []
+    for tower in ("siglip-patches", "siglip-head"):
+        (tmp_path / tower).mkdir()
+        write_tower(tower, source, tmp_path / tower, quantised=False)
+        towers.append(Tower(tmp_path / tower / GRAPH_FILE, threads=1))
+    whole, regions, cells = embed_regions(PIXELS, *towers)
+    clusters, plain = cells[::2, ::2].ravel(), Plain(source)
+    expected = np.array([plain.siglip(), *(plain.siglip(clusters == n) for n in range(32))])
+    expected /= np.linalg.norm(expected, axis=1, keepdims=True)
+    np.testing.assert_allclose([whole, *regions], expected, atol=0.002)
 
 
 def test_no_pair_of_products_can_saturate_sixteen_bits():

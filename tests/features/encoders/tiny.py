@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 from safetensors.numpy import save_file
+from sentencepiece import SentencePieceTrainer
 
 from annotool.features.encoders.published import WEIGHTS, checksum_of
 
@@ -50,7 +51,7 @@ def save_dinov2(folder, seed=0):
     return _save(folder, tensors, {"model_type": "dinov2", "hidden_act": "gelu", **SHAPE})
 
 
-def save_siglip(folder, seed=0):
+def save_siglip(folder, seed=0, second=False):
     tensors = _Tensors(seed)
     for tower, length in (("vision_model", (224 // PATCH) ** 2), ("text_model", TEXT_LENGTH)):
         tensors.add(f"{tower}.embeddings.position_embedding.weight", length, WIDTH)
@@ -71,9 +72,28 @@ def save_siglip(folder, seed=0):
     tensors.add("text_model.embeddings.token_embedding.weight", len(PIECES), WIDTH, spread=1)
     tensors.norm("text_model.final_layer_norm")
     tensors.linear("text_model.head", WIDTH, WIDTH)
-    _save(folder, tensors, {"model_type": "siglip", "vision_config": SHAPE, "text_config": SHAPE})
-    (folder / "tokenizer.json").write_text(json.dumps(_TOKENIZER))
+    text = SHAPE | {"vocab_size": 256_000} if second else SHAPE
+    _save(folder, tensors, {"model_type": "siglip", "vision_config": SHAPE, "text_config": text})
+    if second:
+        with (folder / "tokenizer.model").open("wb") as file:
+            SentencePieceTrainer.train(
+                sentence_iterator=iter(string.ascii_lowercase),
+                model_writer=file,
+                model_type="char",
+                vocab_size=len(PIECES),
+                pad_id=0,
+                eos_id=1,
+                unk_id=2,
+                bos_id=-1,
+                minloglevel=2,
+            )
+    else:
+        (folder / "tokenizer.json").write_text(json.dumps(_TOKENIZER))
     return folder
+
+
+def save_siglip2(folder, seed=0):
+    return save_siglip(folder, seed, second=True)
 
 
 def published_as(model, folder):

@@ -6,6 +6,7 @@ import pytest
 from annotool.errors import AnnotoolError, Cancelled
 from annotool.features.encoders.photos import squash
 from annotool.features.encoders.published import WEIGHTS
+from annotool.features.encoders.regions import embed_regions
 from annotool.features.encoders.runtime import Tower, pool
 from annotool.features.encoders.texts import TextTower
 from annotool.media.thumbnails import Thumbnails
@@ -38,31 +39,74 @@ def view(workspace, name):
 
 def test_best_encoder_gives_views_tag_names_and_search(annotool, folder, models, monkeypatch):
     save_video(folder / "clip.mp4")
+    tiny.save_siglip2(models / "second")
     annotool("index", folder, "--encoder", "best", "--encoder-folder", models)
     shutil.rmtree(models)
     annotool("index", folder)
 
     with Workspace(folder) as workspace:
-        views, model = workspace.views, workspace.views.encoding.models()[1]
-        assert views.current().names[-2:] == ["DINOv2", "SigLIP"]
-        tower, thumbnails = Tower(model.graph("siglip"), 1), Thumbnails(workspace.cache)
-        frames = list(map(thumbnails.frames, workspace.photos.keys))
+        views, (model,) = workspace.views, workspace.views.encoding.models()
+        assert views.current().names[-2:] == ["SigLIP 2", "SigLIP 2 regions"]
+        towers = [Tower(model.graph(tower), 1) for tower in model.photo_towers]
+        frames = list(map(Thumbnails(workspace.cache).frames, workspace.photos.keys))
         assert max(map(len, frames)) > 1
-        expected = [pool([tower(squash(frame)) for frame in each]) for each in frames]
-        np.testing.assert_allclose(view(workspace, "SigLIP"), expected, atol=1e-5)
+        wholes = [[embed_regions(squash(frame), *towers)[0] for frame in each] for each in frames]
+        np.testing.assert_allclose(view(workspace, "SigLIP 2"), list(map(pool, wholes)), atol=0.005)
 
         prior = views.name_prior(TAGS)
         assert prior.shape == (7, 2)
         assert not np.allclose(prior[:, 0], prior[:, 1])
         np.testing.assert_allclose(views.search("brown terrier"), prior[:, 1], atol=1e-5)
         assert np.isfinite(views.search("long \udce9 " * 10_000)).all()
-        views.switch("SigLIP", on=False)
-        assert views.name_prior(TAGS) is None
-        views.switch("SigLIP", on=True)
+        for on in (False, True):
+            for name in model.views:
+                views.switch(name, on)
+            assert (views.name_prior(TAGS) is not None) == on
 
     monkeypatch.setattr(TextTower, "__init__", lambda *_: pytest.fail("The names were not cached."))
     with Workspace(folder) as workspace:
         np.testing.assert_allclose(workspace.views.name_prior(TAGS), prior, atol=1e-6)
+
+
+def test_earlier_best_serves_until_its_successor_has_seen_every_photo(annotool, folder, models):
+    annotool("index", folder, "--encoder", "best", "--encoder-folder", models)
+    with Workspace(folder) as workspace:
+        # As the first release left it.
+        workspace.catalog.settings.set("encoder_wants_regions", None)
+    tiny.save_siglip2(models / "second")
+    annotool("index", folder)
+
+    def stop_at_two(stage, done, total):
+        if stage.startswith("Encoding") and done == 2:
+            raise Cancelled
+
+    with Workspace(folder) as workspace:
+        views = workspace.views
+        assert views.current().names[-2:] == ["DINOv2", "SigLIP"]
+        found = views.search("beach")
+        views.encoding.choose("best")
+        with pytest.raises(Cancelled):
+            views.encode(stop_at_two)
+        np.testing.assert_array_equal(views.search("beach"), found)
+        assert views.encode() == []
+        assert views.current().names[-2:] == ["SigLIP 2", "SigLIP 2 regions"]
+        assert "DINOv2" not in views.all_names()
+
+
+def test_photos_on_screen_are_encoded_first_and_can_be_searched_at_once(folder, models):
+    def stop_at_two(stage, done, total):
+        if stage.startswith("Encoding") and done == 2:
+            raise Cancelled
+
+    tiny.save_siglip2(models / "second")
+    with Workspace(folder) as workspace:
+        index(workspace)
+        views, last = workspace.views, np.argsort(workspace.photos.keys)[-2:]
+        views.encoding.choose("best", models)
+        views.encoding.encode_first(last)
+        with pytest.raises(Cancelled):
+            views.encode(stop_at_two)
+        assert {*np.flatnonzero(np.isfinite(views.search("beach")))} == {*last}
 
 
 def test_encoding_resumes_repairs_and_never_mixes_weights(folder, models):

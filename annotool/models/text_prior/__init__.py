@@ -1,0 +1,1 @@
+"""What tag names say of the photos before there is any label."""

@@ -1,0 +1,161 @@
+"""The regions of each photo: embeddings of its parts, in the space that texts are in.
+
+A photo is one record of under 5 KB. Its whole and the mean of its regions take a byte a number.
+Each region takes one bit a number: the signs of its offset from that mean, after a fixed rotation.
+With a scale for each region, that gives unbiased inner products (Gao and Long, RaBitQ, 2024).
+"""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from annotool.arrays import BoolArray, FloatArray, IntArray
+from annotool.terms import Box
+
+REGIONS = 32
+GRID = 14
+"""A photo is GRID × GRID cells, each of which belongs to one region."""
+
+_PLACE_SHARE = 0.6
+"""A thing extends over the regions that reach this share of the best one's lead on the median."""
+
+
+def record_type(width: int, count: int = REGIONS) -> np.dtype[Any]:
+    """Return the layout of one photo. A record of zeros stands for a photo not encoded yet."""
+    return np.dtype(
+        [
+            ("steps", "<f4", (2,)),
+            ("scales", "<f2", (count,)),
+            ("whole_and_mean", "i1", (2, width)),
+            ("signs", "u1", (count, -(-width // 8))),
+            ("cells", "u1", (GRID, GRID)),
+        ]
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Regions:
+    """The regions of some photos. records: shape (photos,), of `record_type`."""
+
+    records: NDArray[np.void]
+
+    @classmethod
+    def pack(cls, whole: FloatArray, regions: FloatArray, cells: IntArray) -> Self:
+        """Pack whole (photos, d), regions (photos, k, d) and cells (photos, GRID, GRID)."""
+        records = np.zeros(len(whole), record_type(whole.shape[1], regions.shape[1]))
+        both = np.nan_to_num(np.stack([whole, regions.mean(axis=1)], axis=1))
+        records["steps"] = steps = np.abs(both).max(axis=2) / 127
+        records["whole_and_mean"] = np.rint(both / np.maximum(steps, 1e-12)[..., None])
+        offsets = _rotated(np.nan_to_num(regions) - both[:, 1:])
+        records["signs"] = np.packbits(offsets > 0, axis=2)
+        records["scales"] = np.sum(offsets**2, axis=2) / (np.abs(offsets).sum(axis=2) + 1e-12)
+        records["cells"] = cells
+        return cls(records)
+
+    @classmethod
+    def undivided(cls, whole: FloatArray) -> Self:
+        """Return photos that are one region each. whole: (photos, d), NaN where missing."""
+        records = np.empty(len(whole), record_type(whole.shape[1], 1))
+        for first in range(0, len(whole), 1024):
+            part = whole[first : first + 1024]
+            cells = np.zeros((len(part), GRID, GRID), np.uint8)
+            records[first : first + 1024] = cls.pack(part, part[:, None], cells).records
+        return cls(records)
+
+    def __len__(self) -> int:
+        return len(self.records)
+
+    def __getitem__(self, photos: IntArray | slice) -> Self:
+        return type(self)(self.records[photos])
+
+    @property
+    def count(self) -> int:
+        """How many regions a photo has."""
+        return int(self.records["scales"].shape[1])
+
+    @property
+    def width(self) -> int:
+        return int(self.records["whole_and_mean"].shape[2])
+
+    @property
+    def encoded(self) -> BoolArray:
+        return np.asarray(self.records["steps"][:, 0] > 0)
+
+    def wholes(self) -> FloatArray:
+        """Return the embedding of each whole photo, shape (photos, d); NaN if it is not encoded."""
+        return self._unpacked(0)
+
+    def means(self) -> FloatArray:
+        """Return the mean of each photo's regions, like `wholes`."""
+        return self._unpacked(1)
+
+    def similarities(self, queries: FloatArray) -> FloatArray:
+        """Return the inner product of each region with each query, shape (photos, k, queries).
+
+        It unpacks 100 KB a photo, so call it on slices.
+        """
+        turned = _rotated(queries).T
+        bits = np.unpackbits(self.records["signs"], axis=2, count=self.width)
+        ones = bits.reshape(-1, self.width).astype(np.float32) @ (2 * turned)
+        offsets = (ones - turned.sum(axis=0)).reshape(len(self), self.count, len(queries))
+        offsets *= self.records["scales"].astype(np.float32)[..., None]
+        return np.asarray(offsets + (self.means() @ queries.T)[:, None])
+
+    def pooled(self, weights: FloatArray) -> FloatArray:
+        """Return weighted means of each photo's regions, shape (photos, m, d).
+
+        weights: shape (photos, m, k), summing to 1 over the regions.
+        """
+        bits = np.unpackbits(self.records["signs"], axis=2, count=self.width)
+        scaled = np.asarray(weights * self.records["scales"][:, None], np.float32)
+        offsets = 2 * (scaled @ bits.astype(np.float32)) - scaled.sum(axis=2, keepdims=True)
+        return np.asarray(_rotated(offsets, back=True) + self.means()[:, None])
+
+    def inside(self, boxes: FloatArray) -> FloatArray:
+        """Return weights (photos, k) that sum to 1, for one box in each photo, shape (photos, 4).
+
+        A region counts by the area that it has in the box, times the share of it that is inside:
+        the background reaches into the box too, but mostly lies outside.
+        """
+        edges = np.arange(GRID + 1) / GRID
+        left, top, right, bottom = boxes.T[..., None]
+        across = np.diff(np.clip(edges, left, np.maximum(right, left + 1e-3)))
+        down = np.diff(np.clip(edges, top, np.maximum(bottom, top + 1e-3)))
+        members = self.records["cells"][..., None] == np.arange(self.count)
+        areas = np.einsum("py,px,pyxk->pk", down, across, members) + 1e-12
+        weights = areas**2 / np.maximum(members.sum(axis=(1, 2)), 1)
+        return np.asarray(weights / weights.sum(axis=1, keepdims=True), np.float32)
+
+    def places(self, query: FloatArray) -> list[Box | None]:
+        """Return the box round each photo's best region and the good ones that touch it."""
+        from scipy.ndimage import find_objects, label
+
+        places: list[Box | None] = []
+        similarities = self.similarities(query[None])[..., 0]
+        for cells, scores in zip(self.records["cells"], similarities, strict=True):
+            heat, usual = scores[cells], np.median(scores)
+            if not heat.max() > usual:
+                places.append(None)
+                continue
+            parts = np.zeros(heat.shape, np.int32)
+            label(heat >= usual + _PLACE_SHARE * (heat.max() - usual), output=parts)
+            best = np.bincount(parts[heat == heat.max()]).argmax()
+            rows, columns = find_objects(parts)[best - 1]
+            corners = columns.start, rows.start, columns.stop, rows.stop
+            places.append(Box(*(corner / GRID for corner in corners)))
+        return places
+
+    def _unpacked(self, which: int) -> FloatArray:
+        steps = np.where(self.encoded, self.records["steps"][:, which], np.float32(np.nan))
+        return np.asarray(self.records["whole_and_mean"][:, which] * steps[:, None])
+
+
+def _rotated(rows: FloatArray, back: bool = False) -> FloatArray:
+    """Apply a fixed orthogonal map, which spreads a vector evenly: sign flips, then a DCT."""
+    from scipy.fft import dct, idct
+
+    flips = np.where(np.arange(rows.shape[-1]) ** 3 % 1009 % 2, -1, 1).astype(np.float32)
+    turned = idct(rows, norm="ortho") * flips if back else dct(rows * flips, norm="ortho")
+    return np.asarray(turned, np.float32)
