@@ -64,6 +64,12 @@ class Backup:
         return datetime.strptime(self.path.stem, _STAMP).replace(tzinfo=UTC).astimezone()
 
     @property
+    def folder(self) -> str:
+        """Where the collection, or its library, was."""
+        library = Path(self.catalog).parent
+        return str(library.parent if library.name.startswith(".") else library) * bool(self.catalog)
+
+    @property
     def fullness(self) -> tuple[int, int]:
         return self.decisions + self.done, self.tags
 
@@ -163,9 +169,6 @@ class Backups:
         """Return the sound backups, newest first."""
         return _newest_first(list(self.folder.glob(_PATTERN)))
 
-    def newest(self) -> Path | None:
-        return next((backup.path for backup in self.all()), None)
-
     def everywhere(self) -> list[Backup]:
         """Return the sound backups of all the user's catalogs, newest first."""
         return _newest_first(list(self.folder.parent.glob(f"*/{_PATTERN}")))
@@ -207,13 +210,13 @@ class Backups:
         except (OSError, sqlite3.DatabaseError) as error:
             raise AnnotoolError(f"No backup of {self.catalog} was made: {error}.") from error
 
-    def restore(self, backup: Path | None = None) -> Path | None:
+    def restore(self, backup: Path) -> Path | None:
         """Put a backup in the catalog's place. The old file is kept, and its new path returned."""
         self.catalog.parent.mkdir(parents=True, exist_ok=True)
         kept = self.catalog.with_name(f"replaced-{_now()}.sqlite")
         try:
             with replacing(self.catalog) as draft:
-                shutil.copyfile(backup or self.all()[0].path, draft)
+                shutil.copyfile(backup, draft)
                 if self.catalog.exists():
                     # Windows refuses this while the catalog is open, before anything has changed.
                     self.catalog.rename(kept)

@@ -19,8 +19,7 @@ _SECONDS_TO_WAIT_FOR_A_WRITER = 10
 class CatalogDamaged(AnnotoolError):
     """The catalog cannot be read."""
 
-    def __init__(self, path: Path, backups: Backups) -> None:
-        self.backups = backups
+    def __init__(self, path: Path) -> None:
         super().__init__(
             f"The catalog {path} is damaged; `annotool restore` on its folder looks for a backup."
         )
@@ -65,7 +64,7 @@ class Database:
 
     def _prepare(self) -> None:
         if self.value("PRAGMA application_id") != schema.APPLICATION_ID:
-            raise CatalogDamaged(self.path, self.backups)
+            raise CatalogDamaged(self.path)
         version = self.value("PRAGMA user_version")
         if version > len(schema.MIGRATIONS):
             raise AnnotoolError(
@@ -152,7 +151,7 @@ class Database:
         except sqlite3.DatabaseError as error:
             code = getattr(error, "sqlite_errorcode", 0) & 0xFF
             if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-                raise CatalogDamaged(self.path, self.backups) from error
+                raise CatalogDamaged(self.path) from error
             if not isinstance(error, sqlite3.OperationalError):
                 raise
             cause = "another program is writing to it" if code == sqlite3.SQLITE_BUSY else error

@@ -29,5 +29,5 @@ def restore(folder: Path, only_list: bool, backup: Path | None, library: Path | 
     with output(None) as out:
         for each in found:
             default = "  (default)" * (each is found[0])
-            print(f"{each.path.stem}  {each}  {each.catalog}{default}", file=out)
+            print(f"{each.path.stem}  {each}  {each.folder}{default}", file=out)
     say([] if found else [f"There is no backup of the photos in {location.root}."])

@@ -1,5 +1,6 @@
 import gc
 import logging
+import shutil
 import sys
 import weakref
 from functools import partial
@@ -9,10 +10,12 @@ from PySide6.QtCore import Qt
 from shiboken6 import isValid
 
 from annotool.errors import AnnotoolError
+from annotool.gui.indexing.notices import LostCatalogBanner
 from annotool.gui.launch import launch
 from annotool.gui.state.commands import Command
 from annotool.gui.tagging.rows import Section
 from annotool.gui.widgets.report_dialog import ReportDialog
+from annotool.gui.window.backups import BackupsDialog
 from annotool.gui.window.crashes import log_file, open_workspaces, report_crashes
 from annotool.gui.window.welcome import Welcome
 from annotool.gui.window.windows import Windows
@@ -21,6 +24,7 @@ from annotool.workspace.jobs import explain_failure
 from annotool.workspace.sample.making import make_sample
 from annotool.workspace.workspace import Workspace
 from tests.gui.driving import click, messages, rows, within_reach
+from tests.media.pictures import photo_folder
 
 
 @pytest.fixture
@@ -77,6 +81,26 @@ def test_a_damaged_catalog_can_be_restored(windows, folder, qtbot):
     click(offer.controls[0])
     qtbot.waitUntil(lambda: windows.window is not None, timeout=60_000)
     assert len(windows.window.state.collection.labels.vocabulary) == tags
+
+
+def test_a_short_sitting_is_offered_back_after_its_catalog_is_lost(windows, tmp_path, qtbot):
+    def start():
+        windows.start(folder, [], None)
+        qtbot.waitUntil(lambda: windows.window is not None, timeout=60_000)
+        qtbot.waitUntil(lambda: windows.window.state.indexing.all_found, timeout=60_000)
+        return windows.window
+
+    folder = photo_folder(tmp_path / "new", 2)
+    tagging.add_tags(start().state.collection.workspace, [0], [("sea",)])
+    windows.window.frame.actions[Command.CLOSE].trigger()
+    shutil.rmtree(folder / ".annotool")
+    window = start()
+    (offer,) = [each for each in window.frame.banners.all if isinstance(each, LostCatalogBanner)]
+    click(offer.accept)
+    qtbot.waitUntil(lambda: window.findChild(BackupsDialog) is not None)
+    click(window.findChild(BackupsDialog).accept_button)
+    qtbot.waitUntil(lambda: windows.window not in (None, window), timeout=60_000)
+    assert windows.window.state.collection.labels.yeses()[0].tolist() == [0]
 
 
 def test_an_unexpected_error_gives_one_dialog_and_a_log(qtbot, monkeypatch):

@@ -96,7 +96,7 @@ def test_layout_model_filter_and_position_come_back(open_folder, folder, settle)
     assert window.photos.grid.cell_width == cell_width
     assert all(dock.isHidden() for dock in window.docks.lower)
     assert window.findChild(QWidget, "Toolbar").model.value is ModelKind.CONTEXT
-    assert window.collection.workspace.location.backups.newest()
+    assert window.collection.workspace.location.backups.all()
     press("Ctrl+I")
     assert not any(dock.isHidden() for dock in window.docks.lower)
 

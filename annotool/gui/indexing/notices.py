@@ -1,9 +1,13 @@
 """Telling the curator what indexing found, and offering the image models."""
 
+from collections.abc import Callable
+
 from PySide6.QtCore import QObject
 
 from annotool.arrays import IntArray
+from annotool.catalog.backups import Backup
 from annotool.gui.indexing.encoders import EncoderChooser, EncoderDialog, EncoderOffer
+from annotool.gui.indexing.questions import QuestionsBanner, QuestionsDialog
 from annotool.gui.state.browsing import Browsing
 from annotool.gui.state.commands import Command
 from annotool.gui.state.preferences import recall_folder, remember_folder
@@ -31,6 +35,13 @@ class NewPhotosBanner(Banner):
         self.accept.clicked.connect(self.withdraw)
 
 
+class LostCatalogBanner(Banner):
+    def __init__(self, backup: Backup, choose: Callable[[], object]) -> None:
+        self.accept = button("Restore a backup…", choose, primary=True)
+        text = f"These photos had a catalog before. There is a backup of {backup}."
+        super().__init__(Symbol("alert-outline", 18, "warning"), text, self.accept)
+
+
 class IndexingNotices(QObject):
     def __init__(self, state: WindowState, frame: Frame) -> None:
         super().__init__(state.collection)
@@ -41,6 +52,7 @@ class IndexingNotices(QObject):
         )
         self._workspace = workspace = state.collection.workspace
         is_sample = workspace.folder == sample_folder().resolve()
+        self._actions = frame.actions
         self._known = len(state.collection.photos)
         for note in workspace.notes:
             frame.banners.warn(note)
@@ -50,6 +62,7 @@ class IndexingNotices(QObject):
         if not workspace.read_only:
             self._chooser = EncoderChooser(state.collection, state.indexing.index)
             frame.actions.on(Command.REFRESH, state.indexing.index)
+            frame.actions.on(Command.RELINK, self._ask_questions)
             frame.actions.on(Command.ENCODER, self._choose_encoder)
             state.indexing.scanned.connect(self._tell_of_scan)
             state.indexing.indexed.connect(self._tell)
@@ -61,6 +74,14 @@ class IndexingNotices(QObject):
         self._collection.noted.emit(outcome.summary)
         self._tell_once("unreadable", outcome.unreadable)
         self._offer_new_photos()
+        if outcome.questions:
+            self._banners.add(QuestionsBanner(len(outcome.questions), self._ask_questions))
+        if outcome.lost:
+            choose = self._actions[Command.RESTORE].trigger
+            self._banners.add(LostCatalogBanner(outcome.lost, choose))
+
+    def _ask_questions(self) -> None:
+        QuestionsDialog(self._banners, self._collection).open()
 
     def _offer_new_photos(self) -> None:
         """Photos are numbered as they arrive. On a first scan, all of them are on show anyway."""

@@ -33,6 +33,7 @@ class Command(Enum):
     OPEN = Entry(FILE, "Open folder…", "Ctrl+O", "folder-open-outline")
     REFRESH = Entry(FILE, "Refresh", "F5", "refresh")
     UNREADABLE = Entry(FILE, "Unreadable files…")
+    RELINK = Entry(FILE, "Missing pictures…")
     IMPORT = Entry(FILE, "Import tags…", "Ctrl+Shift+I", "import", starts_group=True)
     IMPORT_FOLDERS = Entry(FILE, "Folder names as tags…")
     FEATURES = Entry(FILE, "Precomputed features…")
@@ -40,6 +41,7 @@ class Command(Enum):
     SIDECARS = Entry(FILE, "Write sidecars", "Ctrl+S", "content-save-outline")
     SELECTED_SIDECARS = Entry(FILE, "Write selected sidecars", "Ctrl+Shift+S", on_selection=True)
     EMBED = Entry(FILE, "Embed tags in the photos…")
+    RESTORE = Entry(FILE, "Restore a backup…", starts_group=True)
     CLOSE = Entry(FILE, "Close collection", "Ctrl+W", starts_group=True)
     QUIT = Entry(FILE, "Quit", "Ctrl+Q")
 

@@ -1,16 +1,18 @@
 """Indexing and backups, in the background."""
 
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
-from annotool.errors import Cancelled
+from annotool.errors import AnnotoolError, Cancelled
 from annotool.gui.state.collection import LiveCollection
 from annotool.progress import Report
 from annotool.workspace.indexing.stages import Outcome, index_in_stages
 from annotool.workspace.jobs import Job, explain_failure
 
+_MILLISECONDS_TO_THE_FIRST_BACKUP = 60 * 1000
 _MILLISECONDS_BETWEEN_BACKUPS = 10 * 60 * 1000
 
 
@@ -32,7 +34,8 @@ class IndexingController(QObject):
         self.all_found = False
         """Whether the newest run has read all of the folder."""
         self._scan_ended.connect(self._take_scan, Qt.ConnectionType.QueuedConnection)
-        self._backing_up = QTimer(self, interval=_MILLISECONDS_BETWEEN_BACKUPS)
+        self._backing_up = QTimer(self, interval=_MILLISECONDS_TO_THE_FIRST_BACKUP)
+        self._backing_up.timeout.connect(self._slow_down)
         self._backing_up.timeout.connect(self.back_up)
         self._backing_up.start()
 
@@ -63,8 +66,17 @@ class IndexingController(QObject):
         self._collection.compute(self, lambda _: workspace.back_up(), lambda _: None)
 
     def stop(self) -> None:
+        """End with a backup, so that even a short sitting has one."""
         self._backing_up.stop()
         self.blockSignals(True)
+        try:
+            self._collection.workspace.back_up()
+        except AnnotoolError as error:
+            logging.getLogger("annotool").warning("%s", error)
+
+    def _slow_down(self) -> None:
+        if len(self._collection.labels.decisions):
+            self._backing_up.setInterval(_MILLISECONDS_BETWEEN_BACKUPS)
 
     def _take_scan(self, outcome: Outcome) -> None:
         self.all_found = True

@@ -1,30 +1,39 @@
 """Going from the welcome screen to a collection's window, and back."""
 
 from collections.abc import Callable, Sequence
-from datetime import datetime
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer
 
-from annotool.catalog.backups import Backups
+from annotool.catalog.backups import Backup
 from annotool.catalog.database import CatalogDamaged
 from annotool.gui.state.commands import Command
 from annotool.gui.state.preferences import remember_folder
 from annotool.gui.widgets.banners import Banner
 from annotool.gui.widgets.controls import button
 from annotool.gui.widgets.empty_state import Symbol
+from annotool.gui.window.backups import BackupsDialog
 from annotool.gui.window.main_window import MainWindow
 from annotool.gui.window.parts import open_window
 from annotool.gui.window.responsiveness import collect_everything
 from annotool.gui.window.welcome import Welcome, ask_for_folder
 from annotool.progress import Report
+from annotool.workspace import restoring
 from annotool.workspace.jobs import Job
+from annotool.workspace.location import Location, locate
 from annotool.workspace.sample.making import make_sample
 from annotool.workspace.workspace import Workspace
 
 _MILLISECONDS_BETWEEN_LOOKS = 30
 _SECONDS_BEFORE_SHOWING_PROGRESS = 1.0
+
+
+@dataclass(frozen=True)
+class _Damage:
+    location: Location
+    backups: list[Backup]
 
 
 class Windows(QObject):
@@ -34,7 +43,7 @@ class Windows(QObject):
         super().__init__()
         self.welcome: Welcome | None = None
         self.window: MainWindow | None = None
-        self._opening: Job[Workspace | CatalogDamaged] | None = None
+        self._opening: Job[Workspace | _Damage] | None = None
 
     def start(self, folder: Path | None, features: Sequence[Path], library: Path | None) -> None:
         if folder is None:
@@ -45,14 +54,13 @@ class Windows(QObject):
     def _open(
         self, find: Callable[[Report], Path], features: Sequence[Path], library: Path | None
     ) -> None:
-        def work(report: Report) -> Workspace | CatalogDamaged:
+        def work(report: Report) -> Workspace | _Damage:
+            folder = find(report)
             try:
-                return Workspace(find(report), library)
-            except CatalogDamaged as damage:
-                return damage
-
-        def restore(backups: Backups) -> None:
-            self._open(lambda report: (backups.restore(), find(report))[1], features, library)
+                return Workspace(folder, library)
+            except CatalogDamaged:
+                location = locate(folder, library)
+                return _Damage(location, restoring.find_backups(location))
 
         def look() -> None:
             if job.thread.is_alive():
@@ -62,8 +70,8 @@ class Windows(QObject):
             self._opening = None
             if job.succeeded and isinstance(job.result, Workspace):
                 self._show_window(job.result, features, library)
-            elif job.succeeded and isinstance(job.result, CatalogDamaged):
-                self._offer_restoring(job.result, restore)
+            elif job.succeeded and isinstance(job.result, _Damage):
+                self._offer_restoring(job.result, library)
             else:
                 self._show_welcome().banners.warn(job.failure or "")
 
@@ -74,19 +82,41 @@ class Windows(QObject):
                 job.thread.join(_SECONDS_BEFORE_SHOWING_PROGRESS)
             look()
 
-    def _offer_restoring(self, damage: CatalogDamaged, restore: Callable[[Backups], None]) -> None:
-        banners, newest = self._show_welcome().banners, damage.backups.newest()
-        if newest is None:
-            banners.warn(str(damage))
+    def _offer_restoring(self, damage: _Damage, library: Path | None) -> None:
+        welcome, text = self._show_welcome(), f"The catalog {damage.location.catalog} is damaged"
+        if not damage.backups:
+            welcome.banners.warn(f"{text}, and these photos have no backup.")
             return
-        taken = datetime.fromtimestamp(newest.stat().st_mtime)
-        text = (
-            f"The catalog {damage.backups.catalog} is damaged. Its newest backup is from "
-            f"{taken.day} {taken:%b %Y, %H:%M}. The damaged file is kept beside it."
+
+        def restore(backup: Backup) -> None:
+            offer.withdraw()
+            self._restore(damage.location, library, backup)
+
+        text += f". There is a backup of {damage.backups[0]}. The damaged file is kept beside it."
+        accept = button("Restore the backup", partial(restore, damage.backups[0]), primary=True)
+        choose = button("Choose…", lambda: BackupsDialog(welcome, damage.backups, restore).open())
+        offer = Banner(Symbol("alert-outline", 18, "warning"), text, accept, choose)
+        welcome.banners.add(offer)
+
+    def _choose_backup(self, window: MainWindow, library: Path | None) -> None:
+        location = window.state.collection.workspace.location
+
+        def restore(backup: Backup) -> None:
+            window.after_writing(partial(self._restore, location, library, backup))
+
+        window.state.collection.start_job(
+            "Looking for backups",
+            lambda _: restoring.find_backups(location),
+            lambda backups: BackupsDialog(window, backups, restore).open(),
         )
-        accept = button("Restore the backup", partial(restore, damage.backups), primary=True)
-        banners.add(offer := Banner(Symbol("alert-outline", 18, "warning"), text, accept))
-        accept.clicked.connect(offer.withdraw)
+
+    def _restore(self, location: Location, library: Path | None, backup: Backup) -> None:
+        def restore(_: Report) -> Path:
+            restoring.restore(location, backup.path)
+            return location.folder
+
+        self._show_welcome()
+        self._open(restore, (), library)
 
     def _show_welcome(self) -> Welcome:
         if self.welcome is None:
@@ -105,6 +135,8 @@ class Windows(QObject):
         self.window = window = open_window(workspace, features)
         window.frame.actions.on(Command.OPEN, partial(self._browse, window))
         window.frame.actions.on(Command.CLOSE, partial(window.after_writing, self._show_welcome))
+        if not workspace.read_only:
+            window.frame.actions.on(Command.RESTORE, partial(self._choose_backup, window, library))
         if self.welcome is not None:
             self.welcome.hide()
             self.welcome.deleteLater()
