@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from annotool.catalog.database import Database, insert
 from annotool.catalog.photos import PhotoId, Photos
+from annotool.exchange.details import Details
 
 
 class FileRecord(NamedTuple):
@@ -38,9 +39,11 @@ _SAVE = f"""
     ON CONFLICT (id) DO UPDATE SET {_NEW_VALUES}
 """
 _MAIN_FILES_FIRST = """
-    SELECT photo, path, kind, fingerprint, orientation, taken, latitude, longitude, missing,
-        (SELECT coalesce(heir, -1) FROM photos WHERE photos.id = photo)
-    FROM files WHERE {} ORDER BY photo, missing, problem != '', kind = 'raw', path
+    SELECT photo, path, kind, fingerprint, orientation, coalesce(d.taken, files.taken),
+        coalesce(d.latitude, files.latitude), coalesce(d.longitude, files.longitude), missing,
+        (SELECT coalesce(heir, -1) FROM photos WHERE photos.id = photo), coalesce(rating, 0)
+    FROM files LEFT JOIN details d ON file = files.id
+    WHERE {} ORDER BY photo, missing, problem != '', kind = 'raw', path
 """
 
 
@@ -102,6 +105,25 @@ class Files:
             connection.executemany(
                 "UPDATE files SET keywords = ?2 WHERE id = ?1", list(keywords.items())
             )
+
+    def save_details(self, details: Mapping[int, Details]) -> None:
+        """Store what each file, by its id, says of its photo."""
+        ids, columns = json.dumps(list(details)), ", ".join(Details._fields)
+        among = "IN (SELECT value FROM json_each(?))"
+        with self._database.writing() as connection:
+            rows = connection.execute(
+                f"SELECT file, {columns} FROM details WHERE file {among}", [ids]
+            )
+            known = {row[0]: row[1:] for row in rows}
+            photos = dict(
+                connection.execute(f"SELECT id, photo FROM files WHERE id {among}", [ids])
+            )
+            changed = [file for file in photos if details[file] != known.get(file, Details())]
+            connection.executemany(
+                f"REPLACE INTO details (file, {columns}) VALUES (?{', ?' * len(Details._fields)})",
+                [(file, *details[file]) for file in changed],
+            )
+        self._touched.update(photos[file] for file in changed if photos[file] is not None)
 
     def photos(self, earlier: Photos | None = None) -> Photos:
         """Return all the photos, or `earlier` with the files saved since then taken in."""

@@ -35,10 +35,12 @@ class Photos:
     missing: BoolArray
     heirs: IntArray
     """The photo that took over when this one's file was lost and a copy found, or -1."""
+    ratings: IntArray
+    """Stars, 0 for none, and -1 for a reject."""
 
     @classmethod
     def none(cls) -> Self:
-        types = (object, object, object, int, float, float, float, bool, int)
+        types = (object, object, object, int, float, float, float, bool, int, int)
         columns: list[Any] = [np.empty(0, dtype) for dtype in types]
         return cls(*columns)
 

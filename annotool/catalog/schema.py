@@ -184,6 +184,23 @@ CREATE TABLE settlements (
     file INTEGER NOT NULL REFERENCES files ON DELETE CASCADE,
     change INTEGER NOT NULL           -- its id in pending_changes
 );
+
+-- What a file and its sidecars say of its photo. A changed row gets a new id.
+CREATE TABLE details (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    file INTEGER NOT NULL UNIQUE REFERENCES files ON DELETE CASCADE,
+    title TEXT NOT NULL,
+    caption TEXT NOT NULL,
+    creator TEXT NOT NULL,
+    rights TEXT NOT NULL,
+    place TEXT NOT NULL,
+    people TEXT NOT NULL,
+    camera TEXT NOT NULL,
+    rating INTEGER,
+    taken REAL,                       -- these three come before the file's own columns
+    latitude REAL,
+    longitude REAL
+);
 """
 
 MIGRATIONS: tuple[str, ...] = (_FIRST, _SECOND)

@@ -24,6 +24,14 @@ def keyword_rows(database: Database) -> Iterator[FileRow]:
             yield FileRow(file, photo, os.fsdecode(path), memory)
 
 
+def read_photos_again(database: Database) -> None:
+    """Make the next scan take each photo's own file for changed."""
+    with database.writing() as connection:
+        connection.execute(
+            "UPDATE files SET keywords = 'unread' || substr(keywords, instr(keywords, '/'))"
+        )
+
+
 def _files(database: Database, columns: str) -> Iterator[Any]:
     # The plus keeps SQLite from going by the index of photos, and sorting them all for each page.
     return file_rows(database, f"id, photo, path, {columns}", "+photo NOT NULL")

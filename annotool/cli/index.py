@@ -28,6 +28,11 @@ from annotool.errors import AnnotoolError
     type=click.Choice(["keep", "accept"]),
     help="Settle all pending changes: keep your decisions, or accept what the files say.",
 )
+@click.option(
+    "--iptc-code-page",
+    metavar="NAME",
+    help="The code page of IPTC text that is not UTF-8, such as cp1251; remembered.",
+)
 @library_option
 def index(
     folder: Path,
@@ -38,6 +43,7 @@ def index(
     view_off: tuple[str, ...],
     view_on: tuple[str, ...],
     pending: str | None,
+    iptc_code_page: str | None,
     library: Path | None,
 ) -> None:
     """Scan FOLDER, read its keywords, and compute the thumbnails and features that are missing."""
@@ -57,4 +63,5 @@ def index(
             view_off=view_off,
             view_on=view_on,
             pending=pending,
+            iptc_code_page=iptc_code_page,
         )

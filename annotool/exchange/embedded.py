@@ -1,8 +1,9 @@
-"""Reading the keywords inside a photo's own file."""
+"""Reading the keywords and details inside a photo's own file."""
 
 import mmap
 import threading
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
 
@@ -10,40 +11,99 @@ import exiv2
 from PIL import Image
 
 from annotool.errors import AnnotoolError
+from annotool.exchange.details import Details, first_said, older_details, xmp_details
 from annotool.exchange.keyword_fields import Field
+from annotool.exchange.keyword_files import DEFAULT_CODE_PAGE
 from annotool.exchange.safe_xml import escape_bare_ampersands
+from annotool.exchange.video_metadata import read_video
 from annotool.exchange.xmp import Packet
+from annotool.media.capture import capture
+from annotool.media.formats import Medium, Unreadable, medium_of
 
 _EXTENDED_XMP = b"http://ns.adobe.com/xmp/extension/\0"
 _GIF_XMP, _GIF_XMP_END = b"\x21\xff\x0bXMP DataXMP", b"\x01\xff\xfe\xfd"
+_OLDER_FIELDS = {Field.IPTC: "Keywords", Field.WINDOWS: "XPKeywords"}
+_EXIF_TEXTS = [
+    *(
+        f"Exif.Image.{name}"
+        for name in ("Make", "Model", "ImageDescription", "Artist", "Copyright")
+    ),
+    *(
+        f"Exif.Image.{name}"
+        for name in ("Rating", "XPTitle", "XPComment", "XPAuthor", "XPKeywords")
+    ),
+    *(f"Exif.Photo.{name}" for name in ("DateTimeOriginal", "DateTimeDigitized")),
+]
 # Its XMP parser crashes when two threads use it at once.
 _ONE_AT_A_TIME = threading.Lock()
 exiv2.LogMsg.setLevel(exiv2.LogMsg.Level.mute)
 exiv2.XmpParser.initialize()
 
 
-def read_embedded(path: Path) -> dict[Field, list[str]] | None:
-    """Return the keyword fields, or None for a file with no place for them: no XMP or IPTC."""
+@dataclass(frozen=True)
+class Contents:
+    """What a photo's own file says."""
+
+    fields: dict[Field, list[str]] | None = None
+    """None for a file with no place for keywords: no XMP or IPTC."""
+    details: Details = field(default_factory=Details)
+    camera_time: str = ""
+
+
+def read_embedded(path: Path, code_page: str = DEFAULT_CODE_PAGE) -> dict[Field, list[str]] | None:
+    """Return the keyword fields, or None for a file with no place for them."""
+    return read_contents(path, code_page).fields
+
+
+def read_contents(path: Path, code_page: str = DEFAULT_CODE_PAGE) -> Contents:
+    """`code_page` is that of IPTC text which is not UTF-8."""
     try:
-        # Given a name, exiv2 fails on characters outside the system's code page.
-        with path.open("rb") as file, _ONE_AT_A_TIME:
-            content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-            image = exiv2.ImageFactory.open(content)
-            image.readMetadata()
-            fields, has_iptc = _older_fields(image), bool(len(image.iptcData()))
-            packets = [_parsed(data, path) for data in _packets(file, content, image) if data]
+        with path.open("rb") as file:
+            if medium_of(path.name) is Medium.VIDEO:
+                return _read_video(file, path)
+            with _ONE_AT_A_TIME:
+                return _read_still(file, path, code_page)
     except exiv2.Exiv2Error as error:
         if error.code == exiv2.ErrorCode.kerMemoryContainsUnknownImageType:
-            return None
+            return Contents()
         raise AnnotoolError(f"{path} cannot be read: {error.message}.") from error
+    except (ImportError, Unreadable) as error:
+        raise AnnotoolError(f"{path} cannot be read: {error}.") from error
     except OSError as error:
         cause = error.strerror or "its metadata is damaged"
         raise AnnotoolError(f"{path} cannot be read: {cause}.") from error
     except (ArithmeticError, EOFError, LookupError, MemoryError, RuntimeError, ValueError) as error:
         raise AnnotoolError(f"{path} cannot be read: its metadata is damaged.") from error
+
+
+def _read_video(file: BinaryIO, path: Path) -> Contents:
+    data, words, details = read_video(file)
+    packet = _parsed(data, path)
+    fields = packet.fields() | ({Field.VIDEO: words} if words else {})
+    return Contents(
+        fields if fields or not packet.is_blank else None,
+        first_said([xmp_details(packet), details]),
+    )
+
+
+def _read_still(file: BinaryIO, path: Path, code_page: str) -> Contents:
+    # Given a name, exiv2 fails on characters outside the system's code page.
+    content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    image = exiv2.ImageFactory.open(content)
+    image.readMetadata()
+    packets = [_parsed(data, path) for data in _packets(file, content, image) if data]
+    texts = _older_texts(image, code_page)
+    fields = {kind: texts[name] for kind, name in _OLDER_FIELDS.items() if name in texts}
     for packet in packets:
         fields |= packet.fields()
-    return fields if fields or has_iptc or any(not p.is_blank for p in packets) else None
+    has_room = fields or len(image.iptcData()) or any(not packet.is_blank for packet in packets)
+
+    shot = texts.get("DateTimeOriginal", [""])[0]
+    digitized = [*texts.get("DateTimeDigitized", ())]
+    digitized += [time for packet in packets for time in packet.texts("xmp:CreateDate")]
+    details = [*(xmp_details(packet, shot) for packet in packets), older_details(texts, shot)]
+    details.append(Details(taken=capture(digitized).time))
+    return Contents(fields if has_room else None, first_said(details), shot)
 
 
 def _parsed(data: bytes, path: Path) -> Packet:
@@ -88,16 +148,19 @@ def _bytes_of(datum: exiv2.Exifdatum) -> bytes:
     return str(value).encode(errors="surrogateescape")
 
 
-def _older_fields(image: exiv2.Image) -> dict[Field, list[str]]:
-    fields = {}
-    iptc = image.iptcData()
-    if words := [item.toString() for item in iptc if item.key() == "Iptc.Application2.Keywords"]:
-        # exiv2 names the charset only if it is UTF-8 or ASCII.
-        charset = iptc.detectCharset() or "cp1252"
-        fields[Field.IPTC] = [
-            word.encode(errors="surrogateescape").decode(charset, "replace") for word in words
-        ]
-    if "Exif.Image.XPKeywords" in image.exifData():
-        text = _bytes_of(image.exifData()["Exif.Image.XPKeywords"]).decode("utf-16-le", "ignore")
-        fields[Field.WINDOWS] = [text.partition("\0")[0]]
-    return fields
+def _older_texts(image: exiv2.Image, code_page: str) -> dict[str, list[str]]:
+    """Return IPTC's fields and some of EXIF's, by the last part of their names."""
+    texts: dict[str, list[str]] = {}
+    iptc, exif = image.iptcData(), image.exifData()
+    # exiv2 names the charset only if it is UTF-8 or ASCII.
+    charset = iptc.detectCharset() or code_page
+    for item in iptc:
+        if item.key().startswith("Iptc.Application2."):
+            data = item.toString().encode(errors="surrogateescape")
+            texts.setdefault(item.tagName(), []).append(data.decode(charset, "replace"))
+    for key in _EXIF_TEXTS:
+        if key in exif:
+            name, data = key.rpartition(".")[2], _bytes_of(exif[key])
+            text = data.decode("utf-16-le" if name.startswith("XP") else "utf-8", "replace")
+            texts.setdefault(name, []).append(text.partition("\0")[0])
+    return texts

@@ -15,6 +15,7 @@ from annotool.errors import AnnotoolError
 from annotool.exchange.embedded import read_embedded
 from annotool.exchange.exiftool import ExifTool, Metadata, Refused, Value
 from annotool.exchange.keyword_fields import Field, Fields, difference, spell_fields, tags_by_field
+from annotool.exchange.keyword_files import DEFAULT_CODE_PAGE
 from annotool.exchange.safe_xml import parse_xml
 from annotool.media.decode import open_original
 from annotool.media.formats import Unreadable
@@ -65,14 +66,14 @@ def rehearse(
     private: Collection[TagPath] = (),
     held: Collection[TagPath] = (),
     known: Collection[TagPath] = (),
-    code_page: str = "cp1252",
+    code_page: str = DEFAULT_CODE_PAGE,
 ) -> Embedding | None:
     """Return the change that makes a photo say `tags`, or None if it does. May raise `Unsafe`.
 
     The `held` keywords stay as they are. `known` are those that it had when it was last read.
     """
     try:
-        present = read_embedded(path) or {}
+        present = read_embedded(path, code_page) or {}
     except AnnotoolError as error:
         raise Unsafe("its metadata cannot be read") from error
     before = exiftool.read(path)

@@ -10,7 +10,7 @@ LOOK_ALIKES = {"|": "\N{DIVIDES}", "/": "\N{DIVISION SLASH}", ";": "\N{FULLWIDTH
 
 _IPTC_BYTES = 64
 _WRITTEN_AS = ("utf-8", "ascii", "cp1252", "cp1251", "cp1250", "cp1253", "mac-roman", "cp932")
-_READ_AS = ("utf-8", "cp1252", "latin-1", "cp1251")
+_READ_AS = ("utf-8", "cp1252", "latin-1")
 
 
 def disguise(name: str, mark: str) -> str:
@@ -23,13 +23,19 @@ def reveal(name: str, marks: Iterable[str] = LOOK_ALIKES) -> str:
     return name
 
 
-def garbled_copies(name: str) -> set[str]:
-    """Return the `garbled_key` of what IPTC may hold for a name: cut off, or in another charset."""
+def garbled_copies(name: str, is_sound: bool) -> set[str]:
+    """Return the `garbled_key` of what IPTC may hold for a name: cut off, or in another charset.
+
+    A name that is not known to be `is_sound` may itself have been read in the wrong one.
+    """
     if name.isascii():
         return {garbled_key(name[:_IPTC_BYTES])}
     encoded = {name.encode(charset, "replace") for charset in _WRITTEN_AS}
     encoded |= {data[:_IPTC_BYTES] for data in encoded}
     copies = {data.decode(charset, "replace") for data in encoded for charset in _READ_AS}
+    # The other way round too, for Latin text in a collection whose code page is another.
+    latin = name.encode("cp1252", "replace")[:_IPTC_BYTES]
+    copies.update(latin.decode(charset, "replace") for charset in _WRITTEN_AS if is_sound)
     return set(map(garbled_key, {*copies, name[:_IPTC_BYTES]}))
 
 

@@ -33,6 +33,8 @@ class Field(Enum):
     ACDSEE_WORDS = "XMP-acdsee:Keywords"
     IPTC = "IPTC:Keywords"
     WINDOWS = "EXIF:XPKeywords"
+    VIDEO = "Keys:Keywords"
+    """A video container's own list, which is only read."""
 
 
 Fields: TypeAlias = Mapping[Field, list[str]]
@@ -51,7 +53,7 @@ _SEPARATORS = {
     Field.MICROSOFT: "/",
     Field.MICROSOFT_IPTC: "/",
 }
-_FLAT = (Field.SUBJECT, Field.WEIGHTED, Field.ACDSEE_WORDS, Field.IPTC, Field.WINDOWS)
+_FLAT = (Field.SUBJECT, Field.WEIGHTED, Field.ACDSEE_WORDS, Field.VIDEO, Field.WINDOWS, Field.IPTC)
 _ALWAYS_WRITTEN = (Field.SUBJECT, Field.LIGHTROOM, Field.DIGIKAM)
 _INTERNAL_ROOTS = ("darktable", "_digikam_internal_tags_")
 
@@ -162,7 +164,7 @@ def _tags_of_words(
     explained |= {_loose_key(name) for path in known for name in path}
     unexplained = [word for word in words if _loose_key(word) not in explained]
     if unexplained and field is Field.IPTC:
-        garbled = {key for path in paths for name in path for key in garbled_copies(name)}
+        garbled = {k for path in paths for name in path for k in garbled_copies(name, path in own)}
         unexplained = [word for word in unexplained if garbled_key(word) not in {"", *garbled}]
     # Programs without lists or trees put them in one word. XMP has lists, so `a;b` is one there.
     mark = ";" if field is Field.IPTC else "; "
@@ -197,11 +199,7 @@ def _paths_by_field(fields: Fields, known: Collection[TagPath]) -> dict[Field, l
     if paths := found.get(Field.LIGHTROOM):
         # This is the one field of paths that darktable writes.
         meant = [*known, *(p for f, ps in found.items() if f is not Field.LIGHTROOM for p in ps)]
-        paths = mend_commas(paths, meant)
-        is_darktables = any(_is_internal(path) for path in paths)
-        found[Field.LIGHTROOM] = without_lifted_parts(
-            paths, paths if is_darktables else known, meant
-        )
+        found[Field.LIGHTROOM] = without_lifted_parts(mend_commas(paths, meant), known, meant)
     return found
 
 

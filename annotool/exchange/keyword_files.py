@@ -20,6 +20,7 @@ from annotool.media.formats import Medium, medium_of
 from annotool.terms import TagPath, name_key, path_key
 
 FILES_PER_BATCH = 250
+DEFAULT_CODE_PAGE = "cp1252"
 _DRAFT = re.compile(r"\.annotool-[0-9a-f]{32}\.xmp")
 
 Keywords: TypeAlias = dict[TagPath, frozenset[Field]]
@@ -148,6 +149,8 @@ class Batch:
     run: str
     left_behind: frozenset[str]
     """The stamps of the sidecars of files that had these names before and were renamed."""
+    code_page: str = DEFAULT_CODE_PAGE
+    """That of IPTC text which is not UTF-8."""
 
     def photos(self) -> list[list[LocatedFile]]:
         """Return each photo's files, without those that are not on disk."""
@@ -180,7 +183,7 @@ class Batch:
         return LocatedFile(row, paths, stamps, (place, path.with_name(names[place] + ".xmp")))
 
 
-def batches(root: Path, rows: Iterable[FileRow]) -> list[Batch]:
+def batches(root: Path, rows: Iterable[FileRow], code_page: str) -> list[Batch]:
     """Split the files of a collection into batches, going through `rows` once."""
     keyed = []
     left_behind: dict[str, list[str]] = {}
@@ -199,7 +202,7 @@ def batches(root: Path, rows: Iterable[FileRow]) -> list[Batch]:
             end += 1
         stems, members = zip(*keyed[start:end], strict=True)
         strays = [left_behind.get(ascii(stem), ()) for stem in stems] if left_behind else []
-        found.append(Batch(root, list(members), run, frozenset().union(*strays)))
+        found.append(Batch(root, list(members), run, frozenset().union(*strays), code_page))
         start = end
     return found
 

@@ -1,11 +1,15 @@
 """Finding what other programs changed in a photo's keywords since they were last seen."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from functools import cache, partial
+from itertools import product
 from pathlib import Path
 
 from annotool.errors import AnnotoolError
+from annotool.exchange.details import Details, first_said, xmp_details
 from annotool.exchange.keyword_fields import MAIN_FIELDS, Field, Fields, tags_by_field
 from annotool.exchange.keyword_files import (
     Batch,
@@ -40,6 +44,8 @@ class Edits:
     events: dict[tuple[Event, TagPath], list[tuple[int, int, int]]] = field(default_factory=dict)
     """The photo, the file and the `Place` of each occurrence."""
     rows: list[FileRow] = field(default_factory=list)
+    details: dict[int, Details] = field(default_factory=dict)
+    """By file."""
     problems: list[str] = field(default_factory=list)
 
 
@@ -62,33 +68,28 @@ def read_edits(batch: Batch) -> Edits:
     edits = Edits()
     for files in batch.photos():
         if any(file.has_changed for file in files):
-            _read_photo(files, batch.left_behind, edits)
+            _read_photo(files, batch, edits)
     return edits
 
 
-def read_fields(path: Path, place: Place) -> Fields | None:
-    """Return a place's keyword fields, or None where it has nowhere to hold any."""
-    if place is Place.EMBEDDED:
-        from annotool.exchange.embedded import read_embedded
-
-        return read_embedded(path)
-    sidecar = Sidecar(path)
-    return None if sidecar.is_blank else sidecar.fields()
-
-
-def _read_photo(files: list[LocatedFile], left_behind: Collection[str], edits: Edits) -> None:
-    memories = [Memory.of(file.row) for file in files]
+def _read_photo(files: list[LocatedFile], batch: Batch, edits: Edits) -> None:
+    memories, left_behind = [Memory.of(file.row) for file in files], batch.left_behind
+    opened = _Opened(batch.code_page)
     readings = [
         reading
         for place in Place
         for file, memory in zip(files, memories, strict=True)
-        if (reading := _read_place(file, memory, place, edits.problems))
+        if (reading := _read_place(file, memory, place, opened, edits.problems))
     ]
     remembered = [tag for memory in memories for tags in memory.keywords.values() for tag in tags]
     changes = []
     for reading in readings:
         others = [tag for other in readings if other is not reading for tag in other.plain_tags]
-        paths = [tag for tag in remembered + others if len(tag) > 1 or "," in tag[0]]
+        paths = [tag for tag in remembered + others if len(tag) > 1]
+        names = {name for path in paths for name in path}
+        paths += [tag for tag in others if "," in tag[0] and tag[0] not in names]
+        is_new = reading.place not in reading.memory.keywords
+        paths += [tag for tag in remembered if len(tag) == 1 and (is_new or "," in tag[0])]
         added, removed = _update(reading, paths)
         # Otherwise photos were renamed without their sidecars, and this is another's.
         if reading.file.stamps[reading.place] not in left_behind:
@@ -115,10 +116,50 @@ def _read_photo(files: list[LocatedFile], left_behind: Collection[str], edits: E
         for tag, event in events.items():
             edits.events.setdefault((event, tag), []).append((row.photo, row.id, place))
     edits.rows += [m.stored_in(file.row) for file, m in zip(files, memories, strict=True)]
+    details = opened.details(files, left_behind)
+    edits.details |= {file.row.id: details for file in files}
+
+
+class _Opened:
+    """The places of one photo, each read at most once."""
+
+    def __init__(self, code_page: str) -> None:
+        from annotool.exchange.embedded import read_contents
+
+        self._embedded = cache(partial(read_contents, code_page=code_page))
+        self._sidecar = cache(Sidecar)
+
+    def fields(self, path: Path, place: Place) -> Fields | None:
+        """Return a place's keyword fields, or None where it has nowhere to hold any."""
+        if place is Place.EMBEDDED:
+            return self._embedded(path).fields
+        sidecar = self._sidecar(path)
+        return None if sidecar.is_blank else sidecar.fields()
+
+    def details(self, files: list[LocatedFile], left_behind: Collection[str]) -> Details:
+        """A sidecar comes before the photo, detail by detail. What is unreadable says nothing."""
+        found: list[Details] = []
+        for place, file in product(Place, files):
+            if (path := file.paths.get(place)) and file.stamps[place] not in left_behind:
+                with suppress(AnnotoolError):
+                    if place is Place.EMBEDDED:
+                        found.append(self._embedded(path).details)
+                    else:
+                        found.insert(0, self._sidecar_details(path, file))
+        return first_said(found)
+
+    def _sidecar_details(self, path: Path, file: LocatedFile) -> Details:
+        """A sidecar's own time is a correction, and the camera's only adds digits to a date."""
+        details = xmp_details(sidecar := self._sidecar(path))
+        if not sidecar.texts("exif:DateTimeOriginal"):
+            with suppress(AnnotoolError):
+                camera_time = self._embedded(file.paths[Place.EMBEDDED]).camera_time
+                return details if details.taken is None else xmp_details(sidecar, camera_time)
+        return details
 
 
 def _read_place(
-    file: LocatedFile, memory: Memory, place: Place, problems: list[str]
+    file: LocatedFile, memory: Memory, place: Place, opened: _Opened, problems: list[str]
 ) -> _Reading | None:
     """Return None for a place that is unchanged or cannot be read."""
     is_unchanged = memory.stamps[place] == file.stamps[place]
@@ -127,7 +168,7 @@ def _read_place(
     memory.stamps[place] = file.stamps[place]
     path = file.paths.get(place)
     try:
-        fields = read_fields(path, place) if path else None
+        fields = opened.fields(path, place) if path else None
         tags = keywords_in(fields or {})
         for tag in tags:
             check_tag(tag, str(path))

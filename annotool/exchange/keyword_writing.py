@@ -19,7 +19,6 @@ from annotool.exchange.keyword_files import (
     keywords_in,
     stamp_of,
 )
-from annotool.exchange.keyword_merge import read_fields
 from annotool.exchange.sidecar import Sidecar
 from annotool.terms import TagPath
 
@@ -133,7 +132,16 @@ def _plan_embedding(
         return False
     try:
         known = memory.keywords.get(Place.EMBEDDED, ())
-        found = rehearse(exiftool, path, tags, wanted.categories, wanted.private, held, known)
+        found = rehearse(
+            exiftool,
+            path,
+            tags,
+            wanted.categories,
+            wanted.private,
+            held,
+            known,
+            wanted.batch.code_page,
+        )
     except Unsafe as reason:
         planned.unsafe.append(f"{path}: {reason}.")
         return False
@@ -146,7 +154,7 @@ def _plan_embedding(
 
 
 def _change(file: LocatedFile, place: Place, path: Path, wanted: Wanted) -> Change | None:
-    present = read_fields(path, place) or {}
+    present = Sidecar(path).fields()
     memory = Memory.of(file.row)
     if file.stamps[place] != memory.stamps[place]:
         raise AnnotoolError(f"{path} has keywords that have not been read yet.")

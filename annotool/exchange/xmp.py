@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache, cached_property
+from itertools import chain, product
 from typing import TypeAlias
 
 from lxml import etree
@@ -18,7 +20,16 @@ _NAMESPACES = {
     "digiKam": "http://www.digikam.org/ns/1.0/",
     "MicrosoftPhoto": "http://ns.microsoft.com/photo/1.0/",
     "acdsee": "http://ns.acdsee.com/iptc/1.0/",
+    "xmp": "http://ns.adobe.com/xap/1.0/",
+    "exif": "http://ns.adobe.com/exif/1.0/",
+    "tiff": "http://ns.adobe.com/tiff/1.0/",
+    "photoshop": "http://ns.adobe.com/photoshop/1.0/",
+    "Iptc4xmpCore": "http://iptc.org/std/Iptc4xmpCore/1.0/xmlns/",
+    "Iptc4xmpExt": "http://iptc.org/std/Iptc4xmpExt/2008-02-29/",
+    "mwg-rs": "http://www.metadataworkinggroup.com/schemas/regions/",
+    "MP": "http://ns.microsoft.com/photo/1.2/",
 }
+_LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
 _PROPERTIES = {
     Field.SUBJECT: "dc:subject",
     Field.LIGHTROOM: "lr:hierarchicalSubject",
@@ -38,6 +49,7 @@ _BLANK = b"""<x:xmpmeta xmlns:x="adobe:ns:meta/">
 </x:xmpmeta>"""
 
 
+@cache
 def _qualified(name: str) -> tuple[str, str]:
     """Spell `dc:subject` as lxml does. Windows writes namespaces with and without a last slash."""
     prefix, local = name.split(":")
@@ -67,17 +79,46 @@ class Packet:
 
     def fields(self) -> dict[Field, list[str]]:
         """Return the entries of each keyword field that is there."""
-        fields: dict[Field, list[str]] = {}
+        present = {field for tag, field in _FIELDS.items() if tag in self._properties}
+        return {field: self.texts(name) for field, name in _PROPERTIES.items() if field in present}
+
+    def texts(self, name: str) -> list[str]:
+        """Return the entries of a property such as `dc:title`, the default language first."""
+        found = [self._properties.get(tag, []) for tag in _qualified(name)]
+        return [
+            text
+            for value in chain(*found)
+            for text in ([value] if isinstance(value, str) else self._entries(value))
+        ]
+
+    def parts(self, name: str, *parts: str) -> list[str]:
+        """Return the values, at any depth inside a structured property, of parts of these names."""
+        values = self._properties.get(_qualified(name)[0], [])
+        found: list[str] = []
+        for part, value in product(parts, values):
+            if not isinstance(value, str):
+                hits = value.xpath("(.//@*|.//*)[local-name()=$part]", part=part)
+                found += [str(hit) if isinstance(hit, str) else _text(hit) for hit in hits]
+        return found
+
+    def face_names(self) -> list[str]:
+        return self.parts("mwg-rs:Regions", "Name") + self.parts(
+            "MP:RegionInfo", "PersonDisplayName"
+        )
+
+    @cached_property
+    def _properties(self) -> dict[str, list[str | _Element]]:
+        found: dict[str, list[str | _Element]] = {}
         for description in self._descriptions():
             for name, value in description.items():
-                if name in _FIELDS:
-                    fields.setdefault(_FIELDS[name], []).append(value)
-            for element in description.iterchildren(*_FIELDS):
-                fields.setdefault(_FIELDS[str(element.tag)], []).extend(self._entries(element))
-        return fields
+                found.setdefault(name, []).append(value)
+            for element in description.iterchildren("*"):
+                found.setdefault(str(element.tag), []).append(element)
+        return found
 
     def set_fields(self, fields: Fields) -> None:
         """Put these entries in these keyword fields. All else stays as it was."""
+        self.__dict__.pop("_properties", None)
         unplaced = dict(fields)
         names = {name for name, field in _FIELDS.items() if field in fields}
         home = next(self._descriptions(), None)
@@ -98,6 +139,7 @@ class Packet:
 
     def _entries(self, element: _Element) -> list[str]:
         items = list(self._holder(element).iter(_RDF + "li"))
+        items.sort(key=lambda item: item.get(_LANGUAGE) != "x-default")
         return list(filter(str.strip, map(_text, items if len(element) or items else [element])))
 
     def _descriptions(self) -> Iterator[_Element]:

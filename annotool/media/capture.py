@@ -4,17 +4,18 @@ import math
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from PIL import Image
 from PIL.ExifTags import GPS, IFD, Base
 
-_TIME = re.compile(r"(\d{4})\D(\d\d)\D(\d\d)(?:\D(\d\d)\D(\d\d)(?:\D(\d\d))?)?")
-_XMP_TIME = re.compile(
-    rb"(?:exif:DateTimeOriginal|photoshop:DateCreated|xmp:CreateDate)(?:=.|>)([\dT:-]+)"
+# Archives date a scan by its year or month alone.
+_TIME = re.compile(
+    r"(?<!\d)(\d{4})(?!\d)(?:\D(\d\d)(?:\D(\d\d)(?:\D(\d\d)\D(\d\d)(?:\D(\d\d))?)?)?)?"
 )
+_HOURS_FROM_HOME = 3
 _ISO_PLACE = re.compile(r"([+-]\d\d(?:\.\d+)?)([+-]\d{2,3}(?:\.\d+)?)")
 
 
@@ -33,12 +34,12 @@ def camera_time(seconds: float) -> datetime:
     return datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=seconds)
 
 
-def exif_capture(exif: Image.Exif, xmp: bytes) -> Capture:
+def exif_capture(exif: Image.Exif) -> Capture:
     """Read a still's metadata. Whatever is garbled there is left out."""
     details, gps = _directory(exif, IFD.Exif), _directory(exif, IFD.GPSInfo)
     times = [details.get(Base.DateTimeOriginal), details.get(Base.DateTimeDigitized)]
     return capture(
-        [*times, *(text.decode() for text in _XMP_TIME.findall(xmp))],
+        times,
         degrees(gps.get(GPS.GPSLatitude), gps.get(GPS.GPSLatitudeRef)),
         degrees(gps.get(GPS.GPSLongitude), gps.get(GPS.GPSLongitudeRef)),
     )
@@ -57,11 +58,28 @@ def _directory(exif: Image.Exif, name: IFD) -> Mapping[int, Any]:
 
 
 def video_capture(metadata: Mapping[str, str]) -> Capture:
-    """Read a video container's metadata."""
+    """Read a video container's metadata. Its `creation_time` is UTC, and the others are local."""
     apple = "com.apple.quicktime."
-    times = [metadata.get(name) for name in (apple + "creationdate", "date", "creation_time")]
     place = _ISO_PLACE.match(metadata.get(apple + "location.ISO6709", metadata.get("location", "")))
-    return capture(times, float(place[1]), float(place[2])) if place else capture(times)
+    where = (float(place[1]), float(place[2])) if place else ()
+    # `date` is often only a year.
+    times = [metadata.get(name, "") for name in (apple + "creationdate", "date")]
+    local = capture([time for time in times if len(time) > len("2000-01-01")], *where)
+    if local.time is None and (utc := _seconds(metadata.get("creation_time"))):
+        return replace(local, time=utc + _utc_offset(utc, metadata, local.longitude))
+    return capture(times, *where) if local.time is None else local
+
+
+def _utc_offset(utc: float, metadata: Mapping[str, str], longitude: float | None) -> float:
+    """Take the stated zone, else this computer's, or the sun's for a place far from that."""
+    with suppress(ValueError):
+        stated = datetime.strptime(metadata.get("com.samsung.android.utc_offset", ""), "%z")
+        return (stated.utcoffset() or timedelta()).total_seconds()
+    home = 0.0
+    with suppress(OSError, OverflowError, ValueError):
+        home = (camera_time(utc).astimezone().utcoffset() or timedelta()).total_seconds()
+    solar = home if longitude is None else 3600.0 * round(longitude / 15)
+    return solar if abs(solar - home) > 3600 * _HOURS_FROM_HOME else home
 
 
 def capture(
@@ -91,5 +109,5 @@ def _seconds(text: object) -> float | None:
     if found := _TIME.search(str(text)):
         year, month, day, hour, minute, second = map(int, found.groups("0"))
         with suppress(ValueError):
-            return datetime(year, month, day, hour, minute, second, tzinfo=UTC).timestamp()
+            return datetime(year, month or 1, day or 1, hour, minute, second, 0, UTC).timestamp()
     return None

@@ -31,6 +31,14 @@ def is_turned(file: BinaryIO) -> bool:
     return any(name in (b"irot", b"imir") for name, _ in _boxes(file, *properties))
 
 
+def find_box(file: BinaryIO, *names: bytes) -> tuple[int, int]:
+    """Return where the content of a nested box starts and ends, or raise KeyError."""
+    span = 0, file.seek(0, io.SEEK_END)
+    for name in names:
+        span = dict(_boxes(file, *span))[name]
+    return span
+
+
 def _top_boxes(file: BinaryIO) -> dict[bytes, tuple[int, int]]:
     return dict(_boxes(file, 0, file.seek(0, io.SEEK_END)))
 

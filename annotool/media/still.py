@@ -67,8 +67,7 @@ class Still:
         self._orientation = stated if isinstance(stated, int) and 1 <= stated <= 8 else 1
 
     def identify(self) -> Identity:
-        xmp = self._image.info.get("xmp")
-        capture = exif_capture(self._exif, xmp if isinstance(xmp, bytes) else b"")
+        capture = exif_capture(self._exif)
         size = turned_size(self.size, self._turn())
         return Identity(fingerprint.digest(self._image_data()), self._orientation, size, capture)
 

@@ -4,6 +4,7 @@ from itertools import islice
 from typing import BinaryIO
 
 import av
+from av.container import InputContainer
 from PIL import Image
 
 from annotool.media.capture import video_capture
@@ -25,12 +26,7 @@ class Video:
     frame_count = VIDEO_FRAMES
 
     def __init__(self, file: BinaryIO) -> None:
-        try:
-            self._container = av.open(
-                file, "r", options={"format_whitelist": _CONTAINERS}, metadata_errors="replace"
-            )
-        except (av.FFmpegError, OSError) as error:
-            raise Unreadable("it is truncated, damaged or not a video") from error
+        self._container = _open(file)
         streams = self._container.streams.video
         if not streams or streams[0].codec_context is None:
             self.close()
@@ -79,6 +75,20 @@ class Video:
         if self._stream.duration:
             return self._stream.duration
         return float((self._container.duration or 0) / av.time_base / (self._stream.time_base or 1))
+
+
+def container_metadata(file: BinaryIO) -> dict[str, str]:
+    """Return a video's tags, with its XMP packet as `xmp`."""
+    with _open(file, export_xmp="1") as container:
+        return dict(container.metadata)
+
+
+def _open(file: BinaryIO, **options: str) -> InputContainer:
+    options["format_whitelist"] = _CONTAINERS
+    try:
+        return av.open(file, "r", options=options, metadata_errors="replace")
+    except (av.FFmpegError, OSError) as error:
+        raise Unreadable("it is truncated, damaged or not a video") from error
 
 
 def _orientation(frame: av.VideoFrame) -> int:

@@ -101,6 +101,7 @@ class Collection:
         view_off: str | Iterable[str] = (),
         view_on: str | Iterable[str] = (),
         pending: str | None = None,
+        iptc_code_page: str | None = None,
     ) -> "Outcome":
         """Scan the folder, read its keywords, and compute the features that are missing.
 
@@ -108,9 +109,12 @@ class Collection:
         What could be done is kept even if a stage fails, which is raised at the end.
         """
         from annotool.workspace.indexing.stages import index_in_stages
+        from annotool.workspace.transfer.keywords import set_iptc_code_page
 
         views = self.workspace.views
         how = None if pending is None else _choice(Settlement, pending)
+        if iptc_code_page:
+            set_iptc_code_page(self.workspace, iptc_code_page)
         if encoder:
             views.encoding.choose(encoder, None if encoder_folder is None else Path(encoder_folder))
         for path in one_or_many(forget_features):
@@ -154,11 +158,25 @@ class Collection:
             wanted &= labels.column(self._names.tag(tag)) == Verdict.YES
         return self._names.files(photos.by_path[wanted[photos.by_path]])
 
+    def details(self, file: AnyPath) -> dict[str, str]:
+        """Return what a photo's files say of it, such as `title`, `caption` and `rating`."""
+        from annotool.workspace.details import describe_photo
+
+        self._catch_up()
+        return describe_photo(self.workspace, int(self._names.photos(file)[0]))
+
     def search(
-        self, text: str | None = None, *, like: AnyPath | Iterable[AnyPath] = ()
+        self,
+        text: str | None = None,
+        *,
+        like: AnyPath | Iterable[AnyPath] = (),
+        by: str | None = None,
     ) -> list[str]:
-        """Return the photos that fit a description, or look `like` some photos, the best first."""
-        from annotool.workspace.curating import searching
+        """Return the photos that match a text, or look `like` some photos, the best first.
+
+        by: `name`, `fields` or `content`, for only that search of the three.
+        """
+        from annotool.workspace.curating import searching, text_search
 
         self._catch_up()
         examples = self._names.photos(like)
@@ -167,7 +185,10 @@ class Collection:
         if text is None:
             found = searching.more_like(self._current(), examples)
         else:
-            found = searching.matching_text(self.workspace, text)
+            kind = None if by is None else _choice(text_search.SearchKind, by)
+            result = text_search.search(self.workspace, text, kind)
+            self._tell(f"“{text}”: {result}.")
+            found = result.photos
         return self._names.files(found[self.workspace.present(self.workspace.photos)[found]])
 
     # Decisions

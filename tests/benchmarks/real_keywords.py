@@ -8,9 +8,9 @@ import tempfile
 from pathlib import Path
 
 from annotool.errors import AnnotoolError
+from annotool.exchange.embedded import read_embedded
 from annotool.exchange.keyword_fields import Field, spell_fields
 from annotool.exchange.keyword_files import Place, keywords_in
-from annotool.exchange.keyword_merge import read_fields
 from annotool.exchange.sidecar import Sidecar
 from annotool.media.formats import medium_of
 from tests.exchange.keyworded import HARD_NAMES, exiftool_reads
@@ -50,7 +50,7 @@ def compare_reading(before):
     readable, with_keywords, faults = {}, 0, 0
     for path, metadata in before.items():
         try:
-            readable[path] = read_fields(path, place_of(path)) or {}
+            readable[path] = Sidecar(path).fields() if place_of(path) else read_embedded(path) or {}
         except AnnotoolError as error:
             print(f"  refused: {error}")
         ours = set(keywords_in(readable.get(path, {})))

@@ -57,7 +57,7 @@ FACES_AND_HISTORY = """<!-- kept -->
         ({Field.SUBJECT: ["Animals|Birds|Heron", "Heron"]}, {("Animals", "Birds", "Heron")}),
         ({Field.IPTC: ["holiday; summer;sand"]}, {("holiday",), ("summer",), ("sand",)}),
         ({Field.SUBJECT: ["a;b"], Field.IPTC: ["a;b"]}, {("a;b",)}),
-        ({Field.IPTC: ["a"], Field.WINDOWS: ["A;b"]}, {("a",), ("b",)}),
+        ({Field.IPTC: ["a"], Field.WINDOWS: ["A;b"]}, {("A",), ("b",)}),
         (
             {
                 Field.ACDSEE: [

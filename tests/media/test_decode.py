@@ -179,7 +179,7 @@ def test_video_frames_run_from_start_to_end(tmp_path, extension):
 
 
 def test_video_metadata_is_read_and_is_no_part_of_the_fingerprint(tmp_path):
-    metadata = {"creation_time": "2021-06-05T14:30:00Z", "location": "+48.2000-016.3700/"}
+    metadata = {"date": "2021-06-05T14:30:00+02:00", "location": "+48.2000-016.3700/"}
     dated = identify(save_video(tmp_path / "a.mp4", metadata=metadata))
     assert dated.capture.time == SECONDS
     assert (dated.capture.latitude, dated.capture.longitude) == pytest.approx((48.2, -16.37), 1e-4)

@@ -1,5 +1,8 @@
 """The bar above the photos: search, filters and order."""
 
+from dataclasses import replace
+from functools import partial
+
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QFrame, QLineEdit, QToolButton, QWidget
 
@@ -7,7 +10,7 @@ from annotool.gui.search.chips import Chips
 from annotool.gui.search.conditions import SORTS, STATES
 from annotool.gui.search.form import FilterForm
 from annotool.gui.search.saved import SavedFilters
-from annotool.gui.state.browsing import Browsing
+from annotool.gui.state.browsing import Browsing, Picked
 from annotool.gui.state.collection import LiveCollection
 from annotool.gui.widgets.controls import button, column, icon_button, row
 from annotool.gui.widgets.fields import Choice, named
@@ -16,6 +19,7 @@ from annotool.gui.widgets.text import Label, isolated
 from annotool.gui.widgets.theme import GAP, TIGHT
 from annotool.workspace.curating import searching
 from annotool.workspace.curating.finding import Sort
+from annotool.workspace.curating.text_search import SearchKind, SearchResult, search
 from annotool.workspace.wording import counted
 
 _MILLISECONDS_AFTER_TYPING = 150
@@ -33,8 +37,9 @@ class FilterBar(QFrame):
         self._browsing = browsing
         self.setProperty("role", "bar")
         self.search = named(QLineEdit(clearButtonEnabled=True), "Search")
+        self.search.setPlaceholderText("Search names, captions and pictures (Ctrl+F)")
         self.by_content = icon_button(
-            "text-search", "Search by what photos show", self._switch_search
+            "image-search-outline", "Search only what the pictures show", self._search
         )
         self.state = Choice("Which photos", STATES)
         self.sort = Choice("Order", SORTS)
@@ -64,7 +69,7 @@ class FilterBar(QFrame):
         self.form.hide()
 
         self._typing = QTimer(self, singleShot=True, interval=_MILLISECONDS_AFTER_TYPING)
-        self._typing.timeout.connect(self._filter_by_name)
+        self._typing.timeout.connect(self._search_as_typed)
         self.search.textChanged.connect(lambda: self._typing.start())
         self.search.returnPressed.connect(self._search)
         self.state.activated.connect(lambda: self._browsing.refine(state=self.state.value))
@@ -72,18 +77,13 @@ class FilterBar(QFrame):
         browsing.query_changed.connect(self._follow)
         browsing.shown_changed.connect(self._count)
         collection.vocabulary_changed.connect(self.chips.refill)
-        self._reads_text = False
-        self.by_content.toggled.connect(self._name_search)
-        self._name_search()
+        self._searched = ""
         self.follow_encoder()
         self._follow()
 
     def follow_encoder(self) -> None:
-        """Search by what photos show from the moment that an image model can."""
-        reads_text = self._collection.workspace.views.encoding.choice == "best"
-        if reads_text != self._reads_text and not self.search.text():
-            self._reads_text = reads_text
-            self.by_content.setChecked(reads_text)
+        """Pictures can be searched from the moment that an image model reads text."""
+        self.by_content.setVisible(self._collection.workspace.views.encoding.choice == "best")
 
     def focus_search(self) -> None:
         self.search.setFocus()
@@ -97,7 +97,7 @@ class FilterBar(QFrame):
             self.finished.emit()
 
     def clear(self) -> None:
-        self.search.clear()
+        self._typing.stop()
         self._browsing.show_all()
 
     def more_like_this(self) -> None:
@@ -131,39 +131,47 @@ class FilterBar(QFrame):
             self._collection.noted.emit("Choose a tag first, to sort by its confidence.")
             self._follow()
 
-    def _name_search(self) -> None:
-        by_content = self.by_content.isChecked()
-        what = "Describe a photo, then press Enter" if by_content else "Find a file name"
-        self.search.setPlaceholderText(f"{what} (Ctrl+F)")
-
-    def _switch_search(self) -> None:
-        self._filter_by_name()
-        self.search.setFocus()
-
-    def _filter_by_name(self) -> None:
-        self._browsing.refine(name="" if self.by_content.isChecked() else self.search.text())
+    def _search_as_typed(self) -> None:
+        if self.search.text().strip() != self._searched:
+            self._look_for(content=False)
 
     def _search(self) -> None:
-        self._filter_by_name()
-        text, workspace = self.search.text().strip(), self._collection.workspace
-        if self.by_content.isChecked() and text:
-            self._collection.start_job(
-                "Searching",
-                lambda _: searching.matching_text(workspace, text),
-                lambda found: self._browsing.show_photos(f"“{isolated(text)}”", found, text),
-            )
+        self._look_for(content=True)
         self.finished.emit()
+
+    def _look_for(self, content: bool) -> None:
+        """The pictures wait for Enter, as half a word describes nothing."""
+        self._typing.stop()
+        text, workspace = self.search.text().strip(), self._collection.workspace
+        by = SearchKind.CONTENT if self.by_content.isChecked() else None
+        earlier, self._searched = self._searched, text
+        if not text and earlier:
+            self._browsing.show(replace(self._browsing.query, name=""))
+        elif text and (content or by is None):
+            self._collection.compute(
+                self,
+                lambda _: search(workspace, text, by, content=content),
+                partial(self._show_found, text),
+            )
+
+    def _show_found(self, text: str, found: SearchResult) -> None:
+        browsing = self._browsing
+        if text != self._searched:
+            return
+        if not len(found.photos) and self.search.hasFocus() and self.by_content.isVisible():
+            self._collection.noted.emit(f"{text}: {found}. Enter searches the pictures.")
+        elif 0 < found.counts.get(SearchKind.NAME, 0) == len(found.photos):
+            # As a filter, it can be sorted and saved.
+            browsing.show(replace(browsing.query, name=text))
+        else:
+            picked = Picked(f"“{isolated(text)}”: {found}", found.photos, text)
+            browsing.show(replace(browsing.query, name=""), picked)
 
     def _follow(self) -> None:
         query, picked = self._browsing.query, self._browsing.picked
-        if query.name or not self.by_content.isChecked():
-            self.by_content.setChecked(False)
-            if query.name != self.search.text():
-                self.search.setText(query.name)
-        elif not (
-            self.search.hasFocus() or (picked and picked.words == self.search.text().strip())
-        ):
-            self.search.clear()
+        self._searched = query.name or (picked.words if picked else "")
+        if self._searched != self.search.text().strip() and not self._typing.isActive():
+            self.search.setText(self._searched)
         self.state.set_value(query.state)
         self.sort.set_value(query.sort)
         if picked is not None:

@@ -32,7 +32,9 @@ SOURCES = {
     Source.REVIEWED: "Reviewed",
     Source.THRESHOLD: "Accepted by threshold",
     Source.IMPORTED: "Imported",
+    Source.FILE: "Read from files",
 }
+RATINGS = {0: "Any", **{stars: f"{'★' * stars} or more" for stars in range(1, 5)}, 5: "★" * 5}
 
 
 def conditions(query: Query, vocabulary: Vocabulary) -> Iterator[tuple[str, Query]]:
@@ -54,6 +56,10 @@ def conditions(query: Query, vocabulary: Vocabulary) -> Iterator[tuple[str, Quer
         yield f"Suggested {name}{lowest}", replace(query, suggested=None, sort=sort)
     if query.source is not None:
         yield SOURCES[query.source], replace(query, source=None)
+    if query.name:
+        yield f"“{isolated(query.name)}”: by file name", replace(query, name="")
+    if query.min_rating:
+        yield RATINGS[query.min_rating], replace(query, min_rating=0)
     if query.subfolder:
         yield f"In {isolated(query.subfolder)}", replace(query, subfolder="")
     if query.taken_from is not None:

@@ -7,7 +7,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QCheckBox, QDateEdit, QGridLayout, QSpinBox, QWidget
 
 from annotool.catalog.vocabulary import TagId
-from annotool.gui.search.conditions import DAY, SOURCES
+from annotool.gui.search.conditions import DAY, RATINGS, SOURCES
 from annotool.gui.state.browsing import Browsing
 from annotool.gui.state.collection import LiveCollection
 from annotool.gui.widgets.controls import row
@@ -39,6 +39,7 @@ class FilterForm(QWidget):
         self.source = Choice("Source of the tags", sources | SOURCES)
         self.folder = Choice("Subfolder", {"": "All"})
         self.folder.setSizeAdjustPolicy(self.tag.sizeAdjustPolicy())
+        self.rating = Choice("Rating", RATINGS)
         self.dated = QCheckBox("Taken")
         today = QDate.currentDate()
         self.first_day = _day_entry("First day", today.addYears(-1))
@@ -54,6 +55,7 @@ class FilterForm(QWidget):
             (Label("Source"), row(self.source)),
             (Label("Folder"), row(self.folder)),
             (self.dated, row(self.first_day, self.last_day)),
+            (Label("Rating"), row(self.rating)),
         )
         for number, (label, controls) in enumerate(lines):
             grid.addWidget(label, number // 2, number % 2 * 2)
@@ -65,6 +67,7 @@ class FilterForm(QWidget):
         self.confidence.valueChanged.connect(self._set_suggested)
         self.source.activated.connect(lambda: self._browsing.refine(source=self.source.value))
         self.folder.activated.connect(lambda: self._browsing.refine(subfolder=self.folder.value))
+        self.rating.activated.connect(lambda: self._browsing.refine(min_rating=self.rating.value))
         for signal in (self.dated.clicked, self.first_day.dateChanged, self.last_day.dateChanged):
             signal.connect(self._set_days)
         browsing.query_changed.connect(self._follow)
@@ -82,6 +85,7 @@ class FilterForm(QWidget):
         self.suggested.set_tag(query.suggested)
         self.source.set_value(query.source)
         self.folder.set_value(query.subfolder)
+        self.rating.set_value(query.min_rating)
         self.dated.setChecked(query.taken_from is not None or query.taken_before is not None)
         self.confidence.setEnabled(query.suggested is not None)
         with QSignalBlocker(self.confidence):

@@ -34,6 +34,8 @@ class Command(Enum):
     REFRESH = Entry(FILE, "Refresh", "F5", "refresh")
     UNREADABLE = Entry(FILE, "Unreadable files…")
     RELINK = Entry(FILE, "Missing pictures…")
+    PENDING = Entry(FILE, "Pending changes", icon="file-compare", checkable=True)
+    CODE_PAGE = Entry(FILE, "IPTC code page…")
     IMPORT = Entry(FILE, "Import tags…", "Ctrl+Shift+I", "import", starts_group=True)
     IMPORT_FOLDERS = Entry(FILE, "Folder names as tags…")
     FEATURES = Entry(FILE, "Precomputed features…")
@@ -119,6 +121,7 @@ OTHER_KEYS = {
         ("Save the page", "Enter"),
         ("Save only the crosses, and leave", "Esc"),
     ),
+    "Among pending changes": (("Keep mine, follow the file", "K, A"),),
     "In the graph or map": (
         ("Move, pan", "Arrows, Shift+Arrows"),
         ("Zoom, show all", "+, -, Home"),

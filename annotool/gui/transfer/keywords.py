@@ -106,6 +106,8 @@ class KeywordWriter:
         banners, written = self._banners, counted(outcome.written, "file")
         if plan.notes:
             banners.inform("\n".join(plan.notes))
+        if outcome.embedded:
+            banners.inform(sidecars.KEPT_DATES)
         if outcome.problems:
             failed = f"Wrote {written}, but {len(outcome.problems):,} could not be written."
             banners.warn("\n".join([failed, *outcome.problems]))

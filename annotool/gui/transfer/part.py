@@ -2,8 +2,10 @@
 
 from annotool.gui.state.commands import Command
 from annotool.gui.state.window_state import WindowState
+from annotool.gui.transfer.code_page import CodePageDialog
 from annotool.gui.transfer.features import FeaturesDialog
 from annotool.gui.transfer.keywords import KeywordWriter
+from annotool.gui.transfer.pending import PendingWatcher
 from annotool.gui.transfer.tags_in import import_folders, import_tags
 from annotool.gui.transfer.tags_out import ExportDialog
 from annotool.gui.widgets.frame import Frame
@@ -14,6 +16,7 @@ def install(state: WindowState, frame: Frame) -> None:
     collection, browsing, indexing = state.collection, state.browsing, state.indexing
     on(Command.EXPORT, lambda: ExportDialog(parent, collection, browsing).open())
     on(Command.FEATURES, lambda: FeaturesDialog(parent, collection, indexing.index).open())
+    PendingWatcher(state, frame)
     if collection.workspace.read_only:
         return
     writer = KeywordWriter(collection, browsing, frame.banners)
@@ -21,4 +24,5 @@ def install(state: WindowState, frame: Frame) -> None:
     on(Command.IMPORT_FOLDERS, lambda: import_folders(parent, collection, browsing, indexing))
     on(Command.SIDECARS, lambda: writer.write_sidecars(None))
     on(Command.SELECTED_SIDECARS, lambda: writer.write_sidecars(browsing.targets))
+    on(Command.CODE_PAGE, lambda: CodePageDialog(parent, collection, indexing.index).open())
     on(Command.EMBED, lambda: writer.embed())

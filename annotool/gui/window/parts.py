@@ -5,6 +5,7 @@ from pathlib import Path
 
 from annotool.gui.indexing import part as indexing
 from annotool.gui.panels import part as panels
+from annotool.gui.photos import details
 from annotool.gui.photos import part as photos
 from annotool.gui.review import part as review
 from annotool.gui.search import part as search
@@ -24,6 +25,7 @@ from annotool.workspace.workspace import Workspace
 _PARTS = (
     photos.install,
     tagging.install,
+    details.install,
     vocabulary.install,
     search.install,
     review.install,

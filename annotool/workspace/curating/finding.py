@@ -1,5 +1,6 @@
 """Which photos to show, and in what order."""
 
+import re
 import unicodedata
 from dataclasses import asdict, dataclass
 from enum import StrEnum
@@ -13,6 +14,7 @@ from annotool.catalog.labels import Labels
 from annotool.catalog.photos import Photos
 from annotool.catalog.settings import Settings
 from annotool.catalog.vocabulary import TagId
+from annotool.pacing import paced
 from annotool.terms import Source, Verdict
 from annotool.workspace.learning.suggestions import Suggestions
 
@@ -52,6 +54,7 @@ class Query:
     taken_from: float | None = None
     taken_before: float | None = None
     name: str = ""
+    min_rating: int = 0
     sort: Sort = Sort.NAME
     stacked: bool = False
     """Whether near-duplicates and bursts show, and are tagged, as one."""
@@ -80,17 +83,26 @@ def save_queries(settings: Settings, queries: dict[str, Query]) -> None:
 
 
 def matches_files(query: Query, photos: Photos) -> BoolArray:
-    """Mark the photos that meet the conditions on folder, name and date."""
+    """Mark the photos that meet the conditions on folder, name, rating and date."""
     found = photos.missing.copy() if query.state is State.MISSING else np.ones(len(photos), bool)
     if folder := query.subfolder:
         found &= np.array([path.startswith(folder) for path in photos.paths], bool)
     if text := _folded(query.name.strip()):
         found &= np.array([text in path for path in _searchable_paths(photos)], bool)
+    if query.min_rating:
+        found &= photos.ratings >= query.min_rating
     if query.taken_from is not None:
         found &= photos.taken >= query.taken_from
     if query.taken_before is not None:
         found &= photos.taken < query.taken_before
     return found
+
+
+def paths_with_word(text: str, photos: Photos) -> BoolArray:
+    """Mark the photos whose path has the text, and not as a part of a longer word."""
+    word = re.compile(rf"(?<![a-z]){re.escape(folded := _folded(text))}s?(?![a-z])")
+    paths = paced(_searchable_paths(photos))
+    return np.array([folded in path and bool(word.search(path)) for path in paths], bool)
 
 
 @lru_cache(maxsize=1)

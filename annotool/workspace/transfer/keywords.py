@@ -1,5 +1,6 @@
 """Keeping tags in step with the keywords in photos and sidecars. Any thread may call."""
 
+import codecs
 from collections import defaultdict
 from collections.abc import Generator, Sequence
 from contextlib import AbstractContextManager, closing
@@ -8,7 +9,8 @@ from dataclasses import dataclass, field
 from annotool.catalog import pending, transfer
 from annotool.catalog.ledger import Ledger
 from annotool.catalog.vocabulary import TagId
-from annotool.exchange.keyword_files import Batch, FileRow, batches, split
+from annotool.errors import AnnotoolError
+from annotool.exchange.keyword_files import DEFAULT_CODE_PAGE, Batch, FileRow, batches, split
 from annotool.exchange.keyword_merge import Edits, read_edits
 from annotool.exchange.spelling import spell_tag
 from annotool.locking import turn
@@ -24,6 +26,7 @@ from annotool.workspace.workspace import Workspace
 STAGE = "Reading keywords"
 _FILES_PER_STEP = 1000
 _FILES_NAMED = 3
+_CODE_PAGE = "IPTC code page"
 _SPELLINGS = "keyword spellings"
 
 
@@ -56,7 +59,26 @@ def keywords_turn(workspace: Workspace, report: Report) -> AbstractContextManage
 def folder_batches(workspace: Workspace) -> list[Batch]:
     """Return the files that are present in the workspace's folder."""
     rows = paced(transfer.keyword_rows(workspace.catalog.database))
-    return batches(workspace.root, (row for row in rows if row.path.startswith(workspace.prefix)))
+    inside = (row for row in rows if row.path.startswith(workspace.prefix))
+    return batches(workspace.root, inside, iptc_code_page(workspace))
+
+
+def iptc_code_page(workspace: Workspace) -> str:
+    """Return the character set of IPTC text that is not UTF-8, which no file states."""
+    return str(workspace.catalog.settings.get(_CODE_PAGE, DEFAULT_CODE_PAGE))
+
+
+def set_iptc_code_page(workspace: Workspace, name: str) -> None:
+    """Choose it, and have the next scan read the photos again."""
+    try:
+        name = codecs.lookup(f"cp{name}" if name.isdigit() else name).name
+        b"\xe0".decode(name, "replace")
+    except (LookupError, ValueError):
+        raise AnnotoolError(f"“{name}” is no code page; Cyrillic, say, is cp1251.") from None
+    if name != iptc_code_page(workspace):
+        with keywords_turn(workspace, silent), workspace.catalog.database.writing():
+            workspace.catalog.settings.set(_CODE_PAGE, name)
+            transfer.read_photos_again(workspace.catalog.database)
 
 
 def take_in_edits(workspace: Workspace, report: Report) -> KeywordNews:
@@ -114,6 +136,8 @@ def _read(jobs: list[Batch], report: Report) -> Generator[Edits, None, None]:
 def _save(workspace: Workspace, unsaved: list[Edits]) -> Verdicts:
     """Save the edits and the memory of them in one transaction, so that none is seen twice."""
     catalog = workspace.catalog
+    with catalog.changing_files() as files:
+        files.save_details({file: said for e in unsaved for file, said in e.details.items()})
     with catalog.action("Read keywords", undoable=False) as edit:
         verdicts = decide_from_files(edit, unsaved, catalog.settings.get(_SPELLINGS, {}))
         said_anew = (
