@@ -13,15 +13,13 @@ from pathlib import Path
 import click
 import numpy as np
 from PySide6.QtCore import QEventLoop, Qt, QTimer
-from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QApplication, QMainWindow, QWidget
+from PySide6.QtWidgets import QApplication, QMainWindow, QTabWidget
 
-from annotool.gui.panels.docks import PanelDock
+from annotool.gui.panels.loader import PanelLoader
 from annotool.gui.panels.part import PANELS
 from annotool.gui.panels.zoomable_chart import ZoomableChart
 from annotool.gui.state.browsing import Browsing
 from annotool.gui.state.collection import LiveCollection
-from annotool.gui.widgets.docks import Docks
 from annotool.gui.widgets.theme import theme
 from annotool.gui.window.responsiveness import keep_responsive
 from annotool.terms import Verdict
@@ -48,11 +46,11 @@ def longest_gaps(action, is_over):
     return 1000 * np.diff(marks, axis=0).max(axis=0)
 
 
-def uses(dock, collection, browsing):
+def uses(tabs, loader, collection, browsing):
     """Yield what a curator does with a panel on show."""
     tags = collection.labels.vocabulary.ids.tolist()
     photo = len(collection.photos) - 1
-    yield "open", dock.raise_
+    yield "open", partial(tabs.setCurrentWidget, loader)
     yield "move", partial(browsing.select, photo)
     yield "choose a tag", partial(browsing.set_tag, tags[len(tags) // 2])
     yield "select all", partial(browsing.select, photo, browsing.shown)
@@ -63,7 +61,7 @@ def uses(dock, collection, browsing):
         partial(collection.write, tagging.decide, workspace, photo, tags[0], Verdict.YES),
     )
     yield "undo", partial(collection.write, workspace.catalog.undo)
-    for plane in dock.findChildren(ZoomableChart):
+    for plane in loader.findChildren(ZoomableChart):
         yield "point", partial(plane.hover, plane.focus_point() + 20)
         yield "step", partial(plane.step, np.array([1.0, 0.0]))
         yield "zoom", partial(plane.zoom_by, 1.5)
@@ -86,30 +84,31 @@ def main(folder, size):
     worker._fit_if_outdated = lambda: (
         False
     )  # Updates only: the window's benchmark covers full fits.
-    window.setCentralWidget(QWidget(maximumHeight=1))
+    window.setCentralWidget(tabs := QTabWidget())
     window.resize(*size)
-    docks = [PanelDock(title, source, collection, browsing) for source, title in PANELS.items()]
-    Docks(window, QAction(window)).add_lower(docks)
+    loaders = {title: PanelLoader(source, collection, browsing) for source, title in PANELS.items()}
+    for title, loader in loaders.items():
+        tabs.addTab(loader, title)
     window.show()
     print(f"{len(collection.photos):,} photos, {len(collection.labels.vocabulary):,} tags")
     print(
         "| panel | held, ms | own, ms | slowest use | until first drawn, s |\n" + "|---" * 5 + "|"
     )
-    for dock in docks:
+    for title, loader in loaders.items():
 
-        def is_over(dock=dock):
+        def is_over(loader=loader):
             is_updated = collection.suggestions.learned.labels is collection.workspace.labels
-            return is_updated and dock.panel and dock.panel.settled and not collection._deliveries
+            return (
+                is_updated and loader.panel and loader.panel.settled and not collection._deliveries
+            )
 
         gaps, seconds = {}, {}
-        for name, use in uses(dock, collection, browsing):
+        for name, use in uses(tabs, loader, collection, browsing):
             began = time.perf_counter()
             gaps[name], seconds[name] = longest_gaps(use, is_over), time.perf_counter() - began
         held, own = np.max(list(gaps.values()), axis=0)
         slowest = max(gaps, key=lambda name: gaps[name][1])
-        print(
-            f"| {dock.windowTitle()} | {held:.0f} | {own:.0f} | {slowest} | {seconds['open']:.1f} |"
-        )
+        print(f"| {title} | {held:.0f} | {own:.0f} | {slowest} | {seconds['open']:.1f} |")
     collection.close()
     application.quit()
 

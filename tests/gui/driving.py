@@ -3,8 +3,9 @@
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QDockWidget
 
+from annotool.gui.panels.inspector import Inspector
 from annotool.gui.photos.photo_page import PhotoPage
 from annotool.gui.review.part import ReviewPages
 from annotool.gui.search.bar import FilterBar
@@ -85,4 +86,5 @@ def within_reach(window):
     window.photos, window.tagging = window.findChild(PhotoPage), window.findChild(TaggingPanel)
     window.tagger, window.reviews = window.tagging.tagger, window.findChild(ReviewPages)
     window.tags, window.bar = window.findChild(VocabularyPanel), window.findChild(FilterBar)
+    window.inspector, window.why = window.findChild(Inspector), window.findChild(QDockWidget, "Why")
     return window

@@ -35,7 +35,7 @@ def test_a_new_tag_leads_on_to_its_review(window, qtbot):
     assert reviewed_name(window) == "sand"
 
 
-def test_review_starts_on_a_tag_gets_the_panels_room_and_goes_on_to_the_next(window, qtbot):
+def test_review_starts_on_a_tag_and_goes_on_to_the_next(window, qtbot):
     press("R")
     page = window.reviews.by_tag
     assert len(wait_for_page(qtbot, page)) >= 3 * page.wall.columns
@@ -50,8 +50,6 @@ def test_review_starts_on_a_tag_gets_the_panels_room_and_goes_on_to_the_next(win
     for key in ("Return", "Esc"):
         press("T", key)
         assert focused() is page.wall
-    press("Esc")
-    assert not any(dock.isHidden() for dock in window.docks.lower)
 
 
 def test_a_close_look_marks_the_wall_and_never_saves_it(window, qtbot):
@@ -91,9 +89,10 @@ def test_search_follows_the_image_model_and_r_reviews_its_result(window, qtbot, 
     with monkeypatch.context() as patch:
         patch.setattr(type(views.encoding), "choice", "best")
         window.indexing.indexed.emit(Outcome())
-    press("Ctrl+F")
-    write("red boat\r")
-    qtbot.waitUntil(lambda: window.browsing.picked is not None)
+        press("Ctrl+F")
+        write("red boat\r")
+        qtbot.waitUntil(lambda: window.browsing.picked is not None)
+    assert window.browsing.picked.title == "“red boat”: the closest by picture content"
     press("R")
     qtbot.keyClick(window.findChild(TextDialog), Qt.Key.Key_Return)
     assert wait_for_page(qtbot, window.reviews.by_tag)[:2].tolist() == [63, 62]
@@ -152,8 +151,8 @@ def test_new_photos_are_one_click_away(window, folder, settle):
     assert focused() is window.photos.grid
 
 
-def test_w_explains_the_marked_row_and_then_hides_the_panels(window, qtbot):
-    why = next(dock for dock in window.docks.lower if dock.windowTitle() == "Why")
+def test_w_explains_the_marked_row_and_then_hides_the_panel(window, qtbot):
+    why = window.why.widget()
     for _ in range(2):
         press("J")
         window.browsing.set_tag(None)
@@ -161,7 +160,7 @@ def test_w_explains_the_marked_row_and_then_hides_the_panels(window, qtbot):
         name = window.tagger.list_model.shown.cursor.path[-1]
         qtbot.waitUntil(lambda name=name: bool(why.panel) and name in why.panel.caption.text())
     press("W")
-    assert why.isHidden()
+    assert not why.isVisible()
 
 
 def test_an_unused_tag_points_to_its_review(window):

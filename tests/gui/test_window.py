@@ -63,7 +63,6 @@ def test_one_window_opens_fits_a_laptop_and_names_its_controls(open_folder, fold
         press("F6")
         visited.append(focused())
     assert {window.photos.grid, window.tagging.entry} < set(visited)
-    assert any(widget.inherits("QTabBar") for widget in visited)
     press("F6", "Esc")
     assert focused() is window.photos.grid
 
@@ -81,7 +80,7 @@ def test_no_two_commands_share_a_key_and_the_manual_lists_them_all():
 def test_layout_model_filter_and_position_come_back(open_folder, folder, settle):
     window = open_folder(folder)
     window.browsing.show(Query(state=State.NOT_DONE))
-    press("Right", "Right", "+", "E", "Ctrl+I")
+    press("Right", "Right", "+", "E", "W")
     photo, cell_width = window.browsing.current, window.photos.grid.cell_width
     model = window.findChild(QWidget, "Toolbar").model
     model.setFocus()
@@ -94,11 +93,9 @@ def test_layout_model_filter_and_position_come_back(open_folder, folder, settle)
     assert (window.browsing.current, window.browsing.query.state) == (photo, State.NOT_DONE)
     assert window.photos.loupe.isVisible()
     assert window.photos.grid.cell_width == cell_width
-    assert all(dock.isHidden() for dock in window.docks.lower)
+    assert window.why.isVisible()
     assert window.findChild(QWidget, "Toolbar").model.value is ModelKind.CONTEXT
     assert window.collection.workspace.location.backups.all()
-    press("Ctrl+I")
-    assert not any(dock.isHidden() for dock in window.docks.lower)
 
 
 def test_bad_files_are_named_and_the_rest_carries_on(open_folder, tmp_path, settle, qtbot):

@@ -13,9 +13,9 @@ from annotool.gui.panels.line_chart import LineChart, LineSet
 from annotool.gui.panels.panel import Advice, Panel, Work
 from annotool.gui.state.browsing import Browsing
 from annotool.gui.state.collection import LiveCollection
-from annotool.gui.widgets.controls import button, column
+from annotool.gui.widgets.controls import button, column, row
 from annotool.gui.widgets.table import TableColumn, TableView
-from annotool.gui.widgets.theme import TIGHT
+from annotool.gui.widgets.theme import MARGIN, TIGHT
 from annotool.models.metrics import RECALL_LEVELS, defined_mean
 from annotool.progress import Report
 from annotool.workspace.evaluation.comparing import FOLDS, Comparison, compare_models
@@ -40,6 +40,7 @@ class PrecisionRow:
 class ComparisonPanel(Panel[Comparison]):
     title = "Compare the models"
     icon_name = "scale-balance"
+    stacks = True
 
     def __init__(self, collection: LiveCollection, browsing: Browsing) -> None:
         super().__init__(collection, browsing)
@@ -51,9 +52,9 @@ class ComparisonPanel(Panel[Comparison]):
         )
         self.compare_button = button("Compare", self._compare, primary=True)
         self.tools.insertWidget(0, self.compare_button)
-        self.parts.addLayout(column(self.precisions, self.f_scores, gap=TIGHT), 5)
-        self.parts.addWidget(self.curves, 4)
-        self.parts.addWidget(self.table, 6)
+        bars = column(self.precisions, self.f_scores, gap=TIGHT)
+        self.parts.addLayout(row(bars, self.curves, gap=2 * MARGIN), 2)
+        self.parts.addWidget(self.table, 3)
         self._result: Advice | Comparison = _NOT_COMPARED
         self._labels: Labels | None = None
         self.table.moved.connect(self._take_row)
@@ -116,9 +117,9 @@ class ComparisonPanel(Panel[Comparison]):
         ]
 
     def _take_row(self) -> None:
-        for row in self.table.chosen:
-            if row.tag in self.collection.labels.vocabulary:
-                self.browsing.set_tag(row.tag)
+        for chosen in self.table.chosen:
+            if chosen.tag in self.collection.labels.vocabulary:
+                self.browsing.set_tag(chosen.tag)
 
     def _compare(self) -> None:
         workspace = self.collection.workspace

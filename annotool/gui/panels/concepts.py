@@ -9,13 +9,13 @@ from PySide6.QtWidgets import QLineEdit, QSlider
 
 from annotool.arrays import BoolArray, IntArray
 from annotool.catalog.vocabulary import TagId
+from annotool.gui.panels.chart_bar import ChartBar
 from annotool.gui.panels.concept_edges import MOST_EDGES, EdgeWeights, strongest_first
 from annotool.gui.panels.concept_view import ConceptView
 from annotool.gui.panels.panel import Advice, Panel, Work
-from annotool.gui.panels.side_bar import SideBar
 from annotool.gui.state.browsing import Browsing
 from annotool.gui.state.collection import LiveCollection
-from annotool.gui.widgets.controls import icon_button
+from annotool.gui.widgets.controls import column, icon_button
 from annotool.gui.widgets.fields import Choice
 from annotool.gui.widgets.text import Label, isolated
 from annotool.progress import Report
@@ -47,10 +47,9 @@ class ConceptsPanel(Panel[ConceptMap]):
         self.threshold.setAccessibleName("Least weight of a link")
         self._threshold_text = Label(role="muted")
         self.arrange_button = icon_button("auto-fix", "Arrange afresh", self._arrange_afresh)
-        side = SideBar(self.view, self.search, self.weighing, self._threshold_text, self.threshold)
-        side.buttons.addWidget(self.arrange_button)
-        self.parts.addWidget(side)
-        self.parts.addWidget(self.view, 1)
+        bar = ChartBar(self.view, self.search, self.weighing, self.threshold, self._threshold_text)
+        bar.buttons.addWidget(self.arrange_button)
+        self.parts.addLayout(column(bar, self.view))
         self.exports.addAction(
             "Export as GraphML…", lambda: self.choose_file("graphml", self._export_graphml)
         )

@@ -31,7 +31,7 @@ _AFTER_A_DECISION = 300
 _AFTER_A_MOVE = 60
 """Milliseconds to wait, so that the grid and the suggestions are drawn first."""
 
-_NARROW = 560
+_LEAST_HEIGHT_TO_STACK = 380
 
 
 @dataclass(frozen=True)
@@ -54,6 +54,8 @@ class Panel(QWidget, Generic[Answer]):
 
     title: ClassVar[str]
     icon_name: ClassVar[str]
+    stacks: ClassVar[bool] = False
+    """Whether its parts go one above the other where there is the height."""
 
     def __init__(self, collection: LiveCollection, browsing: Browsing) -> None:
         super().__init__()
@@ -74,8 +76,7 @@ class Panel(QWidget, Generic[Answer]):
 
         self.body = QWidget()
         self.parts = row(gap=MARGIN)
-        """Side by side, or one above the other in a narrow panel."""
-        self.parts.setContentsMargins(MARGIN, 0, MARGIN, TIGHT)
+        self.parts.setContentsMargins(MARGIN, 0, MARGIN, GAP)
         self.body.setLayout(self.parts)
         self.empty = EmptyState(self.icon_name, "Working…", "")
         self._pages = QStackedWidget()
@@ -143,9 +144,9 @@ class Panel(QWidget, Generic[Answer]):
         self._timer.stop()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        is_narrow = self.width() < min(_NARROW, 1.2 * self.height())
+        is_tall = self.stacks and self.height() >= _LEAST_HEIGHT_TO_STACK
         direction = QBoxLayout.Direction
-        self.parts.setDirection(direction.TopToBottom if is_narrow else direction.LeftToRight)
+        self.parts.setDirection(direction.TopToBottom if is_tall else direction.LeftToRight)
 
     def _schedule(self, milliseconds: int) -> None:
         self._stale = True

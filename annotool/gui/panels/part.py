@@ -1,8 +1,12 @@
 """Adding the inspecting panels to the window."""
 
-from annotool.gui.panels.docks import PanelDock
+from PySide6.QtCore import Qt
+
+from annotool.gui.panels.inspector import Inspector
+from annotool.gui.panels.loader import PanelLoader
 from annotool.gui.state.commands import Command
 from annotool.gui.state.window_state import WindowState
+from annotool.gui.widgets.controls import icon_button
 from annotool.gui.widgets.frame import Frame
 
 _WHY = "why.WhyPanel"
@@ -18,35 +22,42 @@ PANELS = {
 }
 """Each panel's module in this package and its class, with the title of its tab."""
 
-_LEAST_PAGE_HEIGHT = 600
-"""Three rows of a review page. With less, the panels make room."""
-
 
 def install(state: WindowState, frame: Frame) -> None:
-    browsing, navigation = state.browsing, state.navigation
-    docks = {
-        source: PanelDock(title, source, state.collection, browsing)
-        for source, title in PANELS.items()
-    }
-    frame.docks.add_lower(list(docks.values()))
-    for dock in docks.values():
-        dock.review_requested.connect(lambda: navigation.review(browsing.tag))
+    collection, browsing, navigation = state.collection, state.browsing, state.navigation
+    panels = {title: PanelLoader(source, collection, browsing) for source, title in PANELS.items()}
+    inspector = Inspector(collection, browsing, navigation, panels)
+    inspector.setParent(frame.pages)
+    inspector.hide()
+    frame.pages.add(Command.INSPECT, lambda: inspector)
+    for loader in panels.values():
+        loader.built.connect(
+            lambda panel: panel.review_requested.connect(lambda: navigation.review(browsing.tag))
+        )
+    # While tagging and reviewing, Why lies under the photos, so that the work can go on.
+    why = PanelLoader(_WHY, collection, browsing)
+    drawer = frame.docks.add_side("Why", why, Qt.DockWidgetArea.BottomDockWidgetArea)
+    drawer.hide()
+    why.built.connect(
+        lambda panel: panel.tools.addWidget(icon_button("close", "Close (W)", drawer.hide))
+    )
 
     def explain() -> None:
-        """Show why the marked row is suggested or, if that is on show already, hide the panels."""
+        """Show why the marked row is suggested or, if that is on show already, hide it."""
+        if navigation.page is Command.INSPECT:
+            inspector.tabs.setCurrentWidget(panels[PANELS[_WHY]])
+            return
         marked = browsing.marked_tag if navigation.on_photos else None
-        is_other = marked not in (None, browsing.tag)
+        drawer.setVisible(drawer.isHidden() or marked not in (None, browsing.tag))
         if marked is not None:
             browsing.set_tag(marked)
-        if not is_other or docks[_WHY].visibleRegion().isEmpty():
-            frame.docks.toggle(docks[_WHY])
 
-    def make_room() -> None:
-        if navigation.on_photos:
-            frame.docks.come_back()
-        elif frame.pages.height() < _LEAST_PAGE_HEIGHT:
-            frame.docks.step_aside()
+    def inspect() -> None:
+        if navigation.page is Command.INSPECT:
+            navigation.back()
+        else:
+            drawer.hide()
+            navigation.go(Command.INSPECT)
 
-    navigation.page_changed.connect(make_room)
     frame.actions.on(Command.WHY, explain)
-    frame.actions.on(Command.INSPECT, frame.docks.show_lower)
+    frame.actions.on(Command.INSPECT, inspect)

@@ -3,11 +3,12 @@
 from functools import partial
 
 from annotool.arrays import FloatArray, IntArray
+from annotool.gui.panels.chart_bar import ChartBar
 from annotool.gui.panels.map_view import MapView
 from annotool.gui.panels.panel import Advice, Panel, Work
-from annotool.gui.panels.side_bar import SideBar
 from annotool.gui.state.browsing import Browsing
 from annotool.gui.state.collection import LiveCollection
+from annotool.gui.widgets.controls import column
 from annotool.gui.widgets.tag_chooser import TagChooser
 from annotool.gui.widgets.text import Label
 from annotool.workspace.inspecting.collection_map import CollectionMap, lassoed, map_collection
@@ -22,11 +23,8 @@ class MapPanel(Panel[CollectionMap]):
         super().__init__(collection, browsing)
         self.view = MapView(collection)
         self.tags = TagChooser(collection, "Colour by a tag")
-        hint = Label(
-            "Draw around photos to select them. Shift and drag to move.", "muted", wrap=True
-        )
-        self.parts.addWidget(SideBar(self.view, self.tags, hint))
-        self.parts.addWidget(self.view, 1)
+        hint = Label("Draw around photos to select them. Shift and drag to move.", "muted")
+        self.parts.addLayout(column(ChartBar(self.view, self.tags, hint), self.view))
         self.empty.say("Drawing the map…", "Similar photos will lie together.")
         self.tags.chosen.connect(browsing.set_tag)
         self.view.lassoed.connect(self._lasso)

@@ -7,7 +7,9 @@ from annotool.gui.panels.line_chart import LineChart, LineSet
 from annotool.gui.panels.panel import Advice, Panel, Work
 from annotool.gui.state.browsing import Browsing
 from annotool.gui.state.collection import LiveCollection
+from annotool.gui.widgets.controls import row
 from annotool.gui.widgets.text import isolated
+from annotool.gui.widgets.theme import MARGIN
 from annotool.workspace.learning.suggestions import Suggestions, WeightRound
 
 _MOST_LINES = 8
@@ -16,6 +18,7 @@ _MOST_LINES = 8
 class WeightsPanel(Panel[Suggestions]):
     title = "Feature weights"
     icon_name = "chart-bar"
+    stacks = True
 
     def __init__(self, collection: LiveCollection, browsing: Browsing) -> None:
         super().__init__(collection, browsing)
@@ -24,9 +27,8 @@ class WeightsPanel(Panel[Suggestions]):
         self.convergence = LineChart(
             "Convergence of the last fit", "The last fit needed no rounds."
         )
-        self.parts.addWidget(self.weights.scrolling(), 5)
-        self.parts.addWidget(self.course, 4)
-        self.parts.addWidget(self.convergence, 4)
+        self.parts.addWidget(self.weights.scrolling(), 1)
+        self.parts.addLayout(row(self.course, self.convergence, gap=2 * MARGIN), 1)
         self._asked: tuple[WeightRound, ...] = ()
         collection.suggestions_changed.connect(self._take_suggestions)
 

@@ -39,6 +39,7 @@ class WhyAnswer:
 class WhyPanel(Panel[WhyAnswer | None]):
     title = "Why this suggestion"
     icon_name = "help-circle-outline"
+    stacks = True
 
     def __init__(self, collection: LiveCollection, browsing: Browsing) -> None:
         super().__init__(collection, browsing)

@@ -50,5 +50,5 @@ class Navigation(QObject):
         self.review_requested.emit(tag, picked)
 
     def _show_what_was_asked_for(self) -> None:
-        if not self.on_photos:
+        if not self.on_photos and self.page is not Command.INSPECT:  # It has them beside it.
             self.go(Command.GRID)

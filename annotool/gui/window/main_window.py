@@ -6,7 +6,6 @@ from PySide6.QtCore import QEvent, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QKeyEvent
 from PySide6.QtWidgets import QMainWindow, QWidget
 
-from annotool.gui.state.commands import Command
 from annotool.gui.state.window_state import WindowState
 from annotool.gui.widgets.actions import Actions
 from annotool.gui.widgets.banners import Banners
@@ -36,7 +35,7 @@ class MainWindow(QMainWindow):
         self.state = state = WindowState(workspace, self)
         actions = Actions(self)
         pages, banners = Pages(state.navigation, actions), Banners()
-        self.frame = Frame(actions, pages, Docks(self, actions[Command.INSPECT]), banners)
+        self.frame = Frame(actions, pages, Docks(self), banners)
         self.status = StatusBar(state.collection, state.browsing)
         self.setStatusBar(self.status)
         layout = column(pages, banners, gap=0)

@@ -46,8 +46,7 @@ def open_window(workspace: Workspace, features: Sequence[Path] = ()) -> MainWind
     _connect_own_commands(window)
     window.addToolBar(Toolbar(state.collection, frame.actions, _MODES))
     view_menu = fill_menu_bar(window.menuBar(), frame.actions)[VIEW]
-    docks = frame.docks.sides + frame.docks.lower
-    view_menu.addMenu("Panels").addActions([dock.toggleViewAction() for dock in docks])
+    view_menu.addMenu("Panels").addActions([dock.toggleViewAction() for dock in frame.docks.sides])
     view_menu.addMenu(AppearanceMenu(view_menu))
     frame.docks.restore()
     state.navigation.closing.connect(frame.docks.remember)

@@ -8,16 +8,17 @@ import pytest
 from lxml import etree
 from PIL import Image
 from PySide6.QtCore import QEvent, QObject, Qt
-from PySide6.QtWidgets import QAbstractButton, QApplication, QTabBar, QWidget
+from PySide6.QtWidgets import QAbstractButton, QApplication, QWidget
 
 from annotool.errors import AnnotoolError
 from annotool.gui.panels import pictures
 from annotool.gui.panels.chart import Chart
 from annotool.gui.review.by_tag import ReviewByTag
 from annotool.gui.widgets.theme import DARK, theme
+from annotool.terms import Verdict
 from annotool.workspace.curating import organising, tagging
 from annotool.workspace.privacy import CONCEALED
-from tests.gui.driving import click, press
+from tests.gui.driving import click, focused, press
 from tests.gui.panels.pointing import export
 from tests.media.pictures import save_photo
 
@@ -26,23 +27,21 @@ MARKUP = "<b>R&D</b>"
 
 @pytest.fixture
 def bring_up(qtbot, rest, window):
-    """`bring_up(title)` clicks a dock's tab and gives its panel."""
+    """`bring_up(title)` clicks a tab of the inspector and gives its panel."""
+    press("Ctrl+I")
 
     def click_tab(title):
-        dock = next(dock for dock in window.docks.lower if dock.windowTitle() == title)
-        for tabs in filter(QWidget.isVisible, window.findChildren(QTabBar)):
-            for tab in range(tabs.count()):
-                if tabs.tabText(tab) == title:
-                    click(tabs, tabs.tabRect(tab).center())
-        qtbot.waitUntil(lambda: dock.panel is not None and dock.panel.isVisible(), timeout=60_000)
-        rest(dock.panel)
-        return dock.panel
+        tabs, loader = window.inspector.tabs.tabBar(), window.inspector.panels[title]
+        click(tabs, tabs.tabRect(titles(window).index(title)).center())
+        qtbot.waitUntil(lambda: bool(loader.panel and loader.panel.isVisible()), timeout=60_000)
+        rest(loader.panel)
+        return loader.panel
 
     return click_tab
 
 
 def titles(window):
-    return [dock.windowTitle() for dock in window.docks.lower]
+    return list(window.inspector.panels)
 
 
 class PaintCounter(QObject):
@@ -71,7 +70,7 @@ def test_each_panel_comes_to_rest_fits_the_window_and_names_its_controls(window,
 
 
 def test_panels_behind_other_tabs_do_no_work_and_catch_up_when_shown(window, bring_up, rest):
-    assert not any(dock.panel for dock in window.docks.lower[1:])
+    assert not any(loader.panel for loader in list(window.inspector.panels.values())[1:])
     hidden = [bring_up(title) for title in titles(window)[1:]]
     front, collection, asked = bring_up("Feature weights"), window.collection, []
     for panel in hidden:
@@ -157,28 +156,32 @@ def test_progress_leads_to_the_review_of_the_neediest_tag(window, bring_up):
     assert window.findChild(ReviewByTag).isVisible()
 
 
-def test_a_charts_keys_win_over_the_windows_and_the_others_still_tag(window, bring_up):
-    view, width = bring_up("Concept graph").view, window.photos.grid.cell_width
+def test_a_graph_has_the_centre_with_its_photos_beside_it_until_esc(window, bring_up):
+    view, browsing, width = (
+        bring_up("Concept graph").view,
+        window.browsing,
+        window.photos.grid.cell_width,
+    )
+    assert view.width() > window.width() / 2
+    assert view.height() > window.height() / 2
     view.setFocus()
-    press("+", "D")
+    press("+", "Right", "Return")
     assert view.zoom > 1
     assert window.photos.grid.cell_width == width
-    assert window.collection.labels.done[window.browsing.current]
+    beside = window.inspector.photos
+    with_tag = window.collection.labels.column(browsing.tag) == Verdict.YES
+    assert view.isVisible()
+    assert beside.isVisible()
+    assert sorted(beside.photos) == with_tag.nonzero()[0].tolist()
+
+    click(beside.viewport(), beside.cell_area(1).center())
+    view.setFocus()
+    press("Esc")
+    assert focused() is window.photos.grid
+    assert browsing.current == beside.photos[1]
 
 
-def test_enlarged_panel_floats_and_goes_back_to_its_tab(window, bring_up):
-    panel, dock = bring_up("Concept graph"), window.docks.lower[1]
-    buttons = panel.header.findChildren(QAbstractButton)
-    enlarge = next(each for each in buttons if each.accessibleName().startswith("Enlarge"))
-    click(enlarge)
-    assert dock.isFloating()
-    assert dock.height() > window.height() * 0.7
-    click(enlarge)
-    assert dock in window.tabifiedDockWidgets(window.docks.lower[0])
-    assert bring_up("Concept graph").isVisible()
-
-
-def test_the_docks_come_without_importing_the_charts_or_the_models():
+def test_the_window_comes_without_importing_the_charts_or_the_models():
     code = "import sys, annotool.gui.window.parts; print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout
     assert not {b"pyqtgraph", b"networkx", b"annotool.models"} & set(modules.split())
