@@ -11,12 +11,13 @@ from numpy.typing import ArrayLike
 
 from annotool.arrays import distinct
 from annotool.catalog import log
+from annotool.catalog.boxes import TaggedBox, regions_in_files
 from annotool.catalog.database import insert
 from annotool.catalog.draft import VocabularyDraft
 from annotool.catalog.labels import Labels, as_ids
 from annotool.catalog.ledger import CLEARED, Ledger, pair_keys
 from annotool.catalog.vocabulary import TagId
-from annotool.terms import Source, TagPath
+from annotool.terms import Box, Source, TagPath
 
 _DECISION = np.dtype(
     [("photo", "i4"), ("tag", "i4"), ("verdict", "i1"), ("source", "i1"), ("confidence", "f8")]
@@ -72,6 +73,16 @@ class Edit:
     def unmark_done(self, photos: ArrayLike) -> None:
         self._done_scopes[as_ids(photos)] = CLEARED
 
+    def draw(self, box: TaggedBox, region: str = "") -> None:
+        """Record a box. It counts while its photo has the tag. region: its name in a file."""
+        self.append("boxes", [box.row(True, region)])
+
+    def erase(self, box: TaggedBox, region: str = "") -> None:
+        self.append("boxes", [box.row(False, region)])
+
+    def regions_in_files(self, photo: int) -> dict[tuple[str, Box], TaggedBox]:
+        return regions_in_files(self._connection, photo, log.APPLIED)
+
     def append(self, table: str, rows: Iterable[Mapping[str, Any]]) -> None:
         """Add rows, as plain values by column, to another table that hangs on actions."""
         self._rows.setdefault(table, []).extend(rows)
@@ -94,6 +105,9 @@ class Edit:
             decisions=self.before.decisions.joined(self._ledger(action)),
             done_marks=self.before.done_marks.joined(self._done_marks(action)),
             scopes=self._scopes,
+            box_log=self.before.box_log.joined(
+                (*list(row.values())[:-1], action) for row in self._rows.get("boxes", ())
+            ),
         )
 
     def save(self, action: int) -> int:

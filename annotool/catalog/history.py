@@ -119,6 +119,7 @@ def undo(connection: Connection, labels: Labels, action: Action) -> Labels:
         vocabulary=_set_state(connection, labels.vocabulary, action, "undone"),
         decisions=labels.decisions.without(action.id),
         done_marks=labels.done_marks.without(action.id),
+        box_log=labels.box_log.without(action.id),
     )
 
 
@@ -161,6 +162,9 @@ def revert(edit: Edit, actions: ArrayLike) -> None:
     edit.unmark_done(marks.photos)
     for scope in np.unique(scopes[scopes != CLEARED]).tolist():
         edit.mark_done(marks.photos[scopes == scope], list(labels.scopes[scope]))
+    now, then = set(labels.box_log.in_force()), set(labels.box_log.without(actions).in_force())
+    for box in sorted(now ^ then):
+        (edit.erase if box in now else edit.draw)(box)
 
 
 def _replaced_by(ledger: Ledger, actions: ArrayLike) -> tuple[Ledger, IntArray, IntArray]:

@@ -3,15 +3,17 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from annotool.arrays import BoolArray, IntArray, distinct
 from annotool.catalog import rules
+from annotool.catalog.boxes import BoxLog, TaggedBox
 from annotool.catalog.ledger import CLEARED, EMPTY_LEDGER, Ledger, pair_keys
 from annotool.catalog.vocabulary import TagId, Vocabulary
-from annotool.terms import Source, Verdict
+from annotool.terms import Box, Source, Verdict
 
 NO_SOURCE = -1
 
@@ -34,6 +36,7 @@ class Labels:
     decisions: Ledger = EMPTY_LEDGER
     done_marks: Ledger = EMPTY_LEDGER
     scopes: Mapping[int, frozenset[TagId]] = field(default_factory=dict)
+    box_log: BoxLog = field(default_factory=BoxLog)
 
     def verdicts(self, photos: ArrayLike | None = None, tags: ArrayLike | None = None) -> IntArray:
         """Return the `Verdict` of each pair, implied ones included: int8, shape (photos, tags)."""
@@ -85,6 +88,21 @@ class Labels:
             return self._all_standing
         decisions = self.decisions if photos is None else self.decisions.of_photos(as_ids(photos))
         return self._standing_among(decisions, tags)
+
+    def boxes(self, tag: TagId) -> list[tuple[int, Box]]:
+        """Return the photo and the box wherever the tag, or one inside it, was pointed at."""
+        found = self.box_log.in_force(tags=self.vocabulary.subtree(tag))
+        return [(each.photo, each.box) for each in self._on_yeses(found)]
+
+    def boxes_on(self, photo: int) -> list[TaggedBox]:
+        return self._on_yeses(self.box_log.in_force(photos=photo))
+
+    def _on_yeses(self, boxes: list[TaggedBox]) -> list[TaggedBox]:
+        if not boxes:
+            return boxes
+        photos, tags = as_ids([box.photo for box in boxes]), as_ids([box.tag for box in boxes])
+        holds = np.isin(pair_keys(photos, tags), pair_keys(*self.yeses(photos)))
+        return list(compress(boxes, holds))
 
     def guesses(self) -> Ledger:
         """Return the accepts by threshold that the curator has not confirmed or withdrawn."""
@@ -144,7 +162,7 @@ class Labels:
         )
 
     def changed_tags(self, earlier: "Labels") -> IntArray:
-        """Return the tags that are new, or whose confirmed verdicts differ from `earlier`."""
+        """Return the tags that are new, or whose confirmed verdicts or boxes have changed."""
         if self.vocabulary is earlier.vocabulary:
             photos = distinct(
                 self.decisions.photos_that_differ(earlier.decisions),
@@ -157,7 +175,8 @@ class Labels:
         changed = ~np.isin(tags, earlier.vocabulary.ids)
         old = tags[~changed]
         changed[~changed] = (self.confirmed(photos, old) != earlier.confirmed(photos, old)).any(0)
-        return tags[changed]
+        boxed = np.intersect1d(self.box_log.tags_that_differ(earlier.box_log), tags)
+        return tags[changed | np.isin(tags, rules.with_ancestors(boxed, self.vocabulary)[0])]
 
     def _standing_among(self, decisions: Ledger, tags: ArrayLike | None) -> Ledger:
         roots = self.vocabulary.roots

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from annotool.arrays import FloatArray
+from annotool.catalog.boxes import read_boxes
 from annotool.catalog.labels import Labels
 from annotool.catalog.ledger import Ledger
 from annotool.catalog.vocabulary import Tag, TagId, Vocabulary
@@ -28,7 +29,7 @@ def read_labels(connection: Connection, photo_count: int) -> Labels:
 
 
 def with_rows(connection: Connection, labels: Labels, condition: str) -> Labels:
-    """Return `labels` with the decisions and done marks that meet an SQL condition appended."""
+    """Return `labels` with the decisions, marks and boxes that meet an SQL condition added."""
     decisions = _ledger(connection, "photo, tag, verdict, source", "decisions", condition)
     marks = _ledger(connection, "photo, 0, coalesce(scope, -1), 0", "done_marks", condition)
     scopes = dict(labels.scopes)
@@ -40,6 +41,7 @@ def with_rows(connection: Connection, labels: Labels, condition: str) -> Labels:
         decisions=labels.decisions.joined(decisions),
         done_marks=labels.done_marks.joined(marks),
         scopes=scopes,
+        box_log=read_boxes(connection, labels.box_log, condition),
     )
 
 

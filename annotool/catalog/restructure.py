@@ -58,6 +58,8 @@ def merge(edit: Edit, tag: TagId, into: TagId) -> dict[TagId, TagId]:
     both = others.joined(moved).in_force()
     own = own[~rules.overruled(both, vocabulary)[both.find(moved.keys)]]
     edit.decide(own.photos, into, own.values, own.sources)
+    for box in before.box_log.in_force(tags=tag):
+        edit.draw(box._replace(tag=into))
     covering = [scope for scope, tags in before.scopes.items() if tag in tags]
     edit.mark_done(np.flatnonzero(np.isin(before.done_scopes, covering)), into)
 

@@ -201,6 +201,21 @@ CREATE TABLE details (
     latitude REAL,
     longitude REAL
 );
+
+-- Where in a photo a tag is, in fractions of the upright picture. A box is known by its photo, tag
+-- and corners, and a newer row that is not `drawn` takes it away.
+CREATE TABLE boxes (
+    action INTEGER NOT NULL REFERENCES actions,
+    photo INTEGER NOT NULL REFERENCES photos,
+    tag INTEGER NOT NULL REFERENCES tags,
+    x0 REAL NOT NULL,
+    y0 REAL NOT NULL,
+    x1 REAL NOT NULL,
+    y1 REAL NOT NULL,
+    drawn INTEGER NOT NULL,
+    region TEXT NOT NULL              -- its name in the photo's file, or '' for the curator's own
+);
+CREATE INDEX boxes_by_photo ON boxes (photo);
 """
 
 MIGRATIONS: tuple[str, ...] = (_FIRST, _SECOND)
