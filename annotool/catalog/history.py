@@ -14,6 +14,7 @@ from annotool.catalog.database import insert
 from annotool.catalog.edit import Edit
 from annotool.catalog.labels import Labels
 from annotool.catalog.ledger import CLEARED, Ledger
+from annotool.catalog.shown_pages import read_pages
 from annotool.catalog.vocabulary import Vocabulary
 from annotool.errors import AnnotoolError
 from annotool.terms import Source, name_key
@@ -93,7 +94,8 @@ def record(
     """Append the edit as a new action, and return the labels after it."""
     action = begin_action(connection, sitting, title, review_order, undoable, author)
     connection.execute("UPDATE actions SET size = ? WHERE id = ?", (edit.save(action), action))
-    labels = edit.result(action)
+    pages = edit.before.pages + read_pages(connection, f"action = {action}")
+    labels = replace(edit.result(action), pages=pages)
     if not undoable:
         _take_over_tags(connection, labels, action)
     return labels
@@ -119,6 +121,7 @@ def undo(connection: Connection, labels: Labels, action: Action) -> Labels:
         vocabulary=_set_state(connection, labels.vocabulary, action, "undone"),
         decisions=labels.decisions.without(action.id),
         done_marks=labels.done_marks.without(action.id),
+        pages=tuple(page for page in labels.pages if page.action != action.id),
         box_log=labels.box_log.without(action.id),
     )
 

@@ -12,6 +12,7 @@ from annotool.arrays import BoolArray, IntArray, distinct
 from annotool.catalog import rules
 from annotool.catalog.boxes import BoxLog, TaggedBox
 from annotool.catalog.ledger import CLEARED, EMPTY_LEDGER, Ledger, pair_keys
+from annotool.catalog.shown_pages import ShownPage
 from annotool.catalog.vocabulary import TagId, Vocabulary
 from annotool.terms import Box, Source, Verdict
 
@@ -37,6 +38,7 @@ class Labels:
     done_marks: Ledger = EMPTY_LEDGER
     scopes: Mapping[int, frozenset[TagId]] = field(default_factory=dict)
     box_log: BoxLog = field(default_factory=BoxLog)
+    pages: tuple[ShownPage, ...] = ()
 
     def verdicts(self, photos: ArrayLike | None = None, tags: ArrayLike | None = None) -> IntArray:
         """Return the `Verdict` of each pair, implied ones included: int8, shape (photos, tags)."""

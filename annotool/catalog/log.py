@@ -13,6 +13,7 @@ from annotool.arrays import FloatArray
 from annotool.catalog.boxes import read_boxes
 from annotool.catalog.labels import Labels
 from annotool.catalog.ledger import Ledger
+from annotool.catalog.shown_pages import read_pages
 from annotool.catalog.vocabulary import Tag, TagId, Vocabulary
 
 APPLIED = "action IN (SELECT id FROM actions WHERE state = 'applied')"
@@ -41,6 +42,7 @@ def with_rows(connection: Connection, labels: Labels, condition: str) -> Labels:
         decisions=labels.decisions.joined(decisions),
         done_marks=labels.done_marks.joined(marks),
         scopes=scopes,
+        pages=labels.pages + read_pages(connection, condition),
         box_log=read_boxes(connection, labels.box_log, condition),
     )
 

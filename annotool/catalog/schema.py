@@ -216,6 +216,25 @@ CREATE TABLE boxes (
     region TEXT NOT NULL              -- its name in the photo's file, or '' for the curator's own
 );
 CREATE INDEX boxes_by_photo ON boxes (photo);
+
+-- A review page, with the model's log-odds for all the photos that it was chosen from.
+CREATE TABLE pages (
+    action INTEGER NOT NULL REFERENCES actions,
+    tag INTEGER NOT NULL REFERENCES tags,
+    spot_check INTEGER NOT NULL,
+    folder TEXT NOT NULL,
+    photo_count INTEGER NOT NULL,
+    histogram TEXT NOT NULL           -- JSON: the log-odds, and how many photos had each
+);
+CREATE INDEX pages_by_action ON pages (action);
+CREATE TABLE page_photos (
+    action INTEGER NOT NULL REFERENCES actions,
+    photo INTEGER NOT NULL REFERENCES photos,
+    tag INTEGER NOT NULL REFERENCES tags,
+    log_odds REAL NOT NULL,
+    chance REAL NOT NULL              -- of being put on the page: 1 unless it was drawn
+);
+CREATE INDEX page_photos_by_action ON page_photos (action);
 """
 
 MIGRATIONS: tuple[str, ...] = (_FIRST, _SECOND)
