@@ -14,6 +14,7 @@ from annotool.errors import AnnotoolError
 from annotool.exchange.details import Details, first_said, older_details, xmp_details
 from annotool.exchange.keyword_fields import Field
 from annotool.exchange.keyword_files import DEFAULT_CODE_PAGE
+from annotool.exchange.named_regions import NamedRegion, named_regions
 from annotool.exchange.safe_xml import escape_bare_ampersands
 from annotool.exchange.video_metadata import read_video
 from annotool.exchange.xmp import Packet
@@ -48,6 +49,7 @@ class Contents:
     """None for a file with no place for keywords: no XMP or IPTC."""
     details: Details = field(default_factory=Details)
     camera_time: str = ""
+    regions: list[NamedRegion] | None = None
 
 
 def read_embedded(path: Path, code_page: str = DEFAULT_CODE_PAGE) -> dict[Field, list[str]] | None:
@@ -103,7 +105,7 @@ def _read_still(file: BinaryIO, path: Path, code_page: str) -> Contents:
     digitized += [time for packet in packets for time in packet.texts("xmp:CreateDate")]
     details = [*(xmp_details(packet, shot) for packet in packets), older_details(texts, shot)]
     details.append(Details(taken=capture(digitized).time))
-    return Contents(fields if has_room else None, first_said(details), shot)
+    return Contents(fields if has_room else None, first_said(details), shot, named_regions(packets))
 
 
 def _parsed(data: bytes, path: Path) -> Packet:

@@ -22,6 +22,7 @@ from annotool.exchange.keyword_files import (
     keywords_in,
 )
 from annotool.exchange.limits import check_tag
+from annotool.exchange.named_regions import NamedRegion, named_regions
 from annotool.exchange.sidecar import Sidecar
 from annotool.terms import TagPath, path_key
 
@@ -46,6 +47,8 @@ class Edits:
     rows: list[FileRow] = field(default_factory=list)
     details: dict[int, Details] = field(default_factory=dict)
     """By file."""
+    regions: dict[int, list[NamedRegion]] = field(default_factory=dict)
+    """By photo, for those that have a list of regions."""
     problems: list[str] = field(default_factory=list)
 
 
@@ -118,6 +121,8 @@ def _read_photo(files: list[LocatedFile], batch: Batch, edits: Edits) -> None:
     edits.rows += [m.stored_in(file.row) for file, m in zip(files, memories, strict=True)]
     details = opened.details(files, left_behind)
     edits.details |= {file.row.id: details for file in files}
+    if (regions := opened.regions(files, left_behind)) is not None:
+        edits.regions[files[0].row.photo] = regions
 
 
 class _Opened:
@@ -147,6 +152,21 @@ class _Opened:
                     else:
                         found.insert(0, self._sidecar_details(path, file))
         return first_said(found)
+
+    def regions(
+        self, files: list[LocatedFile], left_behind: Collection[str]
+    ) -> list[NamedRegion] | None:
+        """Return the first list of regions, sidecars first. A place in doubt ends the search."""
+        with suppress(AnnotoolError):
+            for place, file in product(reversed(Place), files):
+                if (path := file.paths.get(place)) and file.stamps[place] not in left_behind:
+                    if place is Place.EMBEDDED:
+                        regions = self._embedded(path).regions
+                    else:
+                        regions = named_regions([self._sidecar(path)])
+                    if regions is not None:
+                        return regions
+        return None
 
     def _sidecar_details(self, path: Path, file: LocatedFile) -> Details:
         """A sidecar's own time is a correction, and the camera's only adds digits to a date."""

@@ -101,6 +101,26 @@ class Packet:
                 found += [str(hit) if isinstance(hit, str) else _text(hit) for hit in hits]
         return found
 
+    def items(self, name: str) -> list[dict[str, str]] | None:
+        """Return the items of the list in a structured property, if the property is there.
+
+        An item gives the value of each of its parts, at any depth, by the part's local name.
+        """
+        values = [
+            v for v in self._properties.get(_qualified(name)[0], []) if not isinstance(v, str)
+        ]
+        if not values:
+            return None
+        found = []
+        for item in values[0].xpath(".//*[local-name()='li'][not(ancestor::*[local-name()='li'])]"):
+            pairs = [
+                (etree.QName(key).localname, text.strip())
+                for part in item.iter("*")
+                for key, text in (*part.items(), (part.tag, part.text or ""))
+            ]
+            found.append(dict(reversed(pairs)))
+        return found
+
     def face_names(self) -> list[str]:
         return self.parts("mwg-rs:Regions", "Name") + self.parts(
             "MP:RegionInfo", "PersonDisplayName"

@@ -4,7 +4,7 @@ import codecs
 from collections import defaultdict
 from collections.abc import Generator, Sequence
 from contextlib import AbstractContextManager, closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from annotool.catalog import pending, transfer
 from annotool.catalog.ledger import Ledger
@@ -20,6 +20,7 @@ from annotool.pacing import paced
 from annotool.progress import Report, silent
 from annotool.terms import TagPath
 from annotool.workspace.transfer.keyword_decisions import Verdicts, decide_from_files
+from annotool.workspace.transfer.named_regions import take_in_regions
 from annotool.workspace.wording import counted, listed
 from annotool.workspace.workspace import Workspace
 
@@ -140,6 +141,9 @@ def _save(workspace: Workspace, unsaved: list[Edits]) -> Verdicts:
         files.save_details({file: said for e in unsaved for file, said in e.details.items()})
     with catalog.action("Read keywords", undoable=False) as edit:
         verdicts = decide_from_files(edit, unsaved, catalog.settings.get(_SPELLINGS, {}))
+        regions = {photo: found for e in unsaved for photo, found in e.regions.items()}
+        named = take_in_regions(edit, regions, catalog.photos.orientations)
+        verdicts = replace(verdicts, added=verdicts.added.joined(named))
         said_anew = (
             (file, place, keyword)
             for edits in unsaved
