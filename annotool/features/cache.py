@@ -139,6 +139,23 @@ class FeatureCache:
                     _discard(piece)
 
 
+def forget_rows(cache: Path, keys: Sequence[str]) -> None:
+    """Remove the rows of some pictures from the caches of every kind."""
+    unwanted = np.array(keys, _KEY)
+    for piece in list(cache.glob("features/*/*.rows")):
+        with suppress(OSError, ValueError):
+            content, count = piece.read_bytes(), _count(piece)
+            stored = np.frombuffer(content, _KEY, count)
+            kept = ~np.isin(stored, unwanted)
+            if kept.any() and not kept.all() and piece.name == _name(count, content):
+                rows = np.frombuffer(content, np.uint8, offset=stored.nbytes).reshape(count, -1)
+                rest = stored[kept].tobytes() + rows[kept].tobytes()
+                with replacing(piece.with_name(_name(int(kept.sum()), rest))) as draft:
+                    draft.write_bytes(rest)
+            if not kept.all():
+                piece.unlink()
+
+
 def _name(count: int, content: bytes) -> str:
     return f"{count}-{xxhash.xxh3_64_hexdigest(content)}.rows"
 

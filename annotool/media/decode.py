@@ -1,7 +1,7 @@
 """Opening any photo file, with a true reason when that fails."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from errno import EINVAL
 from importlib.util import find_spec
 from pathlib import Path
@@ -15,6 +15,7 @@ from annotool.media.original import Original
 from annotool.media.still import Still
 
 _FULL_SIDE = 10_000
+_TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 
 
 def full_picture(path: Path, frame: int = 0, side: int = _FULL_SIDE) -> Image.Image:
@@ -45,12 +46,12 @@ def open_original(path: Path) -> Iterator[Original]:
 
 
 def _open(path: Path, file: BinaryIO, stack: ExitStack) -> Original:
-    start = file.read(3)
+    start = file.read(4)
     if not start:
         raise Unreadable("the file is empty")
     file.seek(0)
-    medium = Medium.STILL if start == b"\xff\xd8\xff" else medium_of(path.name)
-    # LibRaw and FFmpeg are slow to import, and most collections need neither.
+    medium = Medium.STILL if start.startswith(b"\xff\xd8\xff") else medium_of(path.name)
+    # These decoders are slow to import, and most collections need none of them.
     if medium is Medium.RAW:
         from annotool.media.raw import Raw
 
@@ -61,7 +62,20 @@ def _open(path: Path, file: BinaryIO, stack: ExitStack) -> Original:
         from annotool.media.video import Video
 
         return stack.enter_context(closing(Video(file)))
-    return Still(file)
+    if start == b"8BPS":
+        from annotool.media.psd import Psd
+
+        return Psd(file)
+    return _open_tiff(file) if start in _TIFF_SIGNATURES else Still(file)
+
+
+def _open_tiff(file: BinaryIO) -> Original:
+    with suppress(Unreadable, OSError, ValueError):
+        if (still := Still(file)).is_plain_tiff:
+            return still
+    from annotool.media.tiff import Tiff
+
+    return Tiff(file)
 
 
 def _explained(error: Exception) -> Unreadable:

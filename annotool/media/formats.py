@@ -37,8 +37,8 @@ class Unreadable(AnnotoolError):
 
 
 _EXTENSIONS = {
-    Medium.STILL: "jpg jpeg jpe jfif mpo png apng tif tiff webp heic heif hif avif gif bmp jp2 psd "
-    "jxl",
+    Medium.STILL: "jpg jpeg jpe jfif mpo png apng tif tiff webp heic heif hif avif gif bmp jxl "
+    "jp2 jpf jpx j2k j2c psd psb pbm pgm ppm pnm",
     Medium.RAW: "3fr arw cr2 cr3 crw dcr dng erf fff iiq kdc mef mos mrw nef nrw orf pef raf raw "
     "rw2 rwl sr2 srf srw x3f",
     Medium.VIDEO: "3g2 3gp avi flv m2ts m4v mkv mov mp4 mpeg mpg mts ogv webm wmv",

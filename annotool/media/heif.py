@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import BinaryIO
 
 from annotool.media.fingerprint import read_span
@@ -27,25 +28,37 @@ def heif_data(file: BinaryIO) -> Iterator[bytes]:
 
 def is_turned(file: BinaryIO) -> bool:
     """Tell whether the container states a rotation or mirroring, which its decoder applies."""
-    properties = dict(_boxes(file, *_meta_boxes(file)[b"iprp"]))[b"ipco"]
-    return any(name in (b"irot", b"imir") for name, _ in _boxes(file, *properties))
+    return any(name in (b"irot", b"imir") for name, _ in _properties(file))
+
+
+def colour_codes(file: BinaryIO) -> tuple[int, int] | None:
+    """Return the primaries and the transfer function that the first `colr` box names, if any."""
+    with suppress(KeyError):
+        for name, (start, _) in _properties(file):
+            if name == b"colr" and next(read_span(file, start, 4)) == b"nclx":
+                return _number(file, 2), _number(file, 2)
+    return None
+
+
+def _properties(file: BinaryIO) -> Iterator[tuple[bytes, tuple[int, int]]]:
+    return boxes(file, *dict(boxes(file, *_meta_boxes(file)[b"iprp"]))[b"ipco"])
 
 
 def find_box(file: BinaryIO, *names: bytes) -> tuple[int, int]:
     """Return where the content of a nested box starts and ends, or raise KeyError."""
     span = 0, file.seek(0, io.SEEK_END)
     for name in names:
-        span = dict(_boxes(file, *span))[name]
+        span = dict(boxes(file, *span))[name]
     return span
 
 
 def _top_boxes(file: BinaryIO) -> dict[bytes, tuple[int, int]]:
-    return dict(_boxes(file, 0, file.seek(0, io.SEEK_END)))
+    return dict(boxes(file, 0, file.seek(0, io.SEEK_END)))
 
 
 def _meta_boxes(file: BinaryIO) -> dict[bytes, tuple[int, int]]:
     start, end = _top_boxes(file)[b"meta"]
-    return dict(_boxes(file, start + 4, end))
+    return dict(boxes(file, start + 4, end))
 
 
 def _number(file: BinaryIO, size: int) -> int:
@@ -55,7 +68,7 @@ def _number(file: BinaryIO, size: int) -> int:
     return int.from_bytes(data)
 
 
-def _boxes(file: BinaryIO, position: int, end: int) -> Iterator[tuple[bytes, tuple[int, int]]]:
+def boxes(file: BinaryIO, position: int, end: int) -> Iterator[tuple[bytes, tuple[int, int]]]:
     """Yield the name of each box, with where its content starts and ends."""
     while position + 8 <= end:
         file.seek(position)
@@ -72,7 +85,7 @@ def _boxes(file: BinaryIO, position: int, end: int) -> Iterator[tuple[bytes, tup
 def _metadata_items(file: BinaryIO, start: int, end: int) -> Iterator[int]:
     file.seek(start)
     count_size = 4 if _number(file, 1) else 2
-    for _, (entry, _) in _boxes(file, start + 4 + count_size, end):
+    for _, (entry, _) in boxes(file, start + 4 + count_size, end):
         file.seek(entry)
         version = _number(file, 4) >> 24
         item = _number(file, 4 if version > 2 else 2)

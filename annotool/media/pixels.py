@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image, ImageCms
 
 from annotool.media.formats import Unreadable
+from annotool.media.samples import eight_bit
 
 MAX_PIXELS = 300_000_000
 MAX_BASELINE_JPEG_PIXELS = 1_000_000_000
@@ -15,7 +16,6 @@ MAX_BASELINE_JPEG_PIXELS = 1_000_000_000
 
 _LONGEST_SIDE = 16_384
 _STRIP_ROWS = 32
-_UNBOUNDED_MODES = ("I", "F")
 _TURNS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -68,7 +68,7 @@ def _roughly_reduced(image: Image.Image, size: tuple[int, int]) -> Image.Image:
     Strip by strip, since converting a panorama's mode all at once would double its memory.
     """
     factor = min(image.width // size[0], image.height // size[1]) // 3
-    if factor < 2 or image.mode in _UNBOUNDED_MODES:
+    if factor < 2 or image.mode == "F":  # Floats are scaled as a whole.
         return _eight_bit(image)
     step, width, height = factor * _STRIP_ROWS, image.width, image.height
     strips = [
@@ -83,13 +83,8 @@ def _roughly_reduced(image: Image.Image, size: tuple[int, int]) -> Image.Image:
 
 def _eight_bit(image: Image.Image) -> Image.Image:
     """Return the image in a mode that can be resampled: L, RGB, CMYK, LA or RGBA."""
-    if image.mode.startswith("I;16"):
-        return Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
-    if image.mode in _UNBOUNDED_MODES:
-        values = np.nan_to_num(np.asarray(image, np.float32), posinf=0, neginf=0)
-        values -= min(values.min(), 0)
-        values *= 255 / max(values.max(), 1)
-        return Image.fromarray(values.astype(np.uint8))
+    if image.mode.startswith(("I;16", "F")):
+        return Image.fromarray(eight_bit(np.asarray(image)))
     if image.mode in ("L", "RGB", "CMYK", "LA", "RGBA") and "transparency" not in image.info:
         return image
     if image.has_transparency_data:

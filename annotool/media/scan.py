@@ -1,7 +1,7 @@
 """Finding the photo files under a folder."""
 
 import os
-from collections import deque
+from collections import Counter, deque
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -31,6 +31,7 @@ _HOUSEKEEPING = frozenset(
     }
 )
 _BUNDLES = (".lrdata", ".lrcat-data", ".photoslibrary")
+_COMPANIONS = (".xmp", "thumbs.db", "desktop.ini")
 _WINDOWS_HIDDEN = 0x2
 _REPORT_EVERY = 500
 
@@ -43,6 +44,8 @@ class Listing:
     """Each photo file's size, and its time of last change in nanoseconds."""
     closed: dict[str, str] = field(default_factory=dict)
     """The folders and links that could not be opened, with the reason."""
+    passed_over: Counter[str] = field(default_factory=Counter)
+    """How many files that are neither photos nor XMP sidecars have each extension."""
     _first_with: dict[tuple[int, int], tuple[str, int]] = field(default_factory=dict)
 
     def add(self, path: str, status: os.stat_result) -> None:
@@ -102,6 +105,8 @@ def _list_folder(
                         pending.appendleft(path + "/")
                 elif entry.is_file() and (medium_of(entry.name) or _is_unnamed_photo(entry)):
                     listing.add(path, entry.stat())
+                elif not entry.name.lower().endswith(_COMPANIONS):
+                    listing.passed_over[os.path.splitext(entry.name)[1].lower()] += 1  # noqa: PTH122
             except OSError as error:
                 listing.closed[path] = str(error.strerror).lower()
     pending.extend(sorted(links))

@@ -1,17 +1,20 @@
 """JPEG, PNG, TIFF, WebP, HEIC, AVIF and the other formats that Pillow decodes."""
 
 import io
+import math
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import BinaryIO
 
-from PIL import Image, JpegImagePlugin, TiffImagePlugin, UnidentifiedImageError
+import numpy as np
+from PIL import Image, ImageFile, JpegImagePlugin, TiffImagePlugin, UnidentifiedImageError
 from PIL.ExifTags import Base
 
-from annotool.media import fingerprint
+from annotool.media import fingerprint, jxl
 from annotool.media.capture import exif_capture, exif_size
+from annotool.media.colour import coded_profile, exif_profile
 from annotool.media.formats import TRUNCATED, Unreadable
-from annotool.media.heif import heif_data, is_turned
+from annotool.media.heif import colour_codes, heif_data, is_turned
 from annotool.media.original import Identity
 from annotool.media.pixels import (
     MAX_BASELINE_JPEG_PIXELS,
@@ -21,12 +24,13 @@ from annotool.media.pixels import (
     reduced_size,
     turned_size,
 )
+from annotool.media.samples import eight_bit
 
 # Pillow's own limit is below real panoramas; `check_size` takes its place.
 Image.MAX_IMAGE_PIXELS = None
 
 # Other plugins stay unused whatever a file contains: some of them run outside programs.
-_FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "GIF", "BMP", "JPEG2000", "PSD")
+_FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "GIF", "BMP", "JPEG2000", "PPM")
 _IMAGE_DATA = {
     "JPEG": fingerprint.jpeg_data,
     "MPO": fingerprint.jpeg_data,
@@ -34,6 +38,7 @@ _IMAGE_DATA = {
     "WEBP": fingerprint.webp_data,
     "HEIF": heif_data,
     "AVIF": heif_data,
+    "JXL": jxl.jxl_data,
 }
 _SIGNATURES = {
     b"\xff\xd8": "JPEG",
@@ -41,9 +46,11 @@ _SIGNATURES = {
     b"RIFF": "WEBP",
     b"II*\0": "TIFF",
     b"MM\0*": "TIFF",
+    b"\0\0\0\x0cjP  ": "JPEG 2000",
 }
 _MPF_ENTRIES = 0xB002
-_JPEG_XL = (b"\xff\x0a", b"\0\0\0\x0cJXL ")
+_PLAIN_TIFFS = {(0, 1), (1, 1), (2, 3), (2, 4), (3, 1), (5, 4), (6, 3)}
+"""The photometric interpretations that Pillow gets right, each with its number of samples."""
 
 
 class Still:
@@ -66,6 +73,20 @@ class Still:
         stated = image.info.get("original_orientation") or self._exif.get(Base.Orientation)
         self._orientation = stated if isinstance(stated, int) and 1 <= stated <= 8 else 1
 
+    @property
+    def is_plain_tiff(self) -> bool:
+        """Tell whether it is one of the everyday TIFFs. Pillow misreads many of the others."""
+        tags = getattr(self._image, "tag_v2", {})
+        kind = tags.get(Base.PhotometricInterpretation, 0), tags.get(Base.SamplesPerPixel, 1)
+        return (
+            kind in _PLAIN_TIFFS
+            and set(tags.get(Base.BitsPerSample, [1])) <= ({8} if kind[1] > 1 else {1, 2, 4, 8})
+            and set(tags.get(Base.SampleFormat, [1])) == {1}
+            and (kind != (2, 4) or tags.get(Base.ExtraSamples) == (2,))
+            and tags.get(Base.PlanarConfiguration, 1) == 1
+            and not (kind[0] == 6 and tags.get(Base.Compression, 1) == 1)
+        )
+
     def identify(self) -> Identity:
         capture = exif_capture(self._exif)
         size = turned_size(self.size, self._turn())
@@ -76,6 +97,9 @@ class Still:
 
     def turned_picture(self, side: int, orientation: int) -> Image.Image:
         """Decode with an orientation that is known from elsewhere."""
+        self._image.info["icc_profile"] = (
+            self._image.info.get("icc_profile") or self._named_profile()
+        )
         if preview := self._preview(side):
             return finish(preview, reduced_size(self.size, side), orientation)
         self._image.draft(None, reduced_size(self.size, side))
@@ -83,6 +107,11 @@ class Still:
         self._image.load()
         size = reduced_size(self.size if drafted else self._image.size, side)
         return finish(self._image, size, orientation)
+
+    def _named_profile(self) -> bytes | None:
+        if self._image.format in ("HEIF", "AVIF") and (codes := colour_codes(self._file)):
+            return coded_profile(*codes)
+        return exif_profile(self._exif)
 
     def _preview(self, side: int) -> Image.Image | None:
         """Decode the screen-sized copy that many cameras append to a JPEG, if it will do.
@@ -112,6 +141,8 @@ class Still:
             # If EXIF's size is no longer the picture's, a converter has turned the pixels.
             untouched = self._orientation >= 5 and exif_size(self._exif) == self.size
             return self._orientation if untouched and not is_turned(self._file) else 1
+        if self._image.format == "JXL" and not getattr(self._image, "jpeg", False):
+            return 1
         return 1 if self._image.format == "TIFF" else self._orientation
 
     def _image_data(self) -> Iterator[bytes]:
@@ -140,13 +171,34 @@ def _open(file: BinaryIO) -> Image.Image:
 
         pillow_heif.register_heif_opener()
         formats = ("AVIF", "HEIF")
+    elif head.startswith(jxl.SIGNATURES):
+        import pillow_jxl  # noqa: F401  Importing registers it.
+
+        check_size(jxl.jxl_size(file))
+        formats = ("JXL",)
     try:
-        return Image.open(file, formats=formats)
+        image = Image.open(file, formats=formats)
+        return _deep_netpbm(image, file) if image.format == "PPM" else image
     except UnidentifiedImageError as error:
         raise Unreadable(_why_unopened(file, head)) from error
     except OSError:
         _check_complete(file, head)
         raise
+
+
+def _deep_netpbm(image: ImageFile.ImageFile, file: BinaryIO) -> Image.Image:
+    """Pillow decodes colour of over 8 bits pixel by pixel in Python, and leaves grey unscaled."""
+    check_size(image.size)
+    codec, _, offset, arguments = image.tile[0]
+    if codec == "ppm" and image.mode == "RGB" and isinstance(arguments, tuple):
+        kind, shape = (
+            np.dtype(">u2" if arguments[-1] > 255 else "u1"),
+            (image.height, image.width, 3),
+        )
+        data = b"".join(fingerprint.read_span(file, offset, kind.itemsize * math.prod(shape)))
+        samples = np.frombuffer(data, kind).reshape(shape)
+        return Image.fromarray(eight_bit(samples, math.log2(arguments[-1] + 1)))
+    return image.convert("I;16") if image.mode == "I" else image
 
 
 def _format_of(head: bytes) -> str | None:
@@ -171,6 +223,4 @@ def _why_unopened(file: BinaryIO, head: bytes) -> str:
     _check_complete(file, head)
     if name := _format_of(head):
         return f"its {name} header is damaged, or describes a variant that is not supported"
-    if head.startswith(_JPEG_XL):
-        return "JPEG XL is not supported"
     return "its content is not a picture in any supported format"

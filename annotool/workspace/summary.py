@@ -7,6 +7,7 @@ import numpy as np
 from annotool.arrays import distinct
 from annotool.exchange.spelling import spell_tag
 from annotool.terms import Verdict
+from annotool.workspace.indexing.passed_over import passed_over, passed_over_text
 from annotool.workspace.transfer.pending import pending_changes
 from annotool.workspace.wording import counted
 from annotool.workspace.workspace import Workspace
@@ -31,6 +32,8 @@ class Summary:
     """Private tags are left out."""
     unreadable: dict[str, str]
     """The reason for each file."""
+    passed_over: dict[str, int]
+    """How many files of each extension the last scan took for no photo."""
 
     def as_text(self) -> str:
         lines = [
@@ -43,6 +46,8 @@ class Summary:
         ]
         if self.pending:
             lines.append(f"Pending    {counted(self.pending, 'change')} in files to settle")
+        if self.passed_over:
+            lines.append(f"Passed over {passed_over_text(self.passed_over)}")
         lines += [f"Unreadable {file}: {reason}" for file, reason in self.unreadable.items()]
         return "\n".join(lines)
 
@@ -71,6 +76,7 @@ def summarise(workspace: Workspace) -> Summary:
             for tag in labels.vocabulary
             if not labels.vocabulary.is_private(tag)
         },
+        passed_over=passed_over(workspace),
         unreadable={
             file.path.removeprefix(prefix): file.problem
             for file in workspace.catalog.files.unreadable()

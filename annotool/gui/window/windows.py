@@ -15,6 +15,7 @@ from annotool.gui.widgets.banners import Banner
 from annotool.gui.widgets.controls import button
 from annotool.gui.widgets.empty_state import Symbol
 from annotool.gui.window.backups import BackupsDialog
+from annotool.gui.window.crashes import open_workspaces
 from annotool.gui.window.main_window import MainWindow
 from annotool.gui.window.parts import open_window
 from annotool.gui.window.responsiveness import collect_everything
@@ -57,7 +58,8 @@ class Windows(QObject):
         def work(report: Report) -> Workspace | _Damage:
             folder = find(report)
             try:
-                return Workspace(folder, library)
+                open_workspaces.add(workspace := Workspace(folder, library))
+                return workspace
             except CatalogDamaged:
                 location = locate(folder, library)
                 return _Damage(location, restoring.find_backups(location))

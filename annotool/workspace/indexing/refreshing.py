@@ -23,7 +23,9 @@ from annotool.pacing import paced
 from annotool.progress import Report
 from annotool.workspace.indexing.following import follow_pictures
 from annotool.workspace.indexing.matching import Matcher, compare
+from annotool.workspace.indexing.passed_over import remember_passed_over
 from annotool.workspace.indexing.raw_pairs import RawPairs
+from annotool.workspace.indexing.redrawing import TRY_AGAIN, forget_old_pictures
 from annotool.workspace.workspace import Workspace
 
 READING = "Reading photos"
@@ -32,8 +34,6 @@ DESCRIBING = "Describing photos"
 
 _BATCH_SECONDS = 0.5
 _BATCH_FILES = 200
-_TRY_AGAIN = -1
-"""In place of a file's time: no scan will find this, so the next one reads the file again."""
 
 
 @dataclass
@@ -57,6 +57,8 @@ def refresh_files(workspace: Workspace, report: Report) -> Changes:
     refresh = _Refresh(workspace, report)
     listing = scan(workspace.root, report)
     refresh.changes.closed = listing.closed
+    remember_passed_over(workspace, listing.passed_over)
+    forget_old_pictures(workspace, listing.stamps)
     refresh.read_files(listing.stamps)
     if not refresh.describe_the_rest():
         # Thumbnails turned out to be damaged, and are gone now.
@@ -155,7 +157,7 @@ class _Refresh:
                 medium = medium_of(path) or Medium.STILL
                 file = FileRecord(None, None, path, medium.value, *stamps[path])
                 if isinstance(result, Unreadable):
-                    stamp = file.mtime_ns if result.lasting else _TRY_AGAIN
+                    stamp = file.mtime_ns if result.lasting else TRY_AGAIN
                     file = file._replace(problem=result.reason, mtime_ns=stamp)
                 else:
                     identity, row = result

@@ -14,6 +14,7 @@ from annotool.features.basic import basic_cache
 from annotool.media.scan import scan
 from annotool.progress import Report, silent
 from annotool.workspace.indexing.following import Question, open_questions
+from annotool.workspace.indexing.passed_over import passed_over, passed_over_text
 from annotool.workspace.indexing.refreshing import Changes, refresh_files
 from annotool.workspace.location import locate
 from annotool.workspace.restoring import backup_of_lost_catalog
@@ -41,6 +42,8 @@ class Outcome:
     problems: list[str] = field(default_factory=list)
     pending: list[PendingChange] = field(default_factory=list)
     questions: list[Question] = field(default_factory=list)
+    passed_over: str = ""
+    """How many files were taken for no photo, by extension."""
     lost: Backup | None = None
     """A backup of these pictures with more work than the catalog has."""
 
@@ -54,7 +57,12 @@ class Outcome:
                 f"These photos had a catalog before; `annotool restore` brings back its backup "
                 f"of {self.lost}."
             )
-        return list(filter(None, [*self.unreadable, self.summary, *self.notes, *pending, *offers]))
+        return list(
+            filter(
+                None,
+                [*self.unreadable, self.summary, self.passed_over, *self.notes, *pending, *offers],
+            )
+        )
 
 
 def index(workspace: Workspace, report: Report = silent) -> list[str]:
@@ -88,6 +96,8 @@ def index_in_stages(
         changes = refresh_files(workspace, report)
         outcome = _describe(workspace, changes)
         outcome.notes += changes.notes
+        if skipped := passed_over(workspace):
+            outcome.passed_over = f"Passed over {passed_over_text(skipped)}."
         outcome.questions = open_questions(workspace)
         outcome.lost = backup_of_lost_catalog(workspace)
         scanned(outcome)
