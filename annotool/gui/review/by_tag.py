@@ -1,35 +1,44 @@
-"""Review by tag: a wall of proposed photos, page after page."""
+"""Review by tag: page after page of photos, marked by the model, until the tag is finished."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QMenu, QSizePolicy, QStackedWidget
 
-from annotool.arrays import BoolArray, FloatArray, IntArray
+from annotool.arrays import BoolArray
 from annotool.catalog.vocabulary import TagId
-from annotool.gui.review.threshold_dialog import ThresholdDialog
-from annotool.gui.review.wall_page import WallPage
+from annotool.gui.review.bulk_dialog import BulkDialog
+from annotool.gui.review.open_page import OpenPage
+from annotool.gui.review.second_tags import SecondTags
+from annotool.gui.review.status_strip import StatusStrip
+from annotool.gui.review.wall import Group
+from annotool.gui.review.wall_page import WallPage, keyless
 from annotool.gui.state.browsing import Browsing, Picked
 from annotool.gui.state.collection import LiveCollection
+from annotool.gui.state.commands import Command
 from annotool.gui.widgets.controls import button
-from annotool.gui.widgets.fields import Choice, check_box
+from annotool.gui.widgets.fields import check_box
 from annotool.gui.widgets.painting import percent
 from annotool.gui.widgets.tag_chooser import TagChooser
 from annotool.gui.widgets.text import Label, isolated, tip_text
 from annotool.progress import Report
 from annotool.terms import Verdict
-from annotool.workspace.curating import tagging
-from annotool.workspace.curating.reviewing import ReviewOrder, next_page, next_tag, reachable
-
-LONG_ODDS = 1 / 3
-"""A photo that is not suggested, and less likely than this, is called a long shot."""
+from annotool.workspace.curating import finishing
+from annotool.workspace.curating.finishing import TagStage, TagStatus, has_ranking, range_text
+from annotool.workspace.curating.page_marks import Marks, accept_in_bulk, save_page
+from annotool.workspace.curating.review_pages import ReviewPage, next_page, page_of
+from annotool.workspace.curating.review_progress import ReviewProgress
+from annotool.workspace.curating.reviewing import reachable
 
 _MILLISECONDS_TO_WAIT_FOR_THE_MODEL = 1000
+_MILLISECONDS_BEFORE_COUNTING = 100
 _LETTERS_IN_CHOOSER = 22
 _NO_PHOTOS = np.zeros(0, int)
-_ORDERS = "Likely photos gain tags fastest; doubtful ones improve the suggestions fastest (O)"
 
 
 class ReviewByTag(WallPage):
@@ -38,109 +47,196 @@ class ReviewByTag(WallPage):
     new_tag_requested = Signal(str)
     """A name was typed that no tag has."""
 
+    command = Command.REVIEW_TAG
+    keys = "Click or drag to correct. B: no, but it is… E: look closely"
+
     def __init__(self, collection: LiveCollection, browsing: Browsing) -> None:
-        self.chooser = TagChooser(collection, "Tag to review")
-        self.order = Choice("Order of review", {order: order.caption for order in ReviewOrder})
-        self.accept_above = button("Accept above…", self.accept_above_threshold, "check-all")
-        self.chooser.setMinimumContentsLength(_LETTERS_IN_CHOOSER)
-        self.chooser.setToolTip(tip_text("The tag to review (T)"))
-        self.order.setToolTip(tip_text(_ORDERS))
-        self._source = Label(role="muted")
-        self.next_tag = button("Next tag", self.go_to_next_tag, "chevron-right")
-        self.next_tag.setToolTip(tip_text("Go on to the next tag that has suggestions (N)"))
-        self.caution = Label(role="warning")
-        self.only_shown = check_box("", False)
-        self.only_shown.setToolTip(tip_text("Review only the photos that the grid shows (F)"))
-        buttons = self.only_shown, self.accept_above, self.next_tag
-        controls = self.chooser, self.order, self._source, *buttons, self.caution
-        heading = Label("Review", "heading")
-        super().__init__(collection, browsing, "Proposed photos", heading, *controls)
-        self.order.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        super().__init__(collection, browsing, "Photos to review")
         self.tag: TagId | None = None
+        self._page: ReviewPage | None = None
         self._picked: Picked | None = None
         self._skipped = _NO_PHOTOS
-        self._confidences: FloatArray = np.zeros(0)
-        self._page_order = ""
-        self._waiting = QTimer(self, singleShot=True, interval=_MILLISECONDS_TO_WAIT_FOR_THE_MODEL)
+
+        self.chooser = TagChooser(collection, "Tag to review")
+        self.chooser.setMinimumContentsLength(_LETTERS_IN_CHOOSER)
+        self.chooser.setToolTip(tip_text("The tag to review (T)"))
+        self._source = Label(role="muted")
+        self.only_shown = check_box("", False)
+        self.only_shown.setToolTip(tip_text("Review only the photos that the grid shows (O)"))
+        self.guesses = button("", self.review_guesses, "tag-search-outline")
+        self.guesses.setToolTip(tip_text("Review the bulk accepts, the least likely first"))
+        self.guesses.hide()
+        self.bulk = button("Accept in bulk…", self.accept_in_bulk, "check-all")
+        self.bulk.setToolTip(tip_text("Accept all the likely photos, after a spot check"))
+        for each in (Label("Review", "heading"), self.chooser, self.only_shown):
+            self.header.addWidget(each)
+        self.header.addWidget(self._source, 1)
+        self.header.addWidget(self.guesses)
+        self.header.addWidget(self.bulk)
+
+        self.strip = StatusStrip()
+        self.second_tags = SecondTags(self.wall, self, lambda: self.tag_at(0))
+        self._line = QStackedWidget()
+        self._line.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self._line.addWidget(self.strip)
+        self._line.addWidget(self.second_tags)
+        self.bars.addWidget(self._line)
+        self.second_tag = button("Second tag", lambda: None)
+        self.second_tag.setMenu(menu := QMenu(self))
+        self.footer.insertWidget(2, self.second_tag)
+        keyless(self.only_shown, self.guesses, self.bulk, self.second_tag)
+        keyless(self.strip.finish, self.strip.next_tag)
+
+        self._waiting = QTimer(self, singleShot=True)
+        self._waiting.timeout.connect(self._ask_for_page)
+        self._counting = QTimer(self, singleShot=True, interval=_MILLISECONDS_BEFORE_COUNTING)
+        self._counting.timeout.connect(self._ask_for_status)
+        menu.aboutToShow.connect(lambda: self.second_tags.fill_page_menu(menu))
+        self.second_tags.opened.connect(lambda: self._line.setCurrentWidget(self.second_tags))
+        self.second_tags.closed.connect(self._show_strip)
+        self.strip.finish_requested.connect(self.finish_or_reopen)
+        self.strip.next_requested.connect(self.go_to_next_tag)
         self.chooser.chosen.connect(self.review)
         self.chooser.finished.connect(self.setFocus)
         self.chooser.missed.connect(self.new_tag_requested)
-        self.order.activated.connect(self.setFocus)
-        self.order.activated.connect(self.turn_page)
         self.only_shown.clicked.connect(self.turn_page)
         browsing.query_changed.connect(lambda: self.only_shown.setChecked(False))
-        self._waiting.timeout.connect(self._ask_for_page)
         collection.suggestions_changed.connect(self._take_suggestions)
         collection.vocabulary_changed.connect(self._forget_deleted_tag)
 
     def review(self, tag: TagId | None, picked: Picked | None = None) -> None:
-        """Start on a tag: with the model's proposals, or else the `picked` photos in order."""
+        """Start on a tag: with the model's choice, or else the `picked` photos in order."""
         self.take_down()
         self._turn_to(tag, picked)
         self._skipped = _NO_PHOTOS
         self.fetch_page()
 
+    def review_guesses(self) -> None:
+        if (tag := self.tag) is not None:
+            photos = finishing.guessed_photos(self.collection.workspace, self.collection.suggestions, tag)
+            self.review(tag, Picked("Guesses, the least likely first", photos))
+
     def go_to_next_tag(self) -> None:
         workspace, suggestions = self.collection.workspace, self.collection.suggestions
-        after, within = self.tag, self._within()
+        after = self.tag
 
         def take(tag: TagId | None) -> None:
-            if self.tag == after and self.isVisible() and not self.chooser.hasFocus():
+            if self.tag != after or not self.isVisible() or self.chooser.hasFocus():
+                return
+            if tag is not None:
                 self.review(tag)
+            elif after is not None:
+                self.collection.noted.emit("No other tag is unfinished. File › Report… sums up.")
 
-        self.collection.compute(
-            self.next_tag, lambda _: next_tag(workspace, suggestions, after, within), take
-        )
+        work = partial(finishing.next_tag, workspace, suggestions, after)
+        self.collection.compute(self.strip.next_tag, work, take)
 
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() == Qt.Key.Key_N:
+    def finish_or_reopen(self) -> None:
+        """Finishing saves the marks made by hand, and goes on to the next tag."""
+        collection, status = self.collection, self.strip.status
+        if status is None:
+            return
+        name = self._name()
+
+        def go_on(progress: ReviewProgress) -> None:
+            left = range_text(progress.left_range)
+            collection.noted.emit(f"Finished “{name}”, with {left} left. Undo reopens it.")
             self.go_to_next_tag()
-        elif event.key() == Qt.Key.Key_T:
-            self.chooser.setFocus(Qt.FocusReason.ShortcutFocusReason)
-        elif event.key() == Qt.Key.Key_F and self.only_shown.isVisible():
-            self.only_shown.click()
-        elif event.key() == Qt.Key.Key_O:
-            if self._picked is None:
-                self.order.setCurrentIndex(1 - self.order.currentIndex())
-            self.take_down()
-            self._turn_to(self.tag, None)
-            self.fetch_page()
-        else:
-            super().keyPressEvent(event)
 
-    def accept_above_threshold(self) -> None:
-        if (tag := self.tag) is None:
+        if status.stage is TagStage.FINISHED:
+            collection.write(finishing.reopen_tag, collection.workspace, status.tag)
+        else:
+            self.save_marks()
+            arguments = collection.workspace, collection.suggestions, status.tag
+            collection.write(finishing.finish_tag, *arguments, then=go_on)
+
+    def accept_in_bulk(self) -> None:
+        if self.tag is None:
             return
 
         def accept() -> None:
-            preview = dialog.preview
-            guesses = self.collection.workspace, tag, preview.photos, preview.confidences
-            self.collection.write(tagging.accept_by_threshold, *guesses, size=len(preview.photos))
+            step = partial(accept_in_bulk, self.collection.workspace, *dialog.result_to_save())
+            self.collection.write(step, size=len(dialog.photos))
             self.turn_page()
 
-        self.save_crosses()
-        dialog = ThresholdDialog(self, self.collection, tag, self._within())
+        def keep_marks() -> None:
+            if dialog.wall.has_marks_to_take_back:
+                step = partial(save_page, self.collection.workspace, dialog.check)
+                self.collection.write(step, dialog.wall.marks, False)
+                self.turn_page()
+
+        self.save_marks()
+        dialog = BulkDialog(self, self.collection, self.tag, self._within())
         dialog.accepted.connect(accept)
+        dialog.rejected.connect(keep_marks)
         dialog.open()
 
-    def describe_marks(self, kept: int, crossed: int) -> str:
-        return f"Accept {kept}, reject {crossed}"
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        key, marks, second = Qt.Key, self.wall.marks, self.second_tags
+        is_shifted = bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
+        handlers: dict[int, Callable[[], object]] = {
+            key.Key_N: self.go_to_next_tag,
+            key.Key_F: self.finish_or_reopen,
+            key.Key_T: partial(self.chooser.setFocus, Qt.FocusReason.ShortcutFocusReason),
+            key.Key_A: partial(second.ask_also, marks.yes if is_shifted else marks.decided),
+            key.Key_B: partial(second.ask_also, marks.no) if is_shifted else second.ask_instead,
+        }
+        if self.only_shown.isVisible():
+            handlers[key.Key_O] = self.only_shown.click
+        is_plain = not event.modifiers() & ~Qt.KeyboardModifier.ShiftModifier
+        if event.key() not in handlers or not is_plain:
+            super().keyPressEvent(event)
+        elif not event.isAutoRepeat():
+            handlers[event.key()]()
 
     def tag_at(self, position: int) -> TagId:
         assert self.tag is not None
         return self.tag
 
-    def record(self, decided: BoolArray) -> tuple[Callable[[], object], Callable[[], None]]:
-        wall, workspace, tag = self.wall, self.collection.workspace, self.tag_at(0)
-        photos, crossed = wall.photos[decided], wall.crossed[decided]
-        verdicts = photos, ~crossed, self._confidences[decided], self._page_order
-        step = partial(tagging.review_page, workspace, tag, *verdicts)
-        self._skipped = np.concatenate([self._skipped, wall.photos[wall.skipped]])
-        return step, partial(self._put_back, tag, self._picked, photos, crossed)
+    def fill_menu(self) -> None:
+        self.second_tags.fill_photo_menu(self.menu)
+        super().fill_menu()
+
+    def saving(self, marks: Marks, whole: bool) -> Callable[[], object]:
+        assert self._page is not None
+        self._skipped = np.concatenate([self._skipped, self._page.photos[~marks.decided]])
+        return partial(save_page, self.collection.workspace, self._page, marks, whole)
+
+    def content(self) -> dict[str, Any]:
+        assert self._page is not None
+        return self._page.to_json()
+
+    def put_back(self, content: dict[str, Any], marks: Marks) -> None:
+        page = ReviewPage.from_json(content)
+        if page.tag in self.collection.labels.vocabulary:
+            self._waiting.stop()
+            self._turn_to(page.tag, self._picked if page.tag == self.tag else None)
+            self._put_up(page, marks)
+
+    def resume(self, page: OpenPage) -> None:
+        """What was decided meanwhile shows as it stands, and a page that was saved is not shown."""
+        tag, marks = page.content["tag"], Marks.from_json(page.marks)
+        if tag not in self.collection.labels.vocabulary:
+            self.review(None)
+            return
+        known = self.collection.labels.confirmed(page.content["photos"], tag)[:, 0]
+        if (known == marks.verdicts).all():
+            self.review(tag)
+            return
+        stands = (known != Verdict.UNKNOWN) & ~marks.by_hand
+        marks = replace(marks, verdicts=np.where(stands, known, marks.verdicts))
+        super().resume(replace(page, marks=marks.to_json()))
 
     def fetch_page(self) -> None:
-        self.caution.clear()
         self._waiting.start(0 if self._model_is_current() else _MILLISECONDS_TO_WAIT_FOR_THE_MODEL)
+
+    def _name(self) -> str:
+        return isolated(self.collection.labels.vocabulary[self.tag_at(0)].name)
+
+    def _show_strip(self) -> None:
+        if self.second_tags.entry.hasFocus():
+            self.setFocus()
+        self._line.setCurrentWidget(self.strip)
 
     def _within(self) -> BoolArray:
         within = np.full(len(self.collection.photos), not self.only_shown.isChecked())
@@ -152,96 +248,107 @@ class ReviewByTag(WallPage):
         return learned is not None and learned.labels is self.collection.labels
 
     def _take_suggestions(self) -> None:
-        if self.isVisible() and not len(self.wall.photos) and self._model_is_current():
-            self._waiting.start(0)
+        if self.isVisible():
+            self._counting.start()
+            if not len(self.wall.photos) and self._model_is_current():
+                self._waiting.start(0)
 
     def _forget_deleted_tag(self) -> None:
         if self.tag is not None and self.tag not in self.collection.labels.vocabulary:
-            self.wall.clear()
+            self.clear()
             self.review(None)
 
     def _turn_to(self, tag: TagId | None, picked: Picked | None) -> None:
+        if tag != self.tag:
+            self._take_status((None, None))
         self.tag, self._picked = tag, picked
         self.chooser.set_tag(tag)
         self.browsing.set_tag(tag)
-        self.order.setVisible(picked is None)
         self._source.setText("" if picked is None else picked.title)
-        self._source.setVisible(picked is not None)
-        self.accept_above.setEnabled(tag is not None)
-        query = self.browsing.query
+        self.bulk.setEnabled(tag is not None)
+        query, count = self.browsing.query, len(self.browsing.shown)
         is_filtered = self.browsing.picked is not None or query != query.cleared()
-        self.only_shown.setVisible(
-            is_filtered and picked is None and bool(len(self.browsing.shown))
-        )
-        self.only_shown.setText(f"Only the {len(self.browsing.shown):,} in the grid")
+        self.only_shown.setVisible(is_filtered and picked is None and bool(count))
+        self.only_shown.setText(f"Only the {count:,} in the grid")
+        self._counting.start(0)
 
-    def _put_back(
-        self, tag: TagId, picked: Picked | None, photos: IntArray, crossed: BoolArray
-    ) -> None:
-        self._waiting.stop()
-        self._turn_to(tag, picked)
-        self._put_up(photos, crossed)
+    def _ask_for_status(self) -> None:
+        self._counting.setInterval(_MILLISECONDS_BEFORE_COUNTING)
+        workspace, suggestions = self.collection.workspace, self.collection.suggestions
+        tags, size = [] if self.tag is None else [self.tag], self.page_size
+
+        def measure(report: Report) -> tuple[TagStatus | None, TagId | None]:
+            status = next(finishing.tag_statuses(workspace, suggestions, tags, report, size), None)
+            if status is None or status.stage not in (TagStage.READY, TagStage.FINISHED):
+                return status, None
+            return status, finishing.next_tag(workspace, suggestions, status.tag, report)
+
+        self.collection.compute(self.strip, measure, self._take_status)
+
+    def _take_status(self, answer: tuple[TagStatus | None, TagId | None]) -> None:
+        (status, following), vocabulary = answer, self.collection.labels.vocabulary
+        if status is None or status.tag == self.tag:
+            is_there = following is not None and following in vocabulary
+            self.strip.show_status(status, vocabulary[following or 0].name if is_there else "")
+            guessed = 0 if status is None else status.progress.guessed
+            self.guesses.setText(f"Check {guessed:,} {'guess' if guessed == 1 else 'guesses'}")
+            self.guesses.setVisible(guessed > 0)
 
     def _ask_for_page(self) -> None:
         if (tag := self.tag) is None:
             if self.collection.labels.vocabulary:
                 self.say("Choose a tag to review", "Press T and type its name, or N for the next.")
             else:
-                self.say("No tags to review yet", "Press Esc, then T, and type what a photo shows.")
+                self.say("No tags to review yet", "Press T, and type what some photos show.")
             return
         workspace, suggestions = self.collection.workspace, self.collection.suggestions
-        order, count = self.order.value, self.wall.capacity
-        within = self._within()
+        picked, count, within = self._picked, self.page_size, self._within()
         within[self._skipped] = False
-        picked = self._picked
-        self._page_order = order.value if picked is None else "search"
 
-        def choose(_: Report) -> IntArray:
+        def choose(_: Report) -> ReviewPage:
             self.collection.writes.wait()
             if picked is None:
-                return next_page(workspace, suggestions, tag, order, count, within)
+                return next_page(workspace, suggestions, tag, count, within)
             labels, allowed = reachable(workspace, within)
-            allowed &= labels.column(tag) == Verdict.UNKNOWN
-            return picked.photos[allowed[picked.photos]][:count]
+            allowed &= labels.confirmed(tags=tag)[:, 0] == Verdict.UNKNOWN
+            photos = picked.photos[allowed[picked.photos]][:count]
+            return page_of(workspace, suggestions, tag, photos)
 
-        def take(photos: IntArray) -> None:
-            if tag == self.tag and not len(self.wall.photos) and not self._waiting.isActive():
-                self._put_up(photos)
+        def take(page: ReviewPage) -> None:
+            is_wanted = self.isVisible() and not len(self.wall.photos)
+            if is_wanted and tag == self.tag and not self._waiting.isActive():
+                self._offer(page[np.argsort(~page.marked, kind="stable")])
 
         self.collection.compute(self, choose, take)
 
-    def _put_up(self, photos: IntArray, crossed: BoolArray | None = None) -> None:
-        assert self.tag is not None
-        suggestions, labels = self.collection.suggestions, self.collection.labels
-        own = suggestions.by_tag.get(self.tag)
-        name = isolated(labels.vocabulary[self.tag].name)
-        has_model = own is not None and np.isfinite(own.threshold)
-        if not has_model and self._picked is None:
+    def _offer(self, page: ReviewPage) -> None:
+        name = self._name()
+        if self._picked is not None and not len(page):
+            self.collection.noted.emit(f"Those are done. Now the other photos for “{name}”.")
+            self._turn_to(self.tag, None)
+            self.fetch_page()
+        elif self._picked is None and not has_ranking(self.collection.suggestions, page.tag):
             if self._model_is_current():
                 self.say(f"Nothing to go by for “{name}” yet", "Give it to a photo or two first.")
             else:
                 self.say(f"Learning “{name}”…", "Its photos appear here in a moment.")
-            return
-        if not len(photos):
-            widen = ", and F to all photos" * self.only_shown.isChecked()
-            self.say(f"No photos left to review for “{name}”", f"N goes on to the next tag{widen}.")
-        if own is not None and has_model:
-            self._confidences = suggestions.column(self.tag, labels)[photos]
-            captions = [percent(each, own.calibrated) for each in self._confidences.tolist()]
-            # A name alone ranks photos well, but says little about their odds.
-            has_odds = labels.yes_counts[self.tag] > 0
-            if self._page_order == ReviewOrder.LIKELY and len(photos) and has_odds:
-                backed = self._confidences >= min(own.threshold, LONG_ODDS)
-                self.caution.setText(_caution(backed))
-                for position in np.flatnonzero(~backed):
-                    captions[position] += " · long shot"
+        elif not len(page):
+            advice = "O goes on to all photos" if self.only_shown.isChecked() else "F finishes it"
+            self.say(f"No photos left to review for “{name}”", f"{advice}, and N to the next tag.")
         else:
-            self._confidences, captions = np.full(len(photos), np.nan), [""] * len(photos)
-        self.wall.put_up(photos, captions, crossed)
+            self._put_up(page, Marks.of(page.marked))
 
-
-def _caution(suggested: BoolArray) -> str:
-    """Enter accepts whatever is not crossed out, so say where the model's backing ends."""
-    if suggested.all():
-        return ""
-    return f"Long shots: the last {np.sum(~suggested)}" if suggested.any() else "Long shots only"
+    def _put_up(self, page: ReviewPage, marks: Marks) -> None:
+        self._page, name, likely = page, self._name(), int(page.marked.sum())
+        own = self.collection.suggestions.by_tag.get(page.tag)
+        groups = [
+            Group(likely, True, f"Probably “{name}”", "Click any that is not"),
+            Group(len(page) - likely, False, f"Probably not “{name}”", "Click any that is"),
+        ]
+        captions = [percent(each, bool(own and own.calibrated)) for each in page.confidences]
+        if self._picked is not None and not has_ranking(self.collection.suggestions, page.tag):
+            groups[1] = replace(groups[1], heading=f"Which of these are “{name}”?", advice="")
+            captions = [""] * len(page)
+        self.wall.put_up(page.photos, captions, marks, groups)
+        self.keep_page()
+        self._counting.start()

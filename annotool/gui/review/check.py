@@ -2,28 +2,34 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 
-from annotool.arrays import BoolArray
 from annotool.catalog.ledger import pair_keys
 from annotool.catalog.vocabulary import TagId
+from annotool.gui.review.wall import Group
 from annotool.gui.review.wall_page import WallPage
 from annotool.gui.state.browsing import Browsing
 from annotool.gui.state.collection import LiveCollection
+from annotool.gui.state.commands import Command
 from annotool.gui.widgets.text import Label, isolated
 from annotool.models.doubts import Doubts, find_doubts
 from annotool.workspace.curating import tagging
 from annotool.workspace.curating.checking import doubted_decisions
+from annotool.workspace.curating.page_marks import Marks
 
 
 class CheckMyTags(WallPage):
-    """Each caption states a verdict. Crossing it out reverses it, and the rest are confirmed."""
+    """Each photo comes marked as the curator decided it, for the tag in its caption."""
+
+    command = Command.CHECK
+    keys = "Click to change a decision. U skips, E looks closely"
 
     def __init__(self, collection: LiveCollection, browsing: Browsing) -> None:
-        heading = Label("Check my tags", "heading")
-        advice = Label("Cross out the captions that are wrong", "muted")
-        super().__init__(collection, browsing, "Doubted decisions", heading, advice)
+        super().__init__(collection, browsing, "Doubted decisions")
+        self.header.addWidget(Label("Check my tags", "heading"))
+        self.header.addWidget(Label("The model doubts these decisions", "muted"), 1)
         self._page = find_doubts([], [])
         self._passed = np.zeros(0, np.int64)
         collection.suggestions_changed.connect(self._fill_if_empty)
@@ -33,45 +39,59 @@ class CheckMyTags(WallPage):
         self._passed = self._passed[:0]
         self.fetch_page()
 
-    def describe_marks(self, kept: int, crossed: int) -> str:
-        return f"Keep {kept}, reverse {crossed}"
-
     def tag_at(self, position: int) -> TagId:
         return int(self._page.tags[position])
 
-    def record(self, decided: BoolArray) -> tuple[Callable[[], object], Callable[[], None]]:
-        page, crossed = self._page[decided], self.wall.crossed[decided]
-        verdicts = page.photos, page.tags, page.yes ^ crossed, page.confidences
-        step = partial(tagging.recheck, self.collection.workspace, *verdicts)
-        passed = self._page[decided | self.wall.skipped]
-        self._passed = np.append(self._passed, pair_keys(passed.photos, passed.tags))
-        return step, partial(self._show, page, crossed)
+    def saving(self, marks: Marks, whole: bool) -> Callable[[], object]:
+        passed = marks.by_hand | whole
+        keys = pair_keys(self._page.photos, self._page.tags)
+        self._passed = np.append(self._passed, keys[passed])
+        chosen = passed & marks.decided
+        page = self._page[chosen]
+        verdicts = page.photos, page.tags, marks.yes[chosen], page.confidences
+        return partial(tagging.recheck, self.collection.workspace, *verdicts)
 
-    def _fill_if_empty(self) -> None:
-        if self.isVisible() and not len(self.wall.photos):
+    def content(self) -> dict[str, Any]:
+        return {name: column.tolist() for name, column in vars(self._page).items()}
+
+    def put_back(self, content: dict[str, Any], marks: Marks) -> None:
+        page = Doubts(**{name: np.array(column) for name, column in content.items()})
+        if np.isin(page.tags, self.collection.labels.vocabulary.ids).all():
+            self._put_up(page, marks)
+        else:
+            self.clear()
             self.fetch_page()
 
     def fetch_page(self) -> None:
         workspace, suggestions = self.collection.workspace, self.collection.suggestions
         self.collection.compute(
-            self, lambda _: doubted_decisions(workspace, suggestions), self._put_up
+            self, lambda _: doubted_decisions(workspace, suggestions), self._offer
         )
 
-    def _put_up(self, doubts: Doubts) -> None:
-        if len(self.wall.photos):
-            return
-        vocabulary = self.collection.labels.vocabulary
-        is_new = ~np.isin(pair_keys(doubts.photos, doubts.tags), self._passed)
-        self._show(doubts[is_new & np.isin(doubts.tags, vocabulary.ids)][: self.wall.capacity])
+    def _fill_if_empty(self) -> None:
+        if self.isVisible() and not len(self.wall.photos):
+            self.fetch_page()
 
-    def _show(self, page: Doubts, crossed: BoolArray | None = None) -> None:
-        self._page, vocabulary = page, self.collection.labels.vocabulary
-        captions = [
-            f"{'is' if yes else 'is not'} {isolated(vocabulary[tag].name)}"
-            for tag, yes in zip(page.tags.tolist(), page.yes, strict=True)
-        ]
+    def _offer(self, doubts: Doubts) -> None:
+        if len(self.wall.photos) or not self.isVisible():
+            return
+        is_new = ~np.isin(pair_keys(doubts.photos, doubts.tags), self._passed)
+        is_new &= np.isin(doubts.tags, self.collection.labels.vocabulary.ids)
+        page = doubts[is_new][: self.page_size]
         if self.collection.suggestions.learned is None:
             self.say("Still learning…", "The doubted decisions appear here when that is done.")
         elif not len(page):
             self.say("No decision looks wrong", "Come back when you have tagged more photos.")
-        self.wall.put_up(page.photos, captions, crossed)
+        else:
+            page = page[np.argsort(~page.yes, kind="stable")]
+            self._put_up(page, Marks.of(page.yes))
+
+    def _put_up(self, page: Doubts, marks: Marks) -> None:
+        self._page, vocabulary = page, self.collection.labels.vocabulary
+        captions = [f"{isolated(vocabulary[tag].name)}?" for tag in page.tags.tolist()]
+        groups = [
+            Group(int(page.yes.sum()), True, "You said yes", "Click any that lacks its tag"),
+            Group(int((~page.yes).sum()), False, "You said no", "Click any that has its tag"),
+        ]
+        self.wall.put_up(page.photos, captions, marks, groups)
+        self.keep_page()

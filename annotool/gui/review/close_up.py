@@ -8,6 +8,9 @@ from annotool.gui.widgets.keys import ENTER
 from annotool.gui.widgets.painting import BADGE_HEIGHT, paint_badge
 from annotool.gui.widgets.picture_view import PictureView
 from annotool.gui.widgets.theme import MARGIN
+from annotool.terms import Verdict
+
+_ICONS = {Verdict.YES: "check-bold", Verdict.NO: "close", Verdict.UNKNOWN: "help"}
 
 
 class CloseUp(PictureView):
@@ -24,14 +27,11 @@ class CloseUp(PictureView):
         wall = self._wall
         if (at := wall.position) is None:
             return
-        if wall.skipped[at]:
-            icon_name, mark = "help", "Skipped"
-        else:
-            icon_name, mark = ("close", "Crossed out") if wall.crossed[at] else ("check", "Kept")
-        facts = mark, f"{at + 1} of {len(wall.photos)}", wall.captions[at]
+        icon_name = _ICONS[Verdict(wall.marks.verdicts[at])]
+        facts = f"{wall.facts(at)} · {at + 1} of {len(wall.photos)}"
         with QPainter(self) as painter:
             corner = QPoint(MARGIN, self.height() - MARGIN - BADGE_HEIGHT)
-            paint_badge(painter, corner, icon_name, " · ".join(filter(None, facts)))
+            paint_badge(painter, corner, icon_name, facts)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in MARKING_KEYS:

@@ -20,7 +20,7 @@ _KNOWN = "knows_reviewing"
 class ReviewOffer(Banner):
     def __init__(self, name: str, review: Callable[[], None]) -> None:
         self.accept = button("Review", review, "view-grid-plus-outline", primary=True)
-        text = f"Next, find more of “{name}”: cross out the wrong photos on a page of likely ones."
+        text = f"Next, find more of “{name}”: the model marks a page of photos, and you correct it."
         super().__init__(Symbol("lightbulb-on-outline", 18, "accent"), text, self.accept)
 
 

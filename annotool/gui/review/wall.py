@@ -1,9 +1,10 @@
-"""A page of photos on which the curator crosses out the wrong ones."""
+"""A page of photos in two groups, each photo marked yes or no, on which the curator corrects."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
-from PySide6.QtCore import QPoint, QRect, Qt, Signal
+from PySide6.QtCore import QPoint, QRect, QRectF, Qt, Signal
 from PySide6.QtGui import (
     QColor,
     QContextMenuEvent,
@@ -11,6 +12,7 @@ from PySide6.QtGui import (
     QMouseEvent,
     QPainter,
     QPen,
+    QRegion,
     QResizeEvent,
 )
 
@@ -20,43 +22,64 @@ from annotool.gui.state.collection import LiveCollection
 from annotool.gui.widgets.grid import Cell, ThumbnailGrid
 from annotool.gui.widgets.keys import ENTER
 from annotool.gui.widgets.painting import paint_badge, paint_icon, paint_rounded, translucent
-from annotool.gui.widgets.text import CENTRE, paint_text
-from annotool.gui.widgets.theme import GAP, TIGHT, theme
+from annotool.gui.widgets.text import CENTRE, bold, isolated, paint_text, smaller
+from annotool.gui.widgets.theme import GAP, MARGIN, TIGHT, theme
+from annotool.terms import Verdict
+from annotool.workspace.curating.page_marks import Marks
 
-MARKING_KEYS = (Qt.Key.Key_Space, Qt.Key.Key_P, Qt.Key.Key_X, Qt.Key.Key_U)
-CELL_WIDTH = 170
+MARKING_KEYS: dict[int, Verdict | None] = {
+    Qt.Key.Key_Space: None,
+    Qt.Key.Key_P: Verdict.YES,
+    Qt.Key.Key_X: Verdict.NO,
+    Qt.Key.Key_U: Verdict.UNKNOWN,
+}
+MARK_NAMES = {Verdict.YES: "Yes", Verdict.NO: "No", Verdict.UNKNOWN: "Skipped"}
+NO_MARKS = Marks.of(np.zeros(0, bool))
 
-_LEAST_CELL_WIDTH = 90
-_CROSS_SIZE = 30
+_WIDEST_CELL = 340
+_PICTURE_SHAPE = 0.75
+_DISC = 22
+
+
+@dataclass(frozen=True)
+class Group:
+    """Some consecutive photos under one heading."""
+
+    size: int
+    is_yes: bool
+    heading: str
+    advice: str = ""
 
 
 class Wall(ThumbnailGrid):
-    """Marks are saved by the owner, and only for the photos that the curator could see."""
+    """The whole page always fits, so nothing is decided out of sight. The owner saves the marks."""
 
     marks_changed = Signal()
+    marked = Signal()
+    """The curator made the change."""
     page_changed = Signal()
     cursor_moved = Signal()
-    look_requested = Signal()
-    """The curator wants to see the photo at the cursor large."""
+    menu_requested = Signal(QPoint)
+    shift_clicked = Signal()
 
     def __init__(self, collection: LiveCollection, name: str) -> None:
-        super().__init__(collection, name, cell_width=CELL_WIDTH, caption_lines=1)
+        super().__init__(collection, name, caption_lines=1)
         self.captions: Sequence[str] = ()
-        self.crossed: BoolArray = np.zeros(0, bool)
-        self.skipped: BoolArray = np.zeros(0, bool)
-        self._seen: BoolArray = np.zeros(0, bool)
-        self._earlier_marks: list[tuple[BoolArray, BoolArray, int | None]] = []
-        self.clicked.connect(self._toggle)
+        self.marks = NO_MARKS
+        self.is_seen = False
+        """Whether the page has been drawn with all its pictures."""
+        self._groups: Sequence[Group] = ()
+        self._cells: list[QRect] = []
+        self._bands: list[QRect] = []
+        self._earlier: list[tuple[Marks, int | None]] = []
+        self._dragged: Verdict | None = None
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.clicked.connect(self._take_click)
         self.stepped.connect(lambda position: self.set_cursor(position))
 
     @property
-    def decided(self) -> BoolArray:
-        return self._seen & ~self.skipped
-
-    @property
-    def is_marked(self) -> bool:
-        """Whether the curator has made marks since the page was put up."""
-        return bool(self._earlier_marks)
+    def has_marks_to_take_back(self) -> bool:
+        return bool(self._earlier)
 
     @property
     def shown(self) -> IntArray:
@@ -70,121 +93,213 @@ class Wall(ThumbnailGrid):
     def current(self) -> PhotoId | None:
         return None if self.position is None else int(self.photos[self.position])
 
+    @property
+    def at_cursor(self) -> BoolArray:
+        return np.equal(np.arange(len(self.photos)), -1 if self.position is None else self.position)
+
+    @property
+    def visible(self) -> range:
+        return range(len(self.photos))
+
+    def cell_area(self, position: int) -> QRect:
+        return self._cells[position]
+
+    def describe(self, photo: PhotoId) -> str:
+        at = self.position if photo == self.current else int(np.argmax(self.photos == photo))
+        return f"{super().describe(photo)}\n{self.facts(at or 0)}"
+
+    def facts(self, position: int) -> str:
+        """Return a photo's mark and caption."""
+        mark = MARK_NAMES[Verdict(self.marks.verdicts[position])]
+        return " · ".join(filter(None, (mark, self.captions[position], self._others(position))))
+
     def step(self, offset: int) -> None:
         if self.position is not None:
             self.set_cursor(min(max(self.position + offset, 0), len(self.photos) - 1))
 
     def set_cursor(self, position: int | None, *, scroll: bool = True) -> None:
-        super().set_cursor(position, scroll=scroll)
+        super().set_cursor(position, scroll=False)
         self.cursor_moved.emit()
 
-    def change_size(self, steps: int) -> None:
-        """Take a column away or add one."""
-        room = self.viewport().width() - GAP
-        self.set_cell_width(max(_LEAST_CELL_WIDTH, room // max(2, self.columns - steps)))
-        self._see_afresh()
-
-    def row_height(self, natural: int) -> int:
-        """Stretch or squeeze the rows a little, so that whole ones fill the wall."""
-        room = self.viewport().height() - 2 * GAP
-        rows = round(room / natural)
-        return room // rows if rows else natural
-
-    def invert(self) -> None:
-        """Cross out the kept photos, and keep the crossed ones."""
-        if len(self.photos):
-            self._mark(~self.skipped, crossed=~self.crossed[~self.skipped])
-
-    def take_back_mark(self) -> None:
-        self.crossed, self.skipped, position = self._earlier_marks.pop()
-        self.set_cursor(position)
-        self.marks_changed.emit()
-
-    def clear(self) -> None:
-        self.put_up(np.zeros(0, int), ())
-
     def put_up(
-        self, photos: IntArray, captions: Sequence[str], crossed: BoolArray | None = None
+        self, photos: IntArray, captions: Sequence[str], marks: Marks, groups: Sequence[Group]
     ) -> None:
-        self.captions = captions
-        self.crossed = np.zeros(len(photos), bool) if crossed is None else crossed.copy()
-        self.skipped, self._seen = np.zeros((2, len(photos)), bool)
-        self._earlier_marks.clear()
-        self.set_photos(photos)
+        self.photos, self.captions, self.marks = photos, captions, marks
+        self._groups = [group for group in groups if group.size]
+        self.is_seen, self._dragged = False, None
+        self._earlier.clear()
+        self._arrange()
         self.set_cursor(0 if len(photos) else None)
         self.page_changed.emit()
         self.marks_changed.emit()
 
+    def clear(self) -> None:
+        self.put_up(np.zeros(0, int), (), NO_MARKS, ())
+
+    def change(self, marks: Marks) -> None:
+        """Show other marks, as one gesture that can be taken back."""
+        if len(self.photos):
+            self._earlier.append((self.marks, self.position))
+            self._show(marks)
+
+    def mark_all(self, verdict: Verdict) -> None:
+        self.change(self.marks.marked(self.marks.decided, verdict))
+
+    def take_back_mark(self) -> None:
+        marks, position = self._earlier.pop()
+        self.set_cursor(position)
+        self._show(marks)
+
     def paint_cells(self, painter: QPainter, cells: list[Cell]) -> None:
+        self._paint_groups(painter, cells)
+        painter.setFont(smaller(self.font()))
         colours = theme().colours
         for cell in cells:
-            paint_text(painter, cell.caption, self.captions[cell.position], colours.muted, CENTRE)
-            corner = cell.picture.topLeft() + QPoint(TIGHT, TIGHT)
-            if self.skipped[cell.position]:
-                painter.fillRect(cell.picture, translucent(colours.canvas, 0.69))
-                paint_badge(painter, corner, "help", "Skipped")
-            elif self.crossed[cell.position]:
-                _paint_cross(painter, cell.picture)
-        if self.thumbnails.settled:
-            screen = self.viewport().rect()
-            seen = [cell.position for cell in cells if screen.contains(cell.picture.center())]
-            if not self._seen[seen].all():
-                self._seen[seen] = True
-                self.marks_changed.emit()
+            _paint_mark(painter, cell.picture, Verdict(self.marks.verdicts[cell.position]))
+            others = self._others(cell.position)
+            text, ink = others or self.captions[cell.position], colours.accent
+            caption = cell.caption.translated(0, cell.picture.bottom() + TIGHT - cell.caption.top())
+            paint_text(painter, caption, text, ink if others else colours.muted, CENTRE)
+        if cells and self.thumbnails.settled and not self.is_seen:
+            self.is_seen = True
+            self.marks_changed.emit()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        super().resizeEvent(event)
-        self._see_afresh()
+        self._arrange()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         """A quick second click is a click, and must never save the page."""
         self.mousePressEvent(event)
 
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        """Dragging gives the photos on the way the mark that the first one got."""
+        at = self.position_at(event.position().toPoint())
+        if self._dragged is not None and at is not None and at != self.position:
+            self.set_cursor(at)
+            self._show(self.marks.marked(self.at_cursor, self._dragged))
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        self._dragged = None
+
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
-        if (position := self.position_at(event.pos())) is not None:
-            self.set_cursor(position)
-            self.look_requested.emit()
+        by_mouse = event.reason() == QContextMenuEvent.Reason.Mouse
+        if (at := self.position_at(event.pos()) if by_mouse else self.position) is not None:
+            self.set_cursor(at)
+            place = event.pos() if by_mouse else self._cells[at].center()
+            self.menu_requested.emit(self.viewport().mapToGlobal(place))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        key, at = Qt.Key, self.cursor_position
-        is_shifted = bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
+        key, at = Qt.Key, self.position
         if at is None:
             super().keyPressEvent(event)
-        elif event.key() == key.Key_Space:
-            self._toggle(at)
-        elif event.key() in MARKING_KEYS:
-            positions = slice(at, None if is_shifted else at + 1)
-            self._mark(positions, event.key() == key.Key_X, event.key() == key.Key_U)
-            self.step(0 if is_shifted else 1)
-        elif not (event.isAutoRepeat() and event.key() in ENTER):
-            super().keyPressEvent(event)
+        elif event.key() in (key.Key_Up, key.Key_Down):
+            self._step_rows(at, -1 if event.key() == key.Key_Up else 1)
+        elif event.key() not in MARKING_KEYS:
+            if not (event.isAutoRepeat() and event.key() in ENTER):
+                super().keyPressEvent(event)
+        elif (verdict := MARKING_KEYS[event.key()]) is None:
+            self._flip()
+        elif event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+            self.change(self.marks.marked(np.arange(len(self.photos)) >= at, verdict))
+        else:
+            self.change(self.marks.marked(self.at_cursor, verdict))
+            self.step(1)
 
-    def _see_afresh(self) -> None:
-        """An unmarked photo that a new layout pushes out of sight is not accepted with the rest."""
-        self._seen &= self.crossed | self.skipped
+    def _show(self, marks: Marks) -> None:
+        self.marks = marks
         self.set_cursor(self.position)
         self.marks_changed.emit()
+        self.marked.emit()
 
-    def _toggle(self, position: int) -> None:
+    def _others(self, position: int) -> str:
+        names = ", ".join(isolated(path[-1]) for path in self.marks.others[position])
+        return names and f"+ {names}"
+
+    def _take_click(self, position: int, modifiers: Qt.KeyboardModifier) -> None:
         self.set_cursor(position)
-        self._mark(position, crossed=not self.crossed[position])
+        if modifiers & Qt.KeyboardModifier.ShiftModifier:
+            self.shift_clicked.emit()
+        else:
+            self._dragged = self._flip()
 
-    def _mark(
-        self, where: int | slice | BoolArray, crossed: bool | BoolArray, skipped: bool = False
-    ) -> None:
-        self._earlier_marks.append((self.crossed.copy(), self.skipped.copy(), self.position))
-        self.crossed[where], self.skipped[where] = crossed, skipped
+    def _flip(self) -> Verdict:
+        verdict = Verdict.NO if self.marks.yes[self.at_cursor].any() else Verdict.YES
+        self.change(self.marks.marked(self.at_cursor, verdict))
+        return verdict
+
+    def _step_rows(self, at: int, direction: int) -> None:
+        here = self._cells[at]
+        beyond = [
+            (direction * (cell.top() - here.top()), abs(cell.left() - here.left()), position)
+            for position, cell in enumerate(self._cells)
+            if direction * (cell.top() - here.top()) > 0
+        ]
+        if beyond:
+            self.set_cursor(min(beyond)[2])
+
+    def _arrange(self) -> None:
+        """Give each group rows of its own, in as many columns as make the pictures largest."""
+        room, line = self.viewport().rect(), self.fontMetrics().height()
+        heading, across = line + GAP, max(1, room.width() - 2 * GAP)
+        down = room.height() - len(self._groups) * (heading + TIGHT)
+
+        def cell_size(columns: int) -> tuple[int, int]:
+            rows = sum(-(-group.size // columns) for group in self._groups)
+            width = across // columns
+            return width, max(2 * line, min(down // max(rows, 1), width + line))
+
+        def picture_width(columns: int) -> float:
+            width, height = cell_size(columns)
+            return min(width, (height - line) / _PICTURE_SHAPE)
+
+        fewest = -(-across // _WIDEST_CELL)
+        self.columns = max(range(fewest, fewest + len(self.photos) + 1), key=picture_width)
+        width, height = cell_size(self.columns)
+        self._cells, self._bands, top = [], [], 0
+        for group in self._groups:
+            for number in range(group.size):
+                row, column = divmod(number, self.columns)
+                corner = GAP + column * width, top + heading + row * height
+                self._cells.append(QRect(*corner, width, height))
+            bottom = self._cells[-1].bottom() + TIGHT
+            self._bands.append(QRect(0, top, room.width(), bottom - top))
+            top = bottom
         self.redraw()
-        self.marks_changed.emit()
+
+    def _paint_groups(self, painter: QPainter, cells: list[Cell]) -> None:
+        colours, around = theme().colours, QRegion(self.viewport().rect())
+        for cell in cells:
+            around -= QRegion(cell.picture)
+        for group, band in zip(self._groups, self._bands, strict=True):
+            painter.save()
+            if group.is_yes:
+                painter.setClipRegion(around)
+                painter.fillRect(band, translucent(colours.yes, 0.12))
+            if band.top():
+                painter.fillRect(band.left(), band.top(), band.width(), 2, QColor(colours.muted))
+            line = QRect(band.left() + MARGIN + TIGHT, band.top() + GAP - 2, 0, 0)
+            line.setRight(band.right() - MARGIN)
+            line.setHeight(self.fontMetrics().height())
+            painter.setFont(bold(self.font()))
+            paint_text(painter, line, group.heading, colours.text)
+            line.setLeft(line.left() + painter.fontMetrics().horizontalAdvance(group.heading) + GAP)
+            painter.setFont(self.font())
+            paint_text(painter, line, group.advice, colours.muted)
+            painter.restore()
 
 
-def _paint_cross(painter: QPainter, picture: QRect) -> None:
-    """The photo stays clear enough to judge, for when all are crossed out at once."""
-    colours = theme().colours
-    painter.setPen(QPen(QColor(colours.no), 3))
-    painter.setBrush(translucent(colours.canvas, 0.3))
-    painter.drawRect(picture)
-    side = min(_CROSS_SIZE, picture.width() // 2)
-    disc = QRect(picture.left() + TIGHT, picture.top() + TIGHT, side, side)
-    paint_rounded(painter, disc, colours.no, side / 2)
-    paint_icon(painter, disc.adjusted(TIGHT, TIGHT, -TIGHT, -TIGHT), "close-thick", "on_accent")
+def _paint_mark(painter: QPainter, picture: QRect, verdict: Verdict) -> None:
+    """A no is not dimmed, because the photos that the model missed are among those."""
+    colours, corner = theme().colours, picture.topLeft() + QPoint(TIGHT, TIGHT)
+    if verdict is Verdict.UNKNOWN:
+        painter.fillRect(picture, translucent(colours.canvas, 0.69))
+        paint_badge(painter, corner, "help", MARK_NAMES[verdict])
+    elif verdict is Verdict.NO:
+        paint_badge(painter, corner, "close")
+    else:
+        painter.setPen(QPen(QColor(colours.yes), 4, j=Qt.PenJoinStyle.MiterJoin))
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        painter.drawRect(QRectF(picture).adjusted(-1, -1, 1, 1))
+        disc = QRect(picture.left(), picture.top(), _DISC, _DISC)
+        paint_rounded(painter, disc.adjusted(-2, -2, 0, 0), colours.yes, TIGHT)
+        paint_icon(painter, disc.adjusted(1, 1, -3, -3), "check-bold", "on_accent")

@@ -7,6 +7,7 @@ from itertools import islice
 
 import numpy as np
 
+from annotool.arrays import IntArray
 from annotool.catalog import finishes
 from annotool.catalog.finishes import Finish
 from annotool.catalog.vocabulary import TagId
@@ -86,6 +87,14 @@ def tag_statuses(
 def has_ranking(suggestions: Suggestions, tag: TagId) -> bool:
     """Whether the model has a name or an example to go by."""
     return tag in suggestions.by_tag and bool(np.isfinite(suggestions.by_tag[tag].threshold))
+
+
+def guessed_photos(workspace: Workspace, suggestions: Suggestions, tag: TagId) -> IntArray:
+    """Return the photos that have the tag only by a bulk accept, the least likely first."""
+    labels = workspace.labels
+    is_guess = (labels.column(tag) == Verdict.YES) & (labels.confirmed(tags=tag)[:, 0] != Verdict.YES)
+    photos = np.flatnonzero(is_guess)
+    return photos[np.argsort(suggestions.column(tag, labels)[photos], kind="stable")]
 
 
 def finish_tag(workspace: Workspace, suggestions: Suggestions, tag: TagId) -> ReviewProgress:

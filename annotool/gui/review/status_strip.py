@@ -1,0 +1,103 @@
+"""Above a review: how many are found and left, and the way to finish and go on."""
+
+from PySide6.QtCore import QDateTime, QLocale, QRectF, QSize, Signal
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import QFrame, QWidget
+
+from annotool.gui.widgets.controls import button, row
+from annotool.gui.widgets.painting import paint_rounded, translucent
+from annotool.gui.widgets.text import Label, isolated, menu_text, tip_text
+from annotool.gui.widgets.theme import GAP, MARGIN, TIGHT, theme
+from annotool.workspace.curating.finishing import TagStage, TagStatus
+from annotool.workspace.wording import counted
+
+_LONGEST_NAME = 16
+_RANGE = "Nine times in ten, the number of undecided photos that have the tag is in this range."
+
+
+class Gauge(QWidget):
+    """A bar of all the tag's photos: found, guessed, surely left, and perhaps left."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.status: TagStatus | None = None
+        self.setFixedSize(QSize(90, 8))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        colours, whole = theme().colours, QRectF(self.rect())
+        with QPainter(self) as painter:
+            paint_rounded(painter, whole, colours.line, TIGHT)
+            if self.status is not None and self.status.has_estimate:
+                progress = self.status.progress
+                tagged, (low, high) = progress.found + progress.guessed, progress.left_range
+                for count, colour in (
+                    (tagged + low, translucent(colours.muted, 0.6)),
+                    (tagged, translucent(colours.yes, 0.5)),
+                    (progress.found, translucent(colours.yes, 1)),
+                ):
+                    whole.setWidth(self.width() * count / max(tagged + high, 1))
+                    paint_rounded(painter, whole, colour, TIGHT)
+
+
+class StatusStrip(QFrame):
+    """Its height never changes, so new figures move no photo."""
+
+    finish_requested = Signal()
+    next_requested = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.status: TagStatus | None = None
+        self._gauge = Gauge()
+        self.counts = Label(role="heading")
+        self.counts.setToolTip(tip_text(_RANGE))
+        self.advice = Label()
+        self.finish = button("", self.finish_requested.emit)
+        self.next_tag = button("", self.next_requested.emit)
+        self.setLayout(line := row(self._gauge, self.counts, self.advice, self.finish, self.next_tag))
+        line.setStretch(2, 1)
+        line.setContentsMargins(MARGIN + TIGHT, TIGHT, GAP, TIGHT)
+        self.show_status(None, "")
+
+    def show_status(self, status: TagStatus | None, next_name: str) -> None:
+        self.status = self._gauge.status = status
+        stage = None if status is None else status.stage
+        self.counts.setText("" if status is None else counts_text(status))
+        self.advice.setText("" if status is None else _advice(status))
+        self.finish.setText("Reopen (F)" if stage is TagStage.FINISHED else "Finish (F)")
+        self.finish.setEnabled(status is not None)
+        if len(next_name) > _LONGEST_NAME:
+            next_name = next_name[: _LONGEST_NAME - 1] + "…"
+        name = f": {menu_text(isolated(next_name))}" if next_name else " tag"
+        self.next_tag.setText(f"Next{name} (N)")
+        _set_role(self, "notice" if stage in (TagStage.READY, TagStage.FINISHED) else "bar")
+        _set_role(self.finish, "primary" if stage is TagStage.READY else "")
+        self._gauge.update()
+
+
+def counts_text(status: TagStatus) -> str:
+    progress = status.progress
+    guessed = f", {progress.guessed:,} guessed" * bool(progress.guessed)
+    is_known = status.has_estimate or not progress.undecided
+    return f"{progress.found:,} found{guessed}" + f", {status.left_text} left" * is_known
+
+
+def _advice(status: TagStatus) -> str:
+    expected = round(status.progress.next_yield)
+    a_page = f"about {expected}" if expected else "under 1"
+    if status.stage is TagStage.FINISHED and status.finish is not None:
+        day = QDateTime.fromSecsSinceEpoch(int(status.finish.time)).date()
+        return f"Finished on {QLocale().toString(day, 'd MMM yyyy')}"
+    if status.stage is TagStage.REOPENED:
+        return f"Reopened by {counted(status.new_photos, 'new photo')}. Expect {a_page} a page"
+    if not status.progress.undecided:
+        return "Every photo is decided"
+    if status.stage is TagStage.READY:
+        return f"At {a_page} a page, more pages are hardly worth it"
+    return f"Expect {a_page} on the next page" if status.has_estimate else ""
+
+
+def _set_role(widget: QWidget, role: str) -> None:
+    if widget.property("role") != role:
+        widget.setProperty("role", role)
+        widget.style().polish(widget)
