@@ -78,8 +78,7 @@ class StatusStrip(QFrame):
 def counts_text(status: TagStatus) -> str:
     progress = status.progress
     guessed = f", {progress.guessed:,} guessed" * bool(progress.guessed)
-    is_known = status.has_estimate or not progress.undecided
-    return f"{progress.found:,} found{guessed}" + f", {status.left_text} left" * is_known
+    return f"{progress.found:,} found{guessed}" + f", {status.left_text} left" * status.knows_left
 
 
 def _advice(status: TagStatus) -> str:

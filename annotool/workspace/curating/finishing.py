@@ -7,7 +7,7 @@ from itertools import islice
 
 import numpy as np
 
-from annotool.arrays import IntArray
+from annotool.arrays import FloatArray, IntArray
 from annotool.catalog import finishes
 from annotool.catalog.finishes import Finish
 from annotool.catalog.vocabulary import TagId
@@ -32,6 +32,20 @@ class TagStage(Enum):
 
 
 @dataclass(frozen=True)
+class Share:
+    """An estimate between 0 and 1, with its range."""
+
+    value: float
+    low: float
+    high: float
+
+    def __str__(self) -> str:
+        # Rounded outwards, so that 99.6% never reads as all.
+        low, high = int(100 * self.low + 1e-9), -int(-100 * self.high // 1)
+        return f"{low}%" if low == high else f"{low} to {high}%"
+
+
+@dataclass(frozen=True)
 class TagStatus:
     tag: TagId
     progress: ReviewProgress
@@ -52,10 +66,31 @@ class TagStatus:
         return TagStage.READY if is_spent or not progress.undecided else TagStage.UNDER_WAY
 
     @property
+    def knows_left(self) -> bool:
+        return self.has_estimate or not self.progress.undecided
+
+    @property
     def left_text(self) -> str:
         """Such as `5 to 20`."""
-        is_known = self.has_estimate or not self.progress.undecided
-        return range_text(self.progress.left_range) if is_known else "unknown"
+        return range_text(self.progress.left_range) if self.knows_left else "unknown"
+
+    @property
+    def precision(self) -> Share | None:
+        """Of all the tag's yeses, taking those that were looked at as right."""
+        tagged = self.progress.found + self.progress.guessed
+        return Share(*(self._right() / tagged).tolist()) if tagged else None
+
+    @property
+    def recall(self) -> Share | None:
+        right, left = self._right(), [self.progress.left, *self.progress.left_range[::-1]]
+        is_known = self.knows_left and self.progress.found + self.progress.guessed
+        return Share(*(right / np.maximum(right + left, 1)).tolist()) if is_known else None
+
+    def _right(self) -> FloatArray:
+        """Return how many yeses are right: the estimate, the fewest and the most."""
+        progress = self.progress
+        wrong = np.array([progress.wrong_guesses, *progress.wrong_guesses_range[::-1]])
+        return progress.found + progress.guessed - wrong
 
 
 def range_text(bounds: tuple[int, int]) -> str:
@@ -133,27 +168,29 @@ def next_tag(
     return first
 
 
-def precision_and_recall(progress: ReviewProgress) -> tuple["Share", "Share"] | None:
-    """Estimate both for all the tag's yeses, taking those that were looked at as right."""
-    tagged = progress.found + progress.guessed
-    if not tagged:
-        return None
-    fewest_wrong, most_wrong = progress.wrong_guesses_range
-    fewest_left, most_left = progress.left_range
-    right = tagged - np.array([progress.wrong_guesses, most_wrong, fewest_wrong])
-    left = np.array([progress.left, most_left, fewest_left])
-    return Share(*(right / tagged).tolist()), Share(*(right / np.maximum(right + left, 1)).tolist())
+class StatusCache:
+    """Measures again only the tags that have changed. One thread at a time may call."""
 
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._kept: dict[TagId, tuple[object, TagStatus]] = {}
 
-@dataclass(frozen=True)
-class Share:
-    """An estimate between 0 and 1, with its range."""
-
-    value: float
-    low: float
-    high: float
-
-    def __str__(self) -> str:
-        # Rounded outwards, so that 99.6% never reads as all.
-        low, high = int(100 * self.low + 1e-9), -int(-100 * self.high // 1)
-        return f"{low}%" if low == high else f"{low} to {high}%"
+    def get(
+        self, suggestions: Suggestions, tags: Sequence[TagId], report: Report = silent
+    ) -> list[TagStatus]:
+        photos, labels = self._workspace.catalog.snapshot
+        finished = finishes.read_finishes(self._workspace.catalog.database)
+        grounds = {
+            tag: (suggestions.by_tag.get(tag), labels.yes_counts[tag], finished.get(tag), photos)
+            for tag in tags
+            if tag in labels.vocabulary
+        }
+        kept = self._kept = {
+            tag: self._kept[tag]
+            for tag in grounds.keys() & self._kept.keys()
+            if self._kept[tag][0] == grounds[tag]
+        }
+        changed = [tag for tag in grounds if tag not in kept]
+        for status in tag_statuses(self._workspace, suggestions, changed, report):
+            kept[status.tag] = grounds[status.tag], status
+        return [kept[tag][1] for tag in grounds if tag in kept]

@@ -22,7 +22,6 @@ from annotool.terms import Verdict
 from annotool.workspace.curating.finishing import (
     TagStage,
     TagStatus,
-    precision_and_recall,
     range_text,
     tag_statuses,
 )
@@ -118,10 +117,8 @@ def _cells(status: TagStatus, labels: Labels, present: BoolArray) -> Sequence[st
     if status.stage is TagStage.FINISHED and status.finish is not None:
         state += f" {date.fromtimestamp(status.finish.time)}"
     rejected = np.count_nonzero(present & (labels.column(status.tag) == Verdict.NO))
-    precision, recall = precision_and_recall(progress) or ("–", "–")
     counts = (f"{count:,}" for count in (progress.found, progress.guessed, rejected))
-    is_known = status.has_estimate or not progress.undecided
-    return state, *counts, status.left_text, str(precision), str(recall) if is_known else "–"
+    return state, *counts, status.left_text, str(status.precision or "–"), str(status.recall or "–")
 
 
 def _section(

@@ -10,7 +10,7 @@ from PIL import Image
 
 import annotool as package
 from annotool.terms import Source, Verdict
-from annotool.workspace.curating.finishing import Share, precision_and_recall
+from annotool.workspace.curating.finishing import Share, TagStatus
 from annotool.workspace.curating.review_progress import review_progress
 from annotool.workspace.learning.suggestions import Suggestions
 from annotool.workspace.sample.scenes import draw_scene
@@ -95,5 +95,6 @@ def test_precision_and_recall_follow_from_the_counts(opened):
         left=10,
         left_range=(5, 20),
     )
-    assert precision_and_recall(progress) == (Share(0.9, 0.8, 0.95), Share(0.9, 0.8, 0.95))
+    status = TagStatus(0, progress, True, None, 0)
+    assert status.precision == status.recall == Share(0.9, 0.8, 0.95)
     assert str(Share(0.998, 0.996, 0.999)) == "99 to 100%"
