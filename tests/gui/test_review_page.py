@@ -1,14 +1,17 @@
 """The review page in the whole window: its ways out, its tools, and who has the keyboard."""
 
+import shutil
+
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
-from annotool.gui.review.threshold_dialog import ThresholdDialog
+from annotool.gui.review.bulk_dialog import BulkDialog
 from annotool.gui.vocabulary.dialogs import MergeDialog
 from annotool.gui.widgets.dialog import TextDialog
 from annotool.terms import Verdict
+from annotool.workspace.curating import tagging
 from annotool.workspace.learning.suggestions import Suggestions, TagSuggestions
 from annotool.workspace.workspace import Workspace
 from tests.gui.driving import click, focused, press, write
@@ -32,9 +35,9 @@ def only_first_rejected(photos):
 
 
 @pytest.mark.parametrize(
-    "key", ["Esc", "N", "O", "R", "G", "C", "Ctrl+F", "Ctrl+0", "Ctrl+Shift+A"]
+    "key", ["Esc", "N", "F", "R", "G", "C", "Ctrl+F", "Ctrl+0", "Ctrl+Shift+A"]
 )
-def test_every_way_off_a_page_keeps_its_crosses_and_decides_nothing_else(page, qtbot, key):
+def test_every_way_off_a_page_keeps_the_curators_marks_and_decides_nothing_else(page, qtbot, key):
     tag, photos = page.tag, page.wall.photos
     press("X", key)
     qtbot.waitUntil(lambda: verdicts(page, tag, photos) == only_first_rejected(photos))
@@ -42,17 +45,48 @@ def test_every_way_off_a_page_keeps_its_crosses_and_decides_nothing_else(page, q
     assert set(verdicts(page, tag, photos)) == {Verdict.UNKNOWN}
 
 
-def test_closing_the_window_keeps_the_crosses(page, window, folder):
+def test_closing_saves_the_marks_and_the_review_resumes(page, window, folder, open_folder):
     tag, photos = page.tag, page.wall.photos
-    press("X", "Ctrl+Q")
+    press("X")
+    marks = page.wall.marks.verdicts.tolist()
+    press("Ctrl+Q")
     with Workspace(folder) as workspace:
         assert workspace.labels.column(tag)[photos].tolist() == only_first_rejected(photos)
+    later = open_folder(folder).reviews.by_tag
+    assert later.isVisible() and later.tag == tag
+    assert (later.wall.photos.tolist(), later.wall.marks.verdicts.tolist()) == (list(photos), marks)
+    press("Esc", "Ctrl+Q")
+    assert open_folder(folder).navigation.on_photos
 
 
-def test_a_crossed_photo_is_not_accepted_by_threshold(page):
+def test_marks_survive_a_kill(page, folder, open_folder):
+    tag, photos = page.tag, page.wall.photos
+    press("X", "B")
+    write("lake\r")
+    # A copy of the files at this moment is all that a kill would leave.
+    with page.collection.workspace.catalog.database.lock:
+        left = shutil.copytree(folder, folder.with_name("killed"), ignore=lambda *_: ["cache"])
+    later = open_folder(left).reviews.by_tag
+    assert later.wall.photos.tolist() == photos.tolist()
+    press("Esc")
+    assert verdicts(later, tag, photos[:3]) == [Verdict.NO, Verdict.NO, Verdict.UNKNOWN]
+    lake = later.collection.labels.vocabulary.find(("lake",))
+    assert verdicts(later, lake, photos[:2]) == [Verdict.UNKNOWN, Verdict.YES]
+
+
+def test_a_queued_bulk_add_is_not_overtaken_by_a_page(page, qtbot):
+    tag, photos, collection = page.tag, page.wall.photos, page.collection
+    with collection.workspace.catalog.database.lock:
+        collection.write(tagging.decide, collection.workspace, photos, tag, Verdict.YES, size=5000)
+        press("Shift+X", "Return")
+    qtbot.waitUntil(lambda: not collection.writing)
+    assert set(verdicts(page, tag, photos)) == {Verdict.NO}
+
+
+def test_a_crossed_photo_is_not_accepted_in_bulk(page):
     photo = page.wall.current
     press("X", "Ctrl+Shift+A")
-    assert photo not in page.findChild(ThresholdDialog).preview.photos
+    assert photo not in page.findChild(BulkDialog).photos
 
 
 def test_crosses_follow_their_tag_into_a_merge(page, window):
@@ -75,7 +109,7 @@ def test_undo_takes_back_marks_first_and_an_undone_page_is_not_saved_again(page,
     press("X", "Return")
     wait_for_page(qtbot, page)
     press("X", "X", "X", "Ctrl+Z", "E", "Ctrl+Z", "Esc")
-    assert np.flatnonzero(page.wall.crossed).tolist() == [0]
+    assert np.flatnonzero(page.wall.marks.by_hand).tolist() == [0]
     press("Ctrl+Z", "Ctrl+Z")
     assert page.wall.photos.tolist() == photos.tolist()
     wait_for_page(qtbot, page)
@@ -83,10 +117,10 @@ def test_undo_takes_back_marks_first_and_an_undone_page_is_not_saved_again(page,
     assert set(verdicts(page, tag, photos)) == {Verdict.UNKNOWN}
 
 
-def test_a_page_of_long_shots_is_crossed_out_at_once(page):
+def test_all_no_leaves_a_skipped_photo_skipped(page):
     tag, wall, photos = page.tag, page.wall, page.wall.photos
     press("U")
-    click(page.invert_button)
+    click(page.all_no)
     click(wall.viewport(), wall.cell_area(1).center())
     press("Return")
     expected = [Verdict.UNKNOWN, Verdict.YES] + [Verdict.NO] * (len(photos) - 2)
@@ -99,12 +133,12 @@ def test_a_review_can_keep_to_the_photos_in_the_grid(page, window, qtbot):
     window.browsing.show_photos("Two", chosen[::-1])
     press("R")
     assert len(wait_for_page(qtbot, page)) > 2
-    press("F")
+    press("O")
     assert (page.tag, wait_for_page(qtbot, page).tolist()) == (tag, chosen)
     press("Ctrl+Shift+A")
-    dialog = page.findChild(ThresholdDialog)
-    dialog.slider.setValue(30)
-    assert dialog.preview.photos.tolist() == chosen
+    dialog = page.findChild(BulkDialog)
+    dialog.slider.setValue(50)
+    assert dialog.photos.tolist() == sorted(chosen)
     dialog.reject()
     window.browsing.show_all()
     window.navigation.review(tag)
@@ -149,19 +183,14 @@ def test_why_follows_the_cursor_and_leaves_the_selection_alone(page, window, qtb
     qtbot.waitUntil(lambda: bool(explains(selected)))
 
 
-def test_size_refills_an_unmarked_page_and_never_accepts_what_it_pushed_away(page, qtbot):
-    wall, columns = page.wall, page.wall.columns
+def test_size_refills_an_unmarked_page_and_leaves_a_marked_one(page, qtbot):
     press("-")
-    assert len(wait_for_page(qtbot, page)) == wall.capacity
-    assert wall.columns == columns + 1
-    tag, photos = page.tag, wall.photos
-    press("X", "+", "+", "+")
-    qtbot.waitUntil(lambda: wall.decided.sum() > 1)
+    photos = wait_for_page(qtbot, page)
+    assert len(photos) == 36
+    press("X", "+", "+")
+    assert page.wall.photos is photos
     press("Return")
-    assert verdicts(page, tag, photos[[0, 1, -1]]) == [Verdict.NO, Verdict.YES, Verdict.UNKNOWN]
-    press("Esc", "R")
-    wait_for_page(qtbot, page)
-    assert wall.columns == columns - 2
+    assert len(wait_for_page(qtbot, page)) == 18
 
 
 @pytest.mark.parametrize(("key", "is_chosen"), [("Return", True), ("Esc", False)])
