@@ -9,6 +9,7 @@ from annotool.gui.indexing.notices import NewPhotosBanner
 from annotool.gui.review.hint import ReviewOffer
 from annotool.gui.widgets.dialog import TextDialog
 from annotool.terms import Verdict
+from annotool.workspace.curating.review_progress import review_progress
 from annotool.workspace.indexing.stages import Outcome
 from annotool.workspace.learning.suggestions import Suggestions, TagSuggestions
 from tests.gui.driving import click, focused, messages, press, type_tag, write
@@ -61,7 +62,7 @@ def test_a_close_look_marks_the_wall_and_never_saves_it(window, qtbot):
     press("Right", "X", "Z", "Return")
     assert focused() is page.wall
     assert (page.wall.photos.tolist(), window.collection.labels) == (photos, labels)
-    assert np.flatnonzero(page.wall.crossed).tolist() == [1]
+    assert np.flatnonzero(page.wall.marks.by_hand).tolist() == [1]
     press("Z", "Esc")
     assert focused() is page.wall
 
@@ -73,8 +74,8 @@ def test_counts_in_the_tree_follow_a_page_and_its_undo(window, qtbot, settle):
     before = collection.labels.yes_counts[page.tag]
 
     def counts_agree():
-        waiting = collection.suggestions.proposed(page.tag, collection.labels).sum()
-        return tree.suggested_counts.get(page.tag) == waiting
+        progress = review_progress(collection.workspace, collection.suggestions, page.tag)
+        return page.tag in tree.statuses and tree.statuses[page.tag].progress == progress
 
     for keys, gained in ((("Right", "Right", "Shift+X", "Return"), 2), (("Ctrl+Z",), 0)):
         press(*keys)

@@ -106,7 +106,9 @@ def test_whole_page_is_in_sight_with_the_likely_photos_above_the_others(page, si
     wall = page.wall
     cells = np.array([wall.cell_area(position) for position in wall.visible])
     assert len(cells) == 24 and all(map(wall.viewport().rect().contains, cells))
-    gap = min(c.top() for c in cells[wall.marks.no]) - max(c.bottom() for c in cells[wall.marks.yes])
+    gap = min(c.top() for c in cells[wall.marks.no]) - max(
+        c.bottom() for c in cells[wall.marks.yes]
+    )
     assert gap > wall.fontMetrics().height()
 
 

@@ -4,12 +4,13 @@ from PySide6.QtGui import QDragEnterEvent, QDragMoveEvent, QDropEvent
 from PySide6.QtWidgets import QApplication
 
 from annotool.gui.vocabulary.panel import VocabularyPanel
-from annotool.gui.vocabulary.tree import NAME, SUGGESTED
+from annotool.gui.vocabulary.tree import LEFT, NAME, left_cell
 from annotool.gui.widgets.dialog import Dialog
 from annotool.gui.widgets.tag_chooser import TagChooser
 from annotool.gui.widgets.text import isolated
 from annotool.terms import Verdict
 from annotool.workspace.curating import tagging
+from annotool.workspace.curating.review_progress import review_progress
 
 Key, LEFT, PLAIN = Qt.Key, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 
@@ -55,10 +56,11 @@ def test_click_shows_a_tags_photos_and_its_count_starts_a_review(
     sea, labels = find("sea"), collection.labels
     click(qtbot, panel, sea)
     assert (labels.column(sea) == Verdict.YES).nonzero()[0].tolist() == browsing.shown.tolist()
-    proposed = collection.suggestions.proposed(sea, labels).sum()
-    qtbot.waitUntil(lambda: panel.tree.suggested_counts.get(sea) == proposed > 0)
+    qtbot.waitUntil(lambda: sea in panel.tree.statuses)
+    low, high = review_progress(collection.workspace, collection.suggestions, sea).left_range
+    assert left_cell(panel.tree.statuses[sea]) == f"{low}–{high}"
     with qtbot.waitSignal(panel.review_requested, check_params_cb=lambda tag: tag == sea):
-        click(qtbot, panel, sea, SUGGESTED)
+        click(qtbot, panel, sea, LEFT)
 
 
 def test_dialog_renames_and_sets_synonyms_and_switches(qtbot, panel, collection, find):

@@ -1,6 +1,7 @@
 """The history of decisions by sitting, any of which can be taken back."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from PySide6.QtCore import QDateTime, QLocale
 from PySide6.QtWidgets import QCheckBox
@@ -27,6 +28,7 @@ class HistoryPanel(Panel[Past]):
 
     def __init__(self, collection: LiveCollection, browsing: Browsing) -> None:
         super().__init__(collection, browsing)
+        self._verdicts: dict[int, tuple[int, int]] = {}
         self.sittings: TableView[Sitting] = TableView(
             "Sittings",
             [
@@ -40,6 +42,9 @@ class HistoryPanel(Panel[Past]):
             [
                 TableColumn("Time", lambda step: _time(step.time), 8),
                 TableColumn("Step", lambda step: step.title),
+                TableColumn("Yes", partial(self._count, 0), 6, is_number=True),
+                TableColumn("No", partial(self._count, 1), 6, is_number=True),
+                TableColumn("By", lambda step: step.author, 12),
             ],
             lambda step: step.id,
         )
@@ -84,10 +89,12 @@ class HistoryPanel(Panel[Past]):
         self.sittings.set_rows(answer.sittings)
         if self.settled:
             self.sittings.choose({answer.steps[0].sitting})
+        self._verdicts = answer.verdicts
         self.steps.set_rows(answer.steps)
+        self.steps.setColumnHidden(4, not any(step.author for step in answer.steps))
         self.withdraw_button.setEnabled(answer.guesses > 0 and not self._is_read_only)
         self.withdraw_button.setToolTip(
-            f"Clear {counted(answer.guesses, 'unconfirmed accept')} by threshold"
+            f"Clear {counted(answer.guesses, 'bulk accept')} that nobody has looked at"
         )
         self._enable_buttons()
         return None
@@ -95,6 +102,9 @@ class HistoryPanel(Panel[Past]):
     @property
     def _is_read_only(self) -> bool:
         return self.collection.workspace.read_only
+
+    def _count(self, column: int, step: Action) -> str:
+        return f"{self._verdicts[step.id][column]:,}" if step.id in self._verdicts else ""
 
     def _change_sitting(self) -> None:
         """The old steps go at once, so that no button can act on a sitting that was left."""
@@ -141,9 +151,9 @@ class HistoryPanel(Panel[Past]):
     def _withdraw(self) -> None:
         collection = self.collection
         collection.start_job(
-            "Withdrawing accepts by threshold",
+            "Withdrawing the guesses",
             lambda _: tagging.withdraw_guesses(collection.workspace),
-            lambda _: collection.noted.emit("Withdrew the accepts by threshold."),
+            lambda _: collection.noted.emit("Withdrew the guesses."),
             Writes.CATALOG,
         )
 

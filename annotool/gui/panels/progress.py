@@ -1,7 +1,6 @@
 """How far each tag has come, and which needs work next."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 from functools import partial
 
 from PySide6.QtCore import QPointF, QRect, QRectF, Qt
@@ -17,87 +16,75 @@ from annotool.gui.widgets.painting import paint_rounded, translucent
 from annotool.gui.widgets.table import TableColumn, TableView
 from annotool.gui.widgets.text import RIGHT, paint_text
 from annotool.gui.widgets.theme import GAP, theme
-from annotool.models.quality import Estimate
-from annotool.progress import Report
-from annotool.workspace.inspecting.tag_progress import TagProgress, tag_progress, urgency
-from annotool.workspace.learning.suggestions import Suggestions
-
-_NEEDS = ((0.35, "Needs work"), (0.15, "Getting there"), (-1, "Good"))
+from annotool.workspace.curating.finishing import Share, StatusCache, TagStage, TagStatus
 
 
-@dataclass(frozen=True)
-class ProgressAnswer:
-    suggestions: Suggestions
-    rows: list[TagProgress]
-
-
-class ProgressPanel(Panel[ProgressAnswer]):
+class ProgressPanel(Panel[list[TagStatus]]):
     title = "Progress"
     icon_name = "progress-check"
 
     def __init__(self, collection: LiveCollection, browsing: Browsing) -> None:
         super().__init__(collection, browsing)
         self.table = TableView("Progress of each tag", self._columns(), lambda row: row.tag)
-        self.table.horizontalHeader().setSortIndicator(
-            len(self.table.columns) - 1, Qt.SortOrder.AscendingOrder
-        )
+        self.table.horizontalHeader().setSortIndicator(1, Qt.SortOrder.AscendingOrder)
         self.next_button = button("Review it", self._work_on_neediest)
         self.tools.insertWidget(0, self.next_button)
         self.idle_when_empty.append(self.next_button)
         self.parts.addWidget(self.table)
-        self._answer = ProgressAnswer(Suggestions(), [])
+        self._statuses = StatusCache(collection.workspace)
         self.table.moved.connect(partial(self._with_chosen, browsing.set_tag))
         self.table.opened.connect(partial(self._with_chosen, self._work_on))
         browsing.tag_changed.connect(self.refresh_soon)
         collection.suggestions_changed.connect(self.refresh_later)
+        collection.labels_changed.connect(self.refresh_later)
 
-    def question(self) -> Advice | Work[ProgressAnswer]:
-        suggestions, workspace = self.collection.suggestions, self.collection.workspace
-        earlier = self._answer
+    def question(self) -> Advice | Work[list[TagStatus]]:
+        suggestions = self.collection.suggestions
+        if suggestions.learned is None:
+            return self.not_learned_yet
+        tags = suggestions.offered_tags(self.collection.labels)
+        return partial(self._statuses.get, suggestions, tags)
 
-        def measure(report: Report) -> ProgressAnswer:
-            """Measure again only the tags that an update has changed."""
-            offered, before = set(suggestions.offered_tags(workspace.labels)), earlier.suggestions
-            kept = {
-                row.tag: row
-                for row in earlier.rows
-                if row.tag in offered and suggestions.by_tag[row.tag] is before.by_tag[row.tag]
-            }
-            changed = {tag: own for tag, own in suggestions.by_tag.items() if tag not in kept}
-            measured = tag_progress(workspace, replace(suggestions, by_tag=changed), report)
-            return ProgressAnswer(suggestions, sorted([*kept.values(), *measured], key=urgency))
-
-        return self.not_learned_yet if suggestions.learned is None else measure
-
-    def present(self, answer: ProgressAnswer) -> Advice | None:
-        self._answer = answer
-        if not answer.rows:
+    def present(self, answer: list[TagStatus]) -> Advice | None:
+        if not answer:
             return Advice("No tags yet", "Press T and type a tag. Its progress will show here.")
-        self.caption.setText(f"Needs work next: “{self.tag_text(answer.rows[0].tag)}”")
-        self.table.set_rows(answer.rows)
+        first = min(answer, key=_urgency)
+        finished = sum(row.stage is TagStage.FINISHED for row in answer)
+        caption = f"{finished:,} of {len(answer):,} finished."
+        if finished < len(answer):
+            caption += f" Needs work next: “{self.tag_text(first.tag)}”"
+        self.caption.setText(caption)
+        self.table.set_rows(answer)
         if [row.tag for row in self.table.chosen] != [self.browsing.tag]:
             self.table.choose({self.browsing.tag})
         return None
 
-    def _columns(self) -> list[TableColumn[TagProgress]]:
-        def name(row: TagProgress) -> str:
+    def _columns(self) -> list[TableColumn[TagStatus]]:
+        def name(row: TagStatus) -> str:
             return self.tag_text(row.tag)
 
         return [
             TableColumn("Tag", name, order=lambda row: sorting_key(name(row))),
-            TableColumn("Yes", lambda row: f"{row.yes:,}", 6, True, lambda row: row.yes),
-            TableColumn("No", lambda row: f"{row.no:,}", 6, True, lambda row: row.no),
-            _estimates("Precision", "How many of the suggestions are right", _precision),
-            _estimates("Recall", "How many of the photos with the tag are found", _recall),
-            TableColumn(
-                "To find",
-                lambda row: f"~{row.quality.missing:,.0f}" if row.quality else "",
-                8,
-                is_number=True,
-                order=lambda row: row.quality.missing if row.quality else -1,
-                tip="About how many undecided photos have the tag",
+            TableColumn("State", lambda row: row.stage.value, 14, order=_urgency),
+            _counts(
+                "Found", "Tagged by hand, in review or by an import", lambda r: r.progress.found
             ),
-            TableColumn("State", _state, 14, order=urgency),
+            _counts("Guessed", "Accepted in bulk, and not looked at", lambda r: r.progress.guessed),
+            TableColumn(
+                "Left",
+                lambda row: row.left_text,
+                13,
+                is_number=True,
+                order=lambda row: row.progress.left if row.has_estimate else -1,
+                tip="How many undecided photos have the tag: it holds nine times in ten",
+            ),
+            _counts(
+                "Next page",
+                "About how many the next page of a review will find",
+                lambda row: round(row.progress.next_yield) if row.has_estimate else 0,
+            ),
+            _shares("Precision", "How many of the tagged photos are right", lambda r: r.precision),
+            _shares("Recall", "How many of the right photos are tagged", lambda r: r.recall),
         ]
 
     def _with_chosen(self, act: Callable[[TagId], None]) -> None:
@@ -106,7 +93,7 @@ class ProgressPanel(Panel[ProgressAnswer]):
                 act(row.tag)
 
     def _work_on_neediest(self) -> None:
-        self.table.choose({row.tag for row in self._answer.rows[:1]})
+        self.table.choose({min(self.table.rows, key=_urgency).tag})
         self._with_chosen(self._work_on)
 
     def _work_on(self, tag: TagId) -> None:
@@ -114,46 +101,38 @@ class ProgressPanel(Panel[ProgressAnswer]):
         self.review_requested.emit()
 
 
-def _precision(row: TagProgress) -> Estimate | None:
-    return row.quality.precision if row.quality else None
+def _urgency(row: TagStatus) -> tuple[int, bool, float]:
+    """Among tags in one stage, one photo says too little of a tag to recommend it."""
+    progress = row.progress
+    return list(TagStage).index(row.stage), progress.found < 2, -progress.next_yield
 
 
-def _recall(row: TagProgress) -> Estimate | None:
-    return row.quality.recall if row.quality else None
+def _counts(title: str, meaning: str, of: Callable[[TagStatus], int]) -> TableColumn[TagStatus]:
+    return TableColumn(title, lambda row: f"{of(row):,}", len(title) + 2, True, of, tip=meaning)
 
 
-def _state(row: TagProgress) -> str:
-    if row.quality is None:
-        return "Too few labels"
-    return next(words for least, words in _NEEDS if row.quality.need > least)
-
-
-def _estimates(
-    title: str, meaning: str, of: Callable[[TagProgress], Estimate | None]
-) -> TableColumn[TagProgress]:
-    def text(row: TagProgress) -> str:
-        share = of(row)
-        return f"{share.value:.0%} ({share.low:.0%} to {share.high:.0%})" if share else "Not known"
-
+def _shares(
+    title: str, meaning: str, of: Callable[[TagStatus], Share | None]
+) -> TableColumn[TagStatus]:
     return TableColumn(
         title,
-        text,
-        18,
+        lambda row: str(of(row) or "Not known"),
+        19,
         order=lambda row: share.value if (share := of(row)) else -1,
-        paint=lambda painter, area, row: _paint_estimate(painter, area, of(row)),
-        tip=f"{meaning}: an estimate, and the range that holds it nine times in ten",
+        paint=lambda painter, area, row: _paint_share(painter, area, of(row)),
+        tip=f"{meaning}, if all that you looked at is right",
     )
 
 
-def _paint_estimate(painter: QPainter, area: QRect, share: Estimate | None) -> None:
-    """Draw the figure, and a dot within its range on a line from 0 to 100%."""
+def _paint_share(painter: QPainter, area: QRect, share: Share | None) -> None:
+    """Draw the range in figures, and on a line from 0 to 100%."""
     colours = theme().colours
     figure = QRect(area)
-    figure.setWidth(painter.fontMetrics().horizontalAdvance("100%") + 1)
+    figure.setWidth(painter.fontMetrics().horizontalAdvance("99 to 100%") + 1)
     if share is None:
         paint_text(painter, figure, "–", colours.muted, RIGHT)
         return
-    paint_text(painter, figure, f"{share.value:.0%}", colours.text, RIGHT)
+    paint_text(painter, figure, str(share), colours.text, RIGHT)
     left, middle = figure.right() + GAP, area.center().y() + 1
     width = area.right() - left - GAP
     paint_rounded(painter, QRectF(left, middle - 1, width, 2), colours.line, 1)

@@ -11,16 +11,24 @@ from annotool.catalog.photos import PhotoId
 from annotool.gui.state.browsing import Browsing
 from annotool.gui.state.collection import LiveCollection
 from annotool.gui.widgets.grid import Cell, ThumbnailGrid
-from annotool.gui.widgets.painting import paint_badge, paint_confidence, paint_icon, percent
+from annotool.gui.widgets.painting import (
+    BADGE_HEIGHT,
+    paint_badge,
+    paint_confidence,
+    paint_icon,
+    percent,
+)
 from annotool.gui.widgets.text import CENTRE, RIGHT, isolated, paint_text, smaller
 from annotool.gui.widgets.theme import GAP, TIGHT, theme
 from annotool.media.formats import Medium
-from annotool.terms import Verdict
+from annotool.terms import Source, Verdict
 
 CELL_WIDTHS = (96, 120, 150, 190, 250, 330)
 
 _MOST_NAMES = 4
 _CAPTION_ICON = 14
+_LIKELY = 0.5
+_GUESSED = "tag-outline"
 
 
 class PhotoGrid(ThumbnailGrid):
@@ -58,6 +66,7 @@ class PhotoGrid(ThumbnailGrid):
         painter.setFont(smaller(self.font()))
         collection, tag = self.collection, self._browsing.query.suggested
         done = collection.labels.done_scopes
+        self._write_captions([cell.photo for cell in cells])
         for cell in cells:
             self._paint_badges(painter, cell, done[cell.photo] >= 0)
         if tag is not None and tag in collection.suggestions.by_tag:
@@ -70,7 +79,6 @@ class PhotoGrid(ThumbnailGrid):
                 text = percent(confidence, own.calibrated)
                 paint_text(painter, area, text, theme().colours.muted, RIGHT)
         else:
-            self._write_captions([cell.photo for cell in cells])
             for cell in cells:
                 self._paint_caption(painter, cell)
 
@@ -90,6 +98,8 @@ class PhotoGrid(ThumbnailGrid):
             corner = badge.topRight() + QPoint(TIGHT, 0)
         if photos.kinds[cell.photo] == Medium.VIDEO.value:
             paint_badge(painter, corner, "play")
+        if self._captions[cell.photo][0] == _GUESSED:
+            paint_badge(painter, inside.bottomLeft() - QPoint(0, BADGE_HEIGHT), "help", "guess")
         if is_done:
             paint_badge(painter, inside.topRight(), "check-bold", leftwards=True)
 
@@ -102,34 +112,41 @@ class PhotoGrid(ThumbnailGrid):
         width = painter.fontMetrics().horizontalAdvance(text) + _CAPTION_ICON + GAP
         left = area.left() + max(0, (area.width() - width) // 2)
         place = QRect(left, area.center().y() - _CAPTION_ICON // 2, _CAPTION_ICON, _CAPTION_ICON)
-        is_tagged = symbol == "tag"
+        is_tagged = symbol in ("tag", _GUESSED)
         paint_icon(painter, place, symbol, "muted" if is_tagged else "accent")
         area = area.adjusted(place.right() + TIGHT - area.left(), 0, 0, 0)
         paint_text(painter, area, text, colours.text if is_tagged else colours.muted)
 
     def _write_captions(self, visible: list[PhotoId]) -> None:
-        """Caption each photo with its tags, or else what is suggested, or else its file name."""
+        """Caption each photo with its tags, or else what is likely, or else its file name."""
         photos = [photo for photo in visible if photo not in self._captions]
         if not photos:
             return
         labels, files = self.collection.labels, self.collection.photos
         standing = labels.standing(photos)
         yeses = standing[standing.values == Verdict.YES]
-        tags = defaultdict(list)
-        for photo, tag in zip(yeses.photos.tolist(), yeses.tags.tolist(), strict=True):
-            tags[photo].append(tag)
+        is_guess = yeses.sources == Source.THRESHOLD
+        tags, guessed = defaultdict(list), set(yeses.photos[is_guess].tolist())
+        for photo, tag, unsure in zip(yeses.photos, yeses.tags, is_guess, strict=True):
+            tags[int(photo)].append(isolated(labels.vocabulary[tag].name) + "?" * bool(unsure))
         table = self.collection.suggestions.table(photos, labels)
         for photo, confidences, proposed in zip(
             photos, table.confidences, table.proposed, strict=True
         ):
-            columns = np.flatnonzero(proposed)
+            columns = np.flatnonzero(proposed & (confidences >= _LIKELY))
             likeliest = columns[np.argsort(-confidences[columns])[:_MOST_NAMES]]
-            named = tags[photo][:_MOST_NAMES] or [table.tags[column] for column in likeliest]
-            names = ", ".join(isolated(labels.vocabulary[tag].name) for tag in named)
+            suggested = [
+                f"{isolated(labels.vocabulary[tag].name)} "
+                + percent(confidences[column], self.collection.suggestions.by_tag[tag].calibrated)
+                for column in likeliest
+                for tag in [table.tags[column]]
+            ]
+            names = ", ".join(tags[photo][:_MOST_NAMES] or suggested)
             if files.missing[photo]:
                 self._captions[photo] = "", "File is missing"
             elif names:
-                self._captions[photo] = "tag" if tags[photo] else "lightbulb-outline", names
+                symbol = _GUESSED if photo in guessed else "tag"
+                self._captions[photo] = symbol if tags[photo] else "lightbulb-outline", names
             else:
                 self._captions[photo] = "", files.paths[photo].rpartition("/")[2]
 

@@ -102,7 +102,9 @@ class BulkDialog(Dialog):
         self._drawing.stop()
         check = self.check = spot_check(self._workspace, self._suggestions, self._tag, self.photos)
         heading = f"Spot check: {len(check)} of the {len(self.photos):,}, drawn at random"
-        group = Group(len(check), True, heading, f"Click any that is not “{self._name}”. E enlarges")
+        group = Group(
+            len(check), True, heading, f"Click any that is not “{self._name}”. E enlarges"
+        )
         captions = list(map(percent, check.confidences.tolist()))
         self.wall.put_up(check.photos, captions, Marks.of(np.ones(len(check), bool)), [group])
 

@@ -113,7 +113,9 @@ class ReviewByTag(WallPage):
 
     def review_guesses(self) -> None:
         if (tag := self.tag) is not None:
-            photos = finishing.guessed_photos(self.collection.workspace, self.collection.suggestions, tag)
+            photos = finishing.guessed_photos(
+                self.collection.workspace, self.collection.suggestions, tag
+            )
             self.review(tag, Picked("Guesses, the least likely first", photos))
 
     def go_to_next_tag(self) -> None:

@@ -81,7 +81,9 @@ class SecondTags(QFrame):
     def _likely_instead(self) -> list[TagPath]:
         """Return the last answers, and then the model's own guesses for the photo."""
         collection = self._wall.collection
-        table = collection.suggestions.table(self._wall.photos[self._wall.at_cursor], collection.labels)
+        table = collection.suggestions.table(
+            self._wall.photos[self._wall.at_cursor], collection.labels
+        )
         confidences = (table.confidences * table.unknown)[0]
         guessed = [
             collection.labels.vocabulary.path(table.tags[column])

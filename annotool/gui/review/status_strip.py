@@ -54,7 +54,9 @@ class StatusStrip(QFrame):
         self.advice = Label()
         self.finish = button("", self.finish_requested.emit)
         self.next_tag = button("", self.next_requested.emit)
-        self.setLayout(line := row(self._gauge, self.counts, self.advice, self.finish, self.next_tag))
+        self.setLayout(
+            line := row(self._gauge, self.counts, self.advice, self.finish, self.next_tag)
+        )
         line.setStretch(2, 1)
         line.setContentsMargins(MARGIN + TIGHT, TIGHT, GAP, TIGHT)
         self.show_status(None, "")

@@ -83,7 +83,9 @@ class WallPage(QWidget):
         back = icon_button("arrow-left", "Back (Esc)", self._go_back)
         tools = (
             icon_button("help-circle-outline", "Why this photo (W)", self.why_requested.emit),
-            icon_button("magnify-minus-outline", "More, smaller (-)", partial(self.change_size, -1)),
+            icon_button(
+                "magnify-minus-outline", "More, smaller (-)", partial(self.change_size, -1)
+            ),
             icon_button("magnify-plus-outline", "Fewer, larger (+)", partial(self.change_size, 1)),
         )
         keyless(back, *tools, self.all_yes, self.all_no, self.save_button)

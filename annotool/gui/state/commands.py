@@ -40,10 +40,12 @@ class Command(Enum):
     IMPORT_FOLDERS = Entry(FILE, "Folder names as tags…")
     FEATURES = Entry(FILE, "Precomputed features…")
     EXPORT = Entry(FILE, "Export…", "Ctrl+Shift+E", "export", starts_group=True)
+    REPORT = Entry(FILE, "Report…", icon="file-chart-outline")
     SIDECARS = Entry(FILE, "Write sidecars", "Ctrl+S", "content-save-outline")
     SELECTED_SIDECARS = Entry(FILE, "Write selected sidecars", "Ctrl+Shift+S", on_selection=True)
     EMBED = Entry(FILE, "Embed tags in the photos…")
     RESTORE = Entry(FILE, "Restore a backup…", starts_group=True)
+    NO_GUESSES = Entry(FILE, "Leave guesses out of exports", checkable=True)
     CLOSE = Entry(FILE, "Close collection", "Ctrl+W", starts_group=True)
     QUIT = Entry(FILE, "Quit", "Ctrl+Q")
 
@@ -78,7 +80,7 @@ class Command(Enum):
 
     QUEUE = Entry(REVIEW, "Most informative photos", "Q", "lightbulb-on-outline")
     REVIEW_TAG = Entry(REVIEW, "Review by tag", "R", "view-grid-plus-outline", checkable=True)
-    ACCEPT_ABOVE = Entry(REVIEW, "Accept above a threshold…", "Ctrl+Shift+A")
+    ACCEPT_IN_BULK = Entry(REVIEW, "Accept in bulk…", "Ctrl+Shift+A")
     CHECK = Entry(REVIEW, "Check my tags", "C", "magnify-scan", checkable=True)
 
     GRID = Entry(VIEW, "Grid", "G", "view-grid-outline", checkable=True)
@@ -112,14 +114,16 @@ OTHER_KEYS = {
         ("Give or take a pinned tag", "1 to 9, or Alt+1 to Alt+9"),
     ),
     "On a review page": (
-        ("Cross out, keep, skip", "X, P, U"),
-        ("The same, for all the rest", "Shift+X, P, U"),
-        ("Cross out all, or invert", "I"),
+        ("Yes, no, skip", "P, X, U"),
+        ("The same, for all the rest", "Shift+P, X, U"),
+        ("Change the mark", "Space"),
+        ("No, but it is another tag", "B"),
+        ("A second tag for the page, its yeses, its noes", "A, Shift+A, Shift+B"),
         ("Look closely", "E"),
-        ("Choose a tag, next tag, other order", "T, N, O"),
-        ("Only the photos in the grid", "F"),
+        ("Choose a tag, next tag, finish the tag", "T, N, F"),
+        ("Only the photos in the grid", "O"),
         ("Save the page", "Enter"),
-        ("Save only the crosses, and leave", "Esc"),
+        ("Save only your own marks, and leave", "Esc"),
     ),
     "Among pending changes": (("Keep mine, follow the file", "K, A"),),
     "In the graph or map": (

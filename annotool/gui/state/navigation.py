@@ -21,6 +21,8 @@ class Navigation(QObject):
     """The paths of tags that were typed, once they are saved."""
     removing_tags = Signal()
     """Tags are about to be merged or deleted."""
+    leaving = Signal()
+    """The window is about to close, and goes back to the photos first."""
     closing = Signal()
     """The last moment at which the collection is open."""
 

@@ -5,12 +5,12 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from annotool.gui.state.browsing import Browsing
 from annotool.gui.state.collection import LiveCollection
-from annotool.gui.tagging.entry import TagEntry
 from annotool.gui.tagging.pins import Pins
 from annotool.gui.tagging.tag_list import TagList
 from annotool.gui.tagging.tagger import Tagger
 from annotool.gui.widgets.controls import button, column, icon_button, row
 from annotool.gui.widgets.empty_state import EmptyState
+from annotool.gui.widgets.tag_entry import TagEntry
 from annotool.gui.widgets.text import Label, tip_text
 from annotool.gui.widgets.theme import GAP, MARGIN, icon
 from annotool.workspace.wording import counted

@@ -6,15 +6,19 @@ from functools import partial
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
+from annotool.arrays import IntArray
 from annotool.catalog.history import Action
 from annotool.catalog.vocabulary import TagId
 from annotool.gui.state.browsing import Browsing
 from annotool.gui.state.collection import LiveCollection
+from annotool.gui.tagging.done_guard import describe, likely_tags
 from annotool.gui.tagging.rows import Section, TagRow
 from annotool.gui.tagging.tag_list_model import TagListModel
 from annotool.terms import Source, TagPath, Verdict
 from annotool.workspace.curating import tagging
 from annotool.workspace.wording import counted
+
+_MOST_PHOTOS_AT_ONCE = 300
 
 
 class Tagger(QObject):
@@ -29,6 +33,7 @@ class Tagger(QObject):
         self._workspace = collection.workspace
         self._browsing = browsing
         self._copied: list[TagId] = []
+        self._warned: tuple[IntArray, set[TagId]] = browsing.targets, set()
 
     def add(self, paths: Sequence[TagPath], then: Callable[[object], object] | None = None) -> None:
         photos = self._browsing.targets
@@ -83,8 +88,36 @@ class Tagger(QObject):
         self.set_done(not self.all_done, self.auto_advance and not self.all_done)
 
     def set_done(self, done: bool, advance: bool) -> None:
-        photos = self._browsing.targets
-        self._take(len(photos), partial(tagging.set_done, self._workspace, photos, done), advance)
+        """The first press only points out likely suggestions, to which done would say no."""
+        collection, photos = self._collection, self._browsing.targets
+        find = partial(likely_tags, photos, collection.labels, collection.suggestions)
+
+        def go_on(likely: dict[TagId, float]) -> None:
+            likely = {tag: likely[tag] for tag in likely if tag in collection.labels.vocabulary}
+            warned_on, warned_of = self._warned
+            if likely and not (np.array_equal(warned_on, photos) and likely.keys() <= warned_of):
+                self._warned = photos, set(likely)
+                self._point_out(likely)
+                return
+            step = partial(tagging.set_done, self._workspace, photos, done)
+            note = f"Done, and no to {describe(likely, collection.labels)}." if likely else ""
+            self._warned = photos, set()
+            self._take(len(photos), step, advance, lambda _: note and collection.noted.emit(note))
+
+        if done and len(photos) > _MOST_PHOTOS_AT_ONCE:
+            collection.compute(self, lambda _: find(), go_on)
+        else:
+            go_on(find() if done else {})
+
+    def _point_out(self, likely: dict[TagId, float]) -> None:
+        for row in self.list_model.shown.suggestions:
+            if row.tag == next(iter(likely)):
+                self.list_model.point_at(row)
+        self.list_model.changed.emit()
+        self._collection.noted.emit(
+            f"Not done yet: that would say no to {describe(likely, self._collection.labels)}. "
+            "P accepts it. Press again to say no."
+        )
 
     def copy(self) -> None:
         self._copied = [

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QLayout
 from annotool.arrays import IntArray
 from annotool.gui.state.browsing import Browsing
 from annotool.gui.state.collection import LiveCollection
+from annotool.gui.transfer.guesses import leaves_guesses_out
 from annotool.gui.transfer.preview import Preview, PreviewDialog
 from annotool.gui.transfer.scope import Scope
 from annotool.gui.widgets.banners import Banners
@@ -76,7 +77,8 @@ class KeywordWriter:
 
     def _plan(self, photos: IntArray | None, embed: bool, report: Report) -> Plan:
         self._collection.writes.wait()
-        return sidecars.plan_writing(self._workspace, photos, report, embed=embed)
+        guesses = not leaves_guesses_out(self._collection)
+        return sidecars.plan_writing(self._workspace, photos, report, embed=embed, guesses=guesses)
 
     def _preview(self, dialog: PreviewDialog[Plan], photos: IntArray | None, embed: bool) -> None:
         def work(report: Report) -> Preview[Plan]:

@@ -4,8 +4,10 @@ from annotool.gui.state.commands import Command
 from annotool.gui.state.window_state import WindowState
 from annotool.gui.transfer.code_page import CodePageDialog
 from annotool.gui.transfer.features import FeaturesDialog
+from annotool.gui.transfer.guesses import connect_switch
 from annotool.gui.transfer.keywords import KeywordWriter
 from annotool.gui.transfer.pending import PendingWatcher
+from annotool.gui.transfer.report import ask_for_report
 from annotool.gui.transfer.tags_in import import_folders, import_tags
 from annotool.gui.transfer.tags_out import ExportDialog
 from annotool.gui.widgets.frame import Frame
@@ -15,11 +17,13 @@ def install(state: WindowState, frame: Frame) -> None:
     on, parent = frame.actions.on, frame.pages
     collection, browsing, indexing = state.collection, state.browsing, state.indexing
     on(Command.EXPORT, lambda: ExportDialog(parent, collection, browsing).open())
+    on(Command.REPORT, lambda: ask_for_report(parent, collection))
     on(Command.FEATURES, lambda: FeaturesDialog(parent, collection, indexing.index).open())
     PendingWatcher(state, frame)
     if collection.workspace.read_only:
         return
     writer = KeywordWriter(collection, browsing, frame.banners)
+    connect_switch(collection, frame.actions)
     on(Command.IMPORT, lambda: import_tags(parent, collection, indexing))
     on(Command.IMPORT_FOLDERS, lambda: import_folders(parent, collection, browsing, indexing))
     on(Command.SIDECARS, lambda: writer.write_sidecars(None))

@@ -6,14 +6,16 @@ from PySide6.QtWidgets import QRadioButton, QWidget
 
 from annotool.gui.state.browsing import Browsing
 from annotool.gui.state.collection import LiveCollection
+from annotool.gui.transfer.guesses import leaves_guesses_out
 from annotool.gui.transfer.scope import Scope
 from annotool.gui.widgets.controls import column
 from annotool.gui.widgets.dialog import Dialog
-from annotool.gui.widgets.fields import explained
+from annotool.gui.widgets.fields import check_box, explained
 from annotool.gui.widgets.file_chooser import FileChooser, Mode
 from annotool.gui.widgets.text import Label, isolated
 from annotool.gui.widgets.theme import MARGIN
 from annotool.workspace.transfer.exporting import Format, export_file
+from annotool.workspace.wording import counted
 from annotool.workspace.write_queue import Writes
 
 _FORMATS = {
@@ -42,10 +44,16 @@ class ExportDialog(Dialog):
         self.formats[Format.CSV].setChecked(True)
         self.scope = Scope(collection, browsing)
         self.privacy = Label(wrap=True)
+        guessed = len(collection.labels.guesses())
+        self.no_guesses = check_box(
+            f"Leave out the guesses: {counted(guessed, 'bulk accept')} that nobody has looked at",
+            leaves_guesses_out(collection),
+        )
         options = [explained(self.formats[form], advice) for form, (_, advice) in _FORMATS.items()]
-        content = column(*options, self.scope.labelled(), self.privacy, gap=MARGIN)
+        content = column(*options, self.scope.labelled(), self.no_guesses, self.privacy, gap=MARGIN)
         super().__init__(parent, "Export", content, accept="Export…")
         self.setMinimumWidth(600)
+        self.no_guesses.setVisible(guessed > 0)
         self.formats[Format.JSON_LINES].toggled.connect(self._tell_privacy)
         self.accepted.connect(self._ask_where)
         self._tell_privacy(False)
@@ -61,11 +69,14 @@ class ExportDialog(Dialog):
         collection, workspace = self._collection, self._collection.workspace
         form = next(form for form, option in self.formats.items() if option.isChecked())
         caption, photos = _FORMATS[form][0], self.scope.photos
+        guesses = not self.no_guesses.isChecked()
 
         def export(paths: list[Path]) -> None:
             collection.start_job(
                 "Exporting tags",
-                lambda report: export_file(workspace, paths[0], form, photos, report),
+                lambda report: export_file(
+                    workspace, paths[0], form, photos, report, guesses=guesses
+                ),
                 lambda _: collection.noted.emit(f"Exported {isolated(paths[0].name)}."),
                 Writes.FILES,
             )

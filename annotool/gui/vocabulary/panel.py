@@ -23,7 +23,7 @@ from annotool.gui.state.collection import LiveCollection
 from annotool.gui.state.completion import Completion
 from annotool.gui.vocabulary.conflicts_dialog import ConflictsDialog
 from annotool.gui.vocabulary.dialogs import MergeDialog, MoveDialog, TagDialog
-from annotool.gui.vocabulary.tree import SUGGESTED, TagTree
+from annotool.gui.vocabulary.tree import LEFT, TagTree
 from annotool.gui.widgets.controls import button, column, icon_button, row
 from annotool.gui.widgets.dialog import TextDialog
 from annotool.gui.widgets.empty_state import EmptyState
@@ -34,7 +34,7 @@ _LEAST_WIDTH = 210
 
 
 class VocabularyPanel(QWidget):
-    """A click or Enter shows a tag's photos; a click on its suggestions reviews them."""
+    """A click or Enter shows a tag's photos; a click on how many are left reviews it."""
 
     review_requested = Signal(int)
     typed = Signal(list)
@@ -127,7 +127,7 @@ class VocabularyPanel(QWidget):
         keys = Qt.KeyboardModifier
         if QApplication.keyboardModifiers() & (keys.ControlModifier | keys.ShiftModifier):
             return
-        is_review = column_number == SUGGESTED
+        is_review = column_number == LEFT
         self._with_tag(self.review_requested.emit if is_review else self._browsing.show_tag)
         if not is_review:
             self.tree.setFocus()  # Leaving a review has given the keyboard to the photos.

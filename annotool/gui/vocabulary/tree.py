@@ -1,5 +1,7 @@
 """The vocabulary as a tree with counts."""
 
+from functools import partial
+
 from PySide6.QtCore import (
     QItemSelectionModel,
     QModelIndex,
@@ -25,11 +27,13 @@ from annotool.gui.state.collection import LiveCollection
 from annotool.gui.widgets.text import RIGHT, Label, isolated, paint_text, path_text, tip_text
 from annotool.gui.widgets.theme import MARGIN, TIGHT, icon, theme
 from annotool.terms import name_key
+from annotool.workspace.curating.finishing import StatusCache, TagStage, TagStatus
 from annotool.workspace.curating.organising import named
 
-NAME, PHOTOS, SUGGESTED = range(3)
+NAME, PHOTOS, LEFT = range(3)
 _TAG = Qt.ItemDataRole.UserRole
 _MILLISECONDS_BEFORE_COUNTING = 200
+_LEFT_ADVICE = "How many undecided photos have the tag, nine times in ten. Click to review them."
 
 
 class TagTree(QTreeWidget):
@@ -42,27 +46,29 @@ class TagTree(QTreeWidget):
         super().__init__()
         self.collection = collection
         self.items_by_tag: dict[TagId, QTreeWidgetItem] = {}
-        self.suggested_counts: dict[TagId, int] = {}
+        self.statuses: dict[TagId, TagStatus] = {}
+        """Of the tags in sight."""
+        self._cache = StatusCache(collection.workspace)
         self._narrowed_to = ""
         self.setAccessibleName("Tags")
         self.setUniformRowHeights(True)
         self.setIndentation(14)
-        self.setHeaderLabels(["Tag", "Photos", "Review"])
+        self.setHeaderLabels(["Tag", "Found", "Left"])
+        self.headerItem().setToolTip(LEFT, tip_text(_LEFT_ADVICE))
         self.setDragDropMode(QAbstractItemView.DragDropMode.InternalMove)
         self.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
         header = self.header()
         header.setStretchLastSection(False)
         header.setSectionsMovable(False)
         header.setSectionResizeMode(NAME, QHeaderView.ResizeMode.Stretch)
-        for column in (PHOTOS, SUGGESTED):
+        for column, widest in ((PHOTOS, "Found"), (LEFT, "999–9999")):
             self.headerItem().setTextAlignment(column, RIGHT)
             header.setSectionResizeMode(column, QHeaderView.ResizeMode.Fixed)
-            title = self.headerItem().text(column)
-            header.resizeSection(column, self.fontMetrics().horizontalAdvance(title) + 3 * TIGHT)
+            header.resizeSection(column, self.fontMetrics().horizontalAdvance(widest) + 3 * TIGHT)
             self.setItemDelegateForColumn(column, _CountPainter(self))
 
         self._counting = QTimer(self, singleShot=True, interval=_MILLISECONDS_BEFORE_COUNTING)
-        self._counting.timeout.connect(self._count_suggestions)
+        self._counting.timeout.connect(self._count)
         scrolled = self.verticalScrollBar().valueChanged
         for signal in (collection.suggestions_changed, self.expanded, self.collapsed, scrolled):
             signal.connect(self._count_soon)
@@ -174,22 +180,16 @@ class TagTree(QTreeWidget):
     def _count_soon(self) -> None:
         self._counting.start()
 
-    def _count_suggestions(self) -> None:
+    def _count(self) -> None:
         tags, item = [], self.itemAt(0, 0)
         while item is not None and self.visualItemRect(item).top() < self.viewport().height():
             tags.append(item.data(NAME, _TAG))
             item = self.itemBelow(item)
-        collection = self.collection
-        labels, suggestions, photos = collection.labels, collection.suggestions, collection.photos
-        shown = collection.workspace.in_folder(photos) & ~photos.missing
-        collection.compute(
-            self,
-            lambda _: {tag: int(suggestions.proposed(tag, labels)[shown].sum()) for tag in tags},
-            self._take_counts,
-        )
+        work = partial(self._cache.get, self.collection.suggestions, tags)
+        self.collection.compute(self, work, self._take_counts)
 
-    def _take_counts(self, counts: dict[TagId, int]) -> None:
-        self.suggested_counts = counts
+    def _take_counts(self, statuses: list[TagStatus]) -> None:
+        self.statuses = {status.tag: status for status in statuses}
         self.viewport().update()
 
 
@@ -209,9 +209,26 @@ class _CountPainter(QStyledItemDelegate):
         area = QRect(option.rect).adjusted(0, 0, -TIGHT - 2, 0)
         if index.column() == PHOTOS:
             count = self._tree.collection.labels.yes_counts[tag]
-            paint_text(painter, area, f"{count:,}", colours.muted, RIGHT)
-        elif count := self._tree.suggested_counts.get(tag):
-            paint_text(painter, area, f"+{count:,}", colours.accent, RIGHT)
+            # Guesses are not found yet, so they are counted apart.
+            guessed = status.progress.guessed if (status := self._tree.statuses.get(tag)) else 0
+            text = f"{max(count - guessed, 0):,}" + "+" * bool(guessed)
+            paint_text(painter, area, text, colours.muted, RIGHT)
+        elif (status := self._tree.statuses.get(tag)) is not None:
+            inks = {TagStage.FINISHED: colours.yes, TagStage.READY: colours.muted}
+            paint_text(
+                painter, area, left_cell(status), inks.get(status.stage, colours.accent), RIGHT
+            )
+
+
+def left_cell(status: TagStatus) -> str:
+    if status.stage is TagStage.FINISHED:
+        return "finished"
+    if not status.knows_left:
+        return ""
+    low, high = status.progress.left_range
+    if high >= 10_000:
+        return f"{low // 1000}k–{-(-high // 1000)}k"
+    return f"{low}" if low == high else f"{low}–{high}"
 
 
 def _tag_of(item: QTreeWidgetItem | None) -> TagId | None:

@@ -25,7 +25,7 @@ def review_as_tag(
             arguments = collection.workspace, (), paths
             collection.write(tagging.add_tags, *arguments, then=lambda new: review(new[0], picked))
 
-    advice = "A new tag or one that you have. You then cross out the wrong photos."
+    advice = "A new tag or one that you have. You then mark the photos that have it."
     text = as_typed((picked.words,))
     dialog = TextDialog(parent, "Review as a tag", "Tag", text, advice=advice, accept="Review")
     dialog.accepted.connect(make)

@@ -77,6 +77,7 @@ class MainWindow(QMainWindow):
         banners.withdraw(ClosingBanner)
         shown = banners.all
         if not self.state.navigation.on_photos:
+            self.state.navigation.leaving.emit()
             self.state.navigation.back()
         if any(banner not in shown for banner in banners.all):
             return False

@@ -90,7 +90,7 @@ class TagStatus:
         """Return how many yeses are right: the estimate, the fewest and the most."""
         progress = self.progress
         wrong = np.array([progress.wrong_guesses, *progress.wrong_guesses_range[::-1]])
-        return progress.found + progress.guessed - wrong
+        return np.asarray(progress.found + progress.guessed - wrong)
 
 
 def range_text(bounds: tuple[int, int]) -> str:
@@ -127,7 +127,9 @@ def has_ranking(suggestions: Suggestions, tag: TagId) -> bool:
 def guessed_photos(workspace: Workspace, suggestions: Suggestions, tag: TagId) -> IntArray:
     """Return the photos that have the tag only by a bulk accept, the least likely first."""
     labels = workspace.labels
-    is_guess = (labels.column(tag) == Verdict.YES) & (labels.confirmed(tags=tag)[:, 0] != Verdict.YES)
+    is_guess = (labels.column(tag) == Verdict.YES) & (
+        labels.confirmed(tags=tag)[:, 0] != Verdict.YES
+    )
     photos = np.flatnonzero(is_guess)
     return photos[np.argsort(suggestions.column(tag, labels)[photos], kind="stable")]
 

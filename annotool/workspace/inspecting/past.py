@@ -9,6 +9,7 @@ from annotool.arrays import IntArray, distinct
 from annotool.catalog.history import Action
 from annotool.catalog.labels import Labels
 from annotool.catalog.sittings import Sitting, read_sittings, read_steps
+from annotool.terms import Verdict
 from annotool.workspace.workspace import Workspace
 
 
@@ -18,6 +19,8 @@ class Past:
 
     sittings: list[Sitting]
     steps: list[Action]
+    verdicts: dict[int, tuple[int, int]]
+    """The yeses and the noes of each step that has any, by its id."""
     guesses: int
     """How many accepts by threshold are unconfirmed."""
 
@@ -34,7 +37,14 @@ def look_back(workspace: Workspace, sitting: int | None, photos: IntArray | None
     sittings = read_sittings(database, among)
     ids = [each.id for each in sittings]
     steps = read_steps(database, sitting if sitting in ids else ids[0], among) if ids else []
-    return Past(sittings, steps, len(labels.guesses()))
+    made = labels.decisions[np.isin(labels.decisions.actions, [step.id for step in steps])]
+    deciding, places = np.unique(made.actions, return_inverse=True)
+    yes, no = (
+        np.bincount(places[made.values == verdict], minlength=len(deciding)).tolist()
+        for verdict in (Verdict.YES, Verdict.NO)
+    )
+    verdicts = dict(zip(deciding.tolist(), zip(yes, no, strict=True), strict=True))
+    return Past(sittings, steps, verdicts, len(labels.guesses()))
 
 
 def touched_photos(labels: Labels, steps: Sequence[Action]) -> IntArray:

@@ -7,7 +7,7 @@ from annotool.gui.panels.history import HistoryPanel
 from annotool.gui.panels.progress import ProgressPanel
 from annotool.terms import Verdict
 from annotool.workspace.curating import tagging
-from annotool.workspace.inspecting.tag_progress import tag_progress
+from annotool.workspace.curating.finishing import finish_tag
 from tests.gui.driving import click, press
 from tests.gui.panels.pointing import cells, click_cell
 
@@ -17,7 +17,6 @@ def test_progress_follows_decisions_and_keeps_its_sort_and_selection(
 ):
     panel, workspace = show(ProgressPanel), collection.workspace
     table, header = panel.table, panel.table.horizontalHeader()
-    assert table.rows == tag_progress(workspace, collection.suggestions)
     assert cells(table, 0)[0] in panel.caption.text()
     click(header.viewport(), QPoint(20, header.height() // 2))
     assert cells(table, 0) == sorted(cells(table, 0))
@@ -27,15 +26,22 @@ def test_progress_follows_decisions_and_keeps_its_sort_and_selection(
     collection.write(tagging.decide, workspace, range(0, 48, 8), tag("beach"), Verdict.YES)
     rest(panel)
     verdicts = collection.labels.column(tag("beach"))
-    assert [cells(table, column)[row] for column in (0, 1, 2)] == [
-        "beach",
-        str(np.sum(verdicts == Verdict.YES)),
-        str(np.sum(verdicts == Verdict.NO)),
+    found, rest_of_them = (
+        np.sum(verdicts == Verdict.YES),
+        np.flatnonzero(verdicts == Verdict.UNKNOWN),
+    )
+    assert [cells(table, column)[row] for column in (0, 2, 3)] == ["beach", str(found), "0"]
+    assert [each.tag for each in table.chosen] == [tag("beach")]
+
+    collection.write(tagging.accept_by_threshold, workspace, tag("beach"), rest_of_them, 0.9)
+    collection.write(finish_tag, workspace, collection.suggestions, tag("beach"))
+    rest(panel)
+    assert [cells(table, column)[row] for column in (1, 2, 3, 4)] == [
+        "Finished",
+        str(found),
+        str(len(rest_of_them)),
+        "0",
     ]
-    (chosen,) = table.chosen
-    assert chosen in tag_progress(workspace, collection.suggestions)
-    share = chosen.quality.precision
-    assert cells(table, 3)[row] == f"{share.value:.0%} ({share.low:.0%} to {share.high:.0%})"
 
 
 @pytest.fixture
@@ -51,6 +57,10 @@ def history(show, collection, tag):
 def sea(panel):
     labels = panel.collection.workspace.labels
     return labels.column(labels.vocabulary.find(("sea",)))[2:7].tolist()
+
+
+def test_history_counts_each_steps_yeses_and_noes(history):
+    assert (cells(history.steps, 2), cells(history.steps, 3)) == (["2", "0", "2"], ["0", "1", "0"])
 
 
 def test_an_old_step_shows_its_photos_and_is_reverted_alone(history, rest, browsing):
