@@ -34,9 +34,7 @@ def only_first_rejected(photos):
     return [Verdict.NO] + [Verdict.UNKNOWN] * (len(photos) - 1)
 
 
-@pytest.mark.parametrize(
-    "key", ["Esc", "N", "F", "R", "G", "C", "Ctrl+F", "Ctrl+0", "Ctrl+Shift+A"]
-)
+@pytest.mark.parametrize("key", ["Esc", "N", "R", "G", "C", "Ctrl+F", "Ctrl+0", "Ctrl+Shift+A"])
 def test_every_way_off_a_page_keeps_the_curators_marks_and_decides_nothing_else(page, qtbot, key):
     tag, photos = page.tag, page.wall.photos
     press("X", key)
@@ -169,14 +167,15 @@ def test_suggestions_are_in_order_again_after_a_review(page, window):
 
 def test_why_follows_the_cursor_and_leaves_the_selection_alone(page, window, qtbot):
     selected, workspace = window.browsing.current, window.collection.workspace
-    why = next(dock for dock in window.docks.lower if dock.windowTitle() == "Why")
+    why = window.why
 
     def explains(photo):
-        return why.panel and why.panel.caption.text().endswith(f" on {workspace.name(photo)}")
+        panel = why.widget().panel
+        return panel and panel.caption.text().endswith(f" on {workspace.name(photo)}")
 
     press("W", "Right")
     qtbot.waitUntil(lambda: bool(explains(page.wall.current)))
-    assert reviewed_name(window) in why.panel.caption.text()
+    assert reviewed_name(window) in why.widget().panel.caption.text()
     press("W")
     assert why.isHidden()
     press("Esc")

@@ -106,7 +106,12 @@ def test_rejections_are_listed_and_can_be_cleared_and_guesses_confirmed(window):
     assert workspace.labels.confirmed(0, third.tag) == YES
 
     press("D")
+    assert not workspace.labels.done[0] and not window.tagging.done.isChecked()
+    assert f"say no to “{first.path[-1]}”" in window.status.note.text()
+    assert window.tagger.list_model.seen.cursor.tag == first.tag
+    press("D")
     assert workspace.labels.done[0]
+    assert f"no to “{first.path[-1]}”" in window.status.note.text()
     assert not rows(window, Section.SUGGESTED)
     click(window.tagging.done)
     assert not workspace.labels.done[0]

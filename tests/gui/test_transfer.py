@@ -120,11 +120,11 @@ def saved(path, text):
 def test_closing_waits_for_an_export(curator, window, tmp_path, qtbot, monkeypatch, ending):
     go_on, closed = threading.Event(), []
 
-    def slow_export(*arguments):
+    def slow_export(*arguments, **options):
         go_on.wait(30)
         if ending == "failed":
             raise AnnotoolError("The disk is full.")
-        export_file(*arguments)
+        export_file(*arguments, **options)
 
     monkeypatch.setattr("annotool.gui.transfer.tags_out.export_file", slow_export)
     window.navigation.closing.connect(lambda: closed.append(True))
@@ -254,6 +254,29 @@ def test_each_format_is_exported_and_only_the_backup_has_private_tags(curator, t
         assert "beach" in text
         assert ("secret" in text) == is_backup
     assert "1.jpg,beach,no" in (tmp_path / "pairs.csv").read_text("utf-8")
+
+
+def test_guesses_are_left_out_of_tables_and_sidecars_on_request(curator, window, folder, tmp_path):
+    collection = window.collection
+    beach = collection.labels.vocabulary.find(("beach",))
+    collection.write(tagging.accept_by_threshold, collection.workspace, beach, [2], 0.9)
+    window.commands[Command.NO_GUESSES].trigger()
+    press("Ctrl+Shift+E")
+    assert curator.sees(ExportDialog).no_guesses.isChecked()
+    press("Return")
+    curator.picks(tmp_path / "tags")
+    curator.sees()
+    assert {"0.jpg,beach", "2.jpg,"} < set((tmp_path / "tags.csv").read_text("utf-8-sig").split())
+    press("Ctrl+S")
+    assert curator.sees(PreviewDialog).summary.text().startswith("1 file to write")
+
+
+def test_the_report_is_written_from_the_menu(curator, tmp_path):
+    curator.chooses(Command.REPORT)
+    curator.picks(tmp_path / "report")
+    curator.sees()
+    text = (tmp_path / "report.html").read_text("utf-8")
+    assert "beach" in text and "secret" not in text
 
 
 def test_the_selection_is_exported_beside_the_last_file_chosen(curator, tmp_path):

@@ -4,7 +4,8 @@ from PySide6.QtGui import QDragEnterEvent, QDragMoveEvent, QDropEvent
 from PySide6.QtWidgets import QApplication
 
 from annotool.gui.vocabulary.panel import VocabularyPanel
-from annotool.gui.vocabulary.tree import LEFT, NAME, left_cell
+from annotool.gui.vocabulary.tree import LEFT as LEFT_COLUMN
+from annotool.gui.vocabulary.tree import NAME, left_cell
 from annotool.gui.widgets.dialog import Dialog
 from annotool.gui.widgets.tag_chooser import TagChooser
 from annotool.gui.widgets.text import isolated
@@ -60,7 +61,7 @@ def test_click_shows_a_tags_photos_and_its_count_starts_a_review(
     low, high = review_progress(collection.workspace, collection.suggestions, sea).left_range
     assert left_cell(panel.tree.statuses[sea]) == f"{low}–{high}"
     with qtbot.waitSignal(panel.review_requested, check_params_cb=lambda tag: tag == sea):
-        click(qtbot, panel, sea, LEFT)
+        click(qtbot, panel, sea, LEFT_COLUMN)
 
 
 def test_dialog_renames_and_sets_synonyms_and_switches(qtbot, panel, collection, find):

@@ -101,8 +101,9 @@ class Tagger(QObject):
                 return
             step = partial(tagging.set_done, self._workspace, photos, done)
             note = f"Done, and no to {describe(likely, collection.labels)}." if likely else ""
+            tell = (lambda _: collection.noted.emit(note)) if note else None
             self._warned = photos, set()
-            self._take(len(photos), step, advance, lambda _: note and collection.noted.emit(note))
+            self._take(len(photos), step, advance, tell)
 
         if done and len(photos) > _MOST_PHOTOS_AT_ONCE:
             collection.compute(self, lambda _: find(), go_on)
