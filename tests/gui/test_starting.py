@@ -48,6 +48,9 @@ def test_the_sample_opens_with_suggestions_and_is_recent_afterwards(
     settle(within_reach(windows.window).collection)
     assert rows(windows.window, Section.SUGGESTED)
     assert ["synthetic" in message for message in messages(windows.window)] == [True]
+    click(windows.window.banners.all[0].accept)
+    qtbot.waitUntil(lambda: len(windows.window.reviews.by_tag.wall.photos) > 0)
+    assert messages(windows.window) == []
 
     windows.window.frame.actions[Command.CLOSE].trigger()
     assert [each.accessibleName() for each in windows.welcome.recent] == ["Open photos"]

@@ -8,6 +8,7 @@ from annotool.errors import AnnotoolError
 from annotool.gui.window.closing import ClosingBanner
 from annotool.terms import Verdict
 from annotool.workspace.curating import tagging
+from annotool.workspace.learning import fitting
 from annotool.workspace.write_queue import Writes
 from tests.gui.driving import messages, press, type_tag, verdict
 from tests.gui.test_review import wait_for_page
@@ -58,3 +59,18 @@ def test_a_long_export_holds_up_no_decision(window, go_on):
     type_tag("meanwhile")
     assert verdict(window, 0, "meanwhile") is Verdict.YES
     window.collection.cancel()
+
+
+def test_progress_shows_after_a_large_write_until_the_suggestions_are_back(
+    window, qtbot, monkeypatch, go_on
+):
+    update, collection = fitting.update, window.collection
+    monkeypatch.setattr("annotool.workspace.learning.worker._IDLE_SECONDS_BEFORE_A_FIT", 60)
+    monkeypatch.setattr("annotool.workspace.learning.worker._MAX_SECONDS_BEFORE_A_FIT", 60)
+    monkeypatch.setattr(fitting, "update", lambda *given: go_on.wait(30) and update(*given))
+    collection.write(tagging.add_tags, collection.workspace, range(9), [("new",)], size=10**6)
+    qtbot.waitUntil(lambda: window.status.activity.text() == "Updating the suggestions")
+    assert window.status.bar.isVisible()
+    go_on.set()
+    qtbot.waitUntil(window.status.bar.isHidden, timeout=30_000)
+    assert collection.labels.vocabulary.find(("new",)) in collection.suggestions.by_tag

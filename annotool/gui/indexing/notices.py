@@ -10,6 +10,7 @@ from annotool.gui.indexing.encoders import EncoderChooser, EncoderDialog, Encode
 from annotool.gui.indexing.questions import QuestionsBanner, QuestionsDialog
 from annotool.gui.state.browsing import Browsing
 from annotool.gui.state.commands import Command
+from annotool.gui.state.navigation import Navigation
 from annotool.gui.state.preferences import recall_folder, remember_folder
 from annotool.gui.state.window_state import WindowState
 from annotool.gui.widgets.banners import Banner
@@ -21,10 +22,26 @@ from annotool.workspace.indexing.stages import Outcome
 from annotool.workspace.sample.making import sample_folder
 from annotool.workspace.wording import counted
 
-_SAMPLE_NOTICE = (
-    "These photos are synthetic: annotool drew them. Pick one, then accept (P) or reject (X) its "
-    "suggestions."
-)
+
+class SampleBanner(Banner):
+    def __init__(self, navigation: Navigation) -> None:
+        self.accept = button(
+            "Review a tag (R)",
+            lambda: navigation.review(None),
+            "view-grid-plus-outline",
+            primary=True,
+        )
+        text = (
+            "These photos are synthetic, and a few are tagged. Tag the rest a page at a time: "
+            "correct the wrong guesses, then press Enter."
+        )
+        super().__init__(Symbol("lightbulb-on-outline", 18, "accent"), text, self.accept)
+        navigation.page_changed.connect(self._withdraw_if_taken)
+        self._navigation = navigation
+
+    def _withdraw_if_taken(self) -> None:
+        if self._navigation.page is Command.REVIEW_TAG:
+            self.withdraw()
 
 
 class NewPhotosBanner(Banner):
@@ -57,7 +74,7 @@ class IndexingNotices(QObject):
         for note in workspace.notes:
             frame.banners.warn(note)
         if is_sample:
-            frame.banners.inform(_SAMPLE_NOTICE)
+            frame.banners.add(SampleBanner(state.navigation))
         frame.actions.on(Command.UNREADABLE, self._list_unreadable)
         if not workspace.read_only:
             self._chooser = EncoderChooser(state.collection, state.indexing.index)

@@ -56,12 +56,13 @@ class LiveCollection(QObject):
         self._deliveries: dict[Job[Any], Callable[[Job[Any]], None]] = {}
         self._questions: dict[Hashable, list[Job[Any]]] = {}
         self._closed = False
+        self._awaits_suggestions = False
         self._batching = QTimer(self, singleShot=True, interval=_MILLISECONDS_BETWEEN_PHOTO_BATCHES)
         self._batching.timeout.connect(self._take_catalog)
         queued = Qt.ConnectionType.QueuedConnection
         self._catalog_changed.connect(self._take_catalog_soon, queued)
         self._published.connect(self._take_suggestions, queued)
-        self._learning_failed.connect(self.failed, queued)
+        self._learning_failed.connect(self._take_failure, queued)
         self._job_ended.connect(self._deliver, queued)
         workspace.catalog.listeners.append(self._catalog_changed.emit)
         self.worker.thread.start()
@@ -107,6 +108,7 @@ class LiveCollection(QObject):
 
         def deliver(job: Job[Result]) -> None:
             del self._targets[job]
+            self._awaits_suggestions |= writes is Writes.CATALOG and bool(len(self.photos))
             self._conclude(job, then, otherwise)
 
         job = Job(title, work, self._announce_end)
@@ -158,7 +160,16 @@ class LiveCollection(QObject):
     def activity(self) -> list[Progress]:
         """What is running now: the jobs, then the fit. Look at it on a timer."""
         meters = [*(job.meter for job in self.jobs), self.worker.meter]
-        return [meter.progress for meter in meters if meter is not None]
+        running = [meter.progress for meter in meters if meter is not None]
+        # After an import the update has no meter, and takes as long as there are tags.
+        self._awaits_suggestions &= not self.suggestions_are_current
+        return running or [Progress("Updating the suggestions")] * self._awaits_suggestions
+
+    @property
+    def suggestions_are_current(self) -> bool:
+        """Whether the model has taken in every decision on show."""
+        learned = self.suggestions.learned
+        return learned is not None and learned.labels is self.labels
 
     @property
     def settled(self) -> bool:
@@ -177,6 +188,7 @@ class LiveCollection(QObject):
     def cancel(self) -> None:
         """Stop the jobs and the fit at their next block."""
         self.worker.cancel()
+        self._awaits_suggestions = False
         for job in self.jobs:
             job.cancel()
 
@@ -231,6 +243,10 @@ class LiveCollection(QObject):
             self._take_catalog()
             self.suggestions = newest
             self.suggestions_changed.emit()
+
+    def _take_failure(self, failure: str) -> None:
+        self._awaits_suggestions = False
+        self.failed.emit(failure)
 
     def _announce_end(self, job: Job[Any]) -> None:
         """Called on the job's thread, which may outlive the window and its signals."""

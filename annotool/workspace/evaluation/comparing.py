@@ -12,13 +12,15 @@ from annotool.exchange.spelling import spell_tag
 from annotool.models import protocols
 from annotool.models.splits import group_folds
 from annotool.progress import Report, silent
-from annotool.terms import name_key
+from annotool.terms import Verdict, name_key
 from annotool.workspace.learning.fitting import estimator, lesson, name_scores
 from annotool.workspace.learning.geometry_cache import prepared_views
 from annotool.workspace.learning.model_settings import ModelKind, ModelSettings
 from annotool.workspace.workspace import Workspace
 
 FOLDS = 5
+FEWEST_EACH_WAY = 20
+"""Yeses, and noes, for a tag to be measured. With fewer, a perfect ranking comes by chance."""
 
 
 @dataclass(frozen=True)
@@ -73,10 +75,14 @@ def compare_models(workspace: Workspace, report: Report = silent) -> Comparison:
     task, tags = collection_task(workspace, report)
     folds = group_folds(task.labels, task.geometry.groups, FOLDS)
     too_few = AnnotoolError(
-        "Comparing the models takes a tag with at least two yeses and some noes: "
-        "review a tag, or mark some photos done."
+        f"There are too few labels: it takes a tag with {FEWEST_EACH_WAY} yeses and "
+        f"{FEWEST_EACH_WAY} noes. Review a tag, or mark some photos done."
     )
-    if len(folds) < 2:
+    yeses, noes = (np.sum(task.labels == each, axis=0) for each in (Verdict.YES, Verdict.NO))
+    if task.listed is not None:
+        noes += np.sum(task.listed & (task.labels == Verdict.UNKNOWN), axis=0)
+    is_measured = np.minimum(yeses, noes) >= FEWEST_EACH_WAY
+    if len(folds) < 2 or not is_measured.any():
         raise too_few
     settings = ModelSettings.load(workspace.catalog.settings)
     measures: dict[ModelKind, protocols.Measures] = {}
@@ -85,7 +91,12 @@ def compare_models(workspace: Workspace, report: Report = silent) -> Comparison:
             report, "Comparing the models", number * len(folds), 2 * len(folds)
         )
         model = estimator(replace(settings, kind=kind))
-        measures[kind], _ = protocols.measure_splits(model, task, folds, part)
+        own, _ = protocols.measure_splits(model, task, folds, part)
+        measures[kind] = replace(
+            own,
+            average_precisions=np.where(is_measured, own.average_precisions, np.nan),
+            f_scores=np.where(is_measured, own.f_scores, np.nan),
+        )
 
     lead = measures[ModelKind.OGL].average_precisions
     lead = lead - measures[ModelKind.CONTEXT].average_precisions

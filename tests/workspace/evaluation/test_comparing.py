@@ -9,9 +9,9 @@ from tests.clusters import clustered_rows, clustered_workspace
 
 
 def test_both_models_are_measured_on_every_labelled_photo(tmp_path):
-    with clustered_workspace(tmp_path, clustered_rows(90), done=45) as workspace:
+    with clustered_workspace(tmp_path, clustered_rows(90), done=66) as workspace:
         comparison = compare_models(workspace)
-    assert comparison.photos == 45 and comparison.better is None
+    assert comparison.photos == 66 and comparison.better is None
     for kind in ModelKind:
         assert comparison.measures[kind].mean_average_precision > 0.95
 
@@ -29,8 +29,14 @@ def test_copies_do_not_vouch_for_a_meaningless_tag(tmp_path):
 def test_labels_without_a_no_are_refused(tmp_path, yeses):
     with clustered_workspace(tmp_path, clustered_rows(30)) as workspace:
         tagging.add_tags(workspace, yeses, [("beach",)])
-        with pytest.raises(AnnotoolError, match="two yeses and some noes"):
+        with pytest.raises(AnnotoolError, match="too few labels"):
             compare_models(workspace)
+
+
+def test_a_handful_of_labels_gives_no_figure(tmp_path):
+    workspace = clustered_workspace(tmp_path, clustered_rows(90), done=12)
+    with workspace, pytest.raises(AnnotoolError, match="too few labels"):
+        compare_models(workspace)
 
 
 def test_comparison_can_be_cancelled(tmp_path):
@@ -38,5 +44,5 @@ def test_comparison_can_be_cancelled(tmp_path):
         if stage == "Comparing the models":
             raise Cancelled
 
-    with clustered_workspace(tmp_path, clustered_rows(30), done=15) as w, pytest.raises(Cancelled):
+    with clustered_workspace(tmp_path, clustered_rows(90), done=66) as w, pytest.raises(Cancelled):
         compare_models(w, report)
