@@ -178,7 +178,7 @@ def test_why_follows_the_cursor_and_leaves_the_selection_alone(page, window, qtb
     assert reviewed_name(window) in why.widget().panel.caption.text()
     press("W")
     assert why.isHidden()
-    press("Esc")
+    press("Esc", "W")
     qtbot.waitUntil(lambda: bool(explains(selected)))
 
 
