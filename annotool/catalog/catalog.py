@@ -114,9 +114,13 @@ class Catalog:
             self._publish(photos, replace(self.labels, photo_count=len(photos)))
 
     @contextmanager
-    def rewriting(self) -> Iterator[Connection]:
-        """Yield the connection for one transaction, after which everything is read afresh."""
+    def rewriting(self, *, check_keys: bool = True) -> Iterator[Connection]:
+        """Yield the connection for one transaction, after which everything is read afresh.
+
+        check_keys: False lets ids be changed, by a caller who changes all references too.
+        """
         with self.database.lock:
+            self.database.value(f"PRAGMA foreign_keys = {check_keys:d}")
             sitting = self._sitting
             try:
                 with self._writing() as connection:
@@ -129,7 +133,13 @@ class Catalog:
                 raise
             finally:
                 self._is_rewriting = False
+                self.database.value("PRAGMA foreign_keys = ON")
             self._publish(photos, labels)
+
+    def begin_action(self, connection: Connection, title: str) -> int:
+        """Within `rewriting`, append an undo step that has no rows yet, and return its id."""
+        self._sitting = self._sitting or history.begin_sitting(connection)
+        return history.begin_action(connection, self._sitting, title, None, True, self.author)
 
     def knows_action_at(self, time: float | None) -> bool:
         return bool(self.database.value("SELECT 1 FROM actions WHERE time = ?", [time]))
@@ -156,7 +166,10 @@ class Catalog:
                 if (action := choose(connection)) is None:
                     return None
                 labels = apply(connection, self.labels, action)
-            self._publish(self.photos, labels)
+                photos = (
+                    self.files.photos() if history.is_merge(connection, action) else self.photos
+                )
+            self._publish(photos, labels)
         return action
 
     @contextmanager

@@ -29,10 +29,10 @@ def create_catalog(path: Path) -> None:
     """Make an empty catalog. It appears whole, so an empty file always means damage."""
     with replacing(path) as draft, closing(sqlite3.connect(draft)) as connection:
         connection.execute(f"PRAGMA application_id = {schema.APPLICATION_ID}")
-        _migrate(connection, 0)
+        migrate(connection, 0)
 
 
-def _migrate(connection: sqlite3.Connection, version: int) -> None:
+def migrate(connection: sqlite3.Connection, version: int) -> None:
     connection.create_function("digest", -1, schema.digest)
     steps = ";".join(schema.MIGRATIONS[version:])
     connection.executescript(
@@ -86,7 +86,7 @@ class Database:
         else:
             self.backups.take()
         try:
-            _migrate(self._connection, version)
+            migrate(self._connection, version)
         except sqlite3.OperationalError:
             self._connection.rollback()
             # Another process may have upgraded it in the meantime.

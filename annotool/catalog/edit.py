@@ -31,6 +31,8 @@ class Edit:
         self.before = before
         """The labels as they were when the action began."""
         self.tags = VocabularyDraft(before.vocabulary, self._new_tag_id)
+        self.merged_tags: dict[TagId, TagId] = {}
+        """Where each tag went that was deleted by merging it into another."""
         self._connection = connection
         self._decisions = [np.empty(0, _DECISION)]
         self._done_scopes = before.done_scopes.copy()
@@ -115,6 +117,7 @@ class Edit:
         decisions, marks = self._ledger(action), self._done_marks(action)
         log.append_tags(self._connection, action, self.tags.changed(), deleted=False)
         log.append_tags(self._connection, action, self.tags.deleted(), deleted=True)
+        log.note_merged_tags(self._connection, action, self.merged_tags)
         log.append_decisions(self._connection, decisions, self._decisions[0]["confidence"])
         log.append_done_marks(self._connection, action, marks)
         others = []

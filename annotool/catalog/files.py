@@ -3,11 +3,13 @@
 import json
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from sqlite3 import Connection
 from typing import Any, NamedTuple
 
 from annotool.catalog.database import Database, insert
 from annotool.catalog.photos import PhotoId, Photos
 from annotool.exchange.details import Details
+from annotool.pacing import paced
 
 
 class FileRecord(NamedTuple):
@@ -38,12 +40,15 @@ _SAVE = f"""
     INSERT INTO files ({_COLUMNS}) VALUES ({", ".join("?" * len(FileRecord._fields))})
     ON CONFLICT (id) DO UPDATE SET {_NEW_VALUES}
 """
-_MAIN_FILES_FIRST = """
+# A missing photo that only an undone merge knew of is hidden, as its own heir.
+_HEIR = """SELECT coalesce(heir, CASE WHEN files.missing AND state != 'applied' THEN photo END, -1)
+    FROM photos LEFT JOIN actions ON actions.id = photos.merged_by WHERE photos.id = photo"""
+_MAIN_FILES_FIRST = f"""
     SELECT photo, path, kind, fingerprint, orientation, coalesce(d.taken, files.taken),
         coalesce(d.latitude, files.latitude), coalesce(d.longitude, files.longitude), missing,
-        (SELECT coalesce(heir, -1) FROM photos WHERE photos.id = photo), coalesce(rating, 0)
+        ({_HEIR}), coalesce(rating, 0)
     FROM files LEFT JOIN details d ON file = files.id
-    WHERE {} ORDER BY photo, missing, problem != '', kind = 'raw', path
+    WHERE {{}} ORDER BY photo, missing, problem != '', kind = 'raw', path
 """
 
 
@@ -59,6 +64,12 @@ def file_rows(database: Database, columns: str, condition: str = "TRUE") -> Iter
 
 def _record(row: tuple[Any, ...]) -> FileRecord:
     return FileRecord._make((*row[:2], os.fsdecode(row[2]), *row[3:]))
+
+
+def all_files(connection: Connection) -> list[FileRecord]:
+    """Return the files of all photos."""
+    rows = connection.execute(f"SELECT {_COLUMNS} FROM files WHERE +photo NOT NULL")
+    return list(map(_record, paced(rows)))
 
 
 class Files:

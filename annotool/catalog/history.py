@@ -42,7 +42,9 @@ def applied_actions(connection: Connection) -> list[Action]:
 
 
 def next_to_undo(connection: Connection) -> Action | None:
-    return _first(connection, "state = 'applied' AND undoable = 1 ORDER BY id DESC")
+    """What a merge brought is undone with the merge."""
+    own = "undoable = 1 AND +merged_by IS NULL"
+    return _first(connection, f"state = 'applied' AND {own} ORDER BY id DESC")
 
 
 def next_to_redo(connection: Connection) -> Action | None:
@@ -115,7 +117,24 @@ def _take_over_tags(connection: Connection, labels: Labels, action: int) -> None
     )
 
 
+def is_merge(connection: Connection, action: Action) -> bool:
+    return bool(connection.execute(f"{_SELECT} id = ? AND uid IS NULL", [action.id]).fetchone())
+
+
+def _step_merge(connection: Connection, labels: Labels, action: Action, state: str) -> Labels:
+    side = "after" if state == "applied" else "before"
+    effects = connection.execute(
+        f"SELECT state_{side}, changed_{side}, target FROM merge_effects WHERE merge = ?",
+        [action.id],
+    ).fetchall()
+    connection.executemany("UPDATE actions SET state = ?, state_changed = ? WHERE id = ?", effects)
+    _set_state(connection, labels.vocabulary, action, state)
+    return log.read_labels(connection, labels.photo_count)
+
+
 def undo(connection: Connection, labels: Labels, action: Action) -> Labels:
+    if is_merge(connection, action):
+        return _step_merge(connection, labels, action, "undone")
     return replace(
         labels,
         vocabulary=_set_state(connection, labels.vocabulary, action, "undone"),
@@ -127,6 +146,8 @@ def undo(connection: Connection, labels: Labels, action: Action) -> Labels:
 
 
 def redo(connection: Connection, labels: Labels, action: Action) -> Labels:
+    if is_merge(connection, action):
+        return _step_merge(connection, labels, action, "applied")
     vocabulary = _set_state(connection, labels.vocabulary, action, "applied")
     if connection.execute(f"{_SELECT} state = 'applied' AND id > ?", (action.id,)).fetchone():
         # Keywords were read since the undo, so the action's entries are not the newest.
@@ -143,7 +164,8 @@ def _set_state(
         "UPDATE actions SET state = ?, state_changed = max(?, state_changed + 1e-6) WHERE id = ?",
         (state, time.time(), action.id),
     )
-    if not connection.execute(_TAGS_OF_ACTION, (action.id,)).fetchone():
+    has_tags = connection.execute(_TAGS_OF_ACTION, (action.id,)).fetchone()
+    if not has_tags and not is_merge(connection, action):
         return before
     tags = log.read_tags(connection)
     ids = {tag.id for tag in tags} | {None}

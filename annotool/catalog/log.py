@@ -18,10 +18,13 @@ from annotool.catalog.vocabulary import Tag, TagId, Vocabulary
 
 APPLIED = "action IN (SELECT id FROM actions WHERE state = 'applied')"
 """The SQL condition for the rows that count."""
+_SET_ASIDE = f"""EXISTS (SELECT 1 FROM set_aside WHERE {APPLIED} AND target = decisions.action
+    AND photo = decisions.photo AND tag = decisions.tag)"""
 # Each field of `Tag` is the column of that name. One that holds a tuple is stored as JSON.
 _TAG_FIELDS = fields(Tag)
-_TAG_COLUMNS = ", ".join(["tag", *(field.name for field in _TAG_FIELDS[1:])])
+TAG_COLUMNS = ", ".join(["tag", *(field.name for field in _TAG_FIELDS[1:])])
 _READERS: dict[type, Any] = {bool: bool, tuple: lambda text: tuple(json.loads(text))}
+_FIELD_READERS = [_READERS.get(type(field.default)) for field in _TAG_FIELDS]
 
 
 def read_labels(connection: Connection, photo_count: int) -> Labels:
@@ -31,7 +34,8 @@ def read_labels(connection: Connection, photo_count: int) -> Labels:
 
 def with_rows(connection: Connection, labels: Labels, condition: str) -> Labels:
     """Return `labels` with the decisions, marks and boxes that meet an SQL condition added."""
-    decisions = _ledger(connection, "photo, tag, verdict, source", "decisions", condition)
+    counting = f"{condition} AND NOT {_SET_ASIDE}" if _has_set_aside(connection) else condition
+    decisions = _ledger(connection, "photo, tag, verdict, source", "decisions", counting)
     marks = _ledger(connection, "photo, 0, coalesce(scope, -1), 0", "done_marks", condition)
     scopes = dict(labels.scopes)
     for scope in set(np.unique(marks.values[marks.values >= 0]).tolist()) - set(scopes):
@@ -47,6 +51,10 @@ def with_rows(connection: Connection, labels: Labels, condition: str) -> Labels:
     )
 
 
+def _has_set_aside(connection: Connection) -> bool:
+    return connection.execute("SELECT 1 FROM set_aside").fetchone() is not None
+
+
 def _ledger(connection: Connection, columns: str, table: str, condition: str) -> Ledger:
     rows = connection.execute(
         f"SELECT {columns}, action FROM {table} WHERE {condition} ORDER BY action"
@@ -56,24 +64,33 @@ def _ledger(connection: Connection, columns: str, table: str, condition: str) ->
 
 def read_tags(connection: Connection) -> list[Tag]:
     rows = connection.execute(
-        f"""SELECT {_TAG_COLUMNS} FROM tag_versions WHERE NOT deleted
+        f"""SELECT {TAG_COLUMNS} FROM tag_versions WHERE NOT deleted
             AND id IN (SELECT max(id) FROM tag_versions WHERE {APPLIED} GROUP BY tag)"""
     )
-    readers = [_READERS.get(type(field.default)) for field in _TAG_FIELDS]
-    return [
-        Tag(*(read(cell) if read else cell for read, cell in zip(readers, row, strict=True)))
-        for row in rows
-    ]
+    return list(map(as_tag, rows))
+
+
+def as_tag(row: Sequence[Any]) -> Tag:
+    """Return the tag in a row of `TAG_COLUMNS`."""
+    cells = zip(_FIELD_READERS, row, strict=True)
+    return Tag(*(read(cell) if read else cell for read, cell in cells))
 
 
 def append_tags(connection: Connection, action: int, tags: Iterable[Tag], deleted: bool) -> None:
     marks = ", ?" * len(_TAG_FIELDS)
     connection.executemany(
-        f"INSERT INTO tag_versions (action, deleted, {_TAG_COLUMNS}) VALUES (?, ?{marks})",
+        f"INSERT INTO tag_versions (action, deleted, {TAG_COLUMNS}) VALUES (?, ?{marks})",
         [
             (action, deleted, *(json.dumps(v) if isinstance(v, tuple) else v for v in astuple(tag)))
             for tag in tags
         ],
+    )
+
+
+def note_merged_tags(connection: Connection, action: int, merged: Mapping[TagId, TagId]) -> None:
+    connection.executemany(
+        "UPDATE tag_versions SET merged_into = ? WHERE tag = ? AND action = ?",
+        [(into, tag, action) for tag, into in merged.items()],
     )
 
 

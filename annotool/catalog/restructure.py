@@ -65,6 +65,7 @@ def merge(edit: Edit, tag: TagId, into: TagId) -> dict[TagId, TagId]:
 
     new = edit.tags[into]
     edit.tags.delete(tag)
+    edit.merged_tags[tag] = into
     edit.tags.put(
         replace(
             new,

@@ -5,6 +5,8 @@ group rules out the rest of the group. Where two explicit decisions cannot both 
 overrules the older; within one action a yes is never overruled.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from annotool.arrays import BoolArray, IntArray
@@ -89,3 +91,23 @@ def derive(standing: Ledger, vocabulary: Vocabulary, photos: IntArray, tags: Int
     asked = row[yes_tags] >= 0
     verdicts[row[yes_tags[asked]], yes_columns[asked]] = Verdict.YES
     return verdicts
+
+
+def contradicts(own: Ledger, incoming: Ledger, vocabulary: Vocabulary) -> BoolArray:
+    """Mark the incoming decisions, one to a pair, that would reverse one of the `own`.
+
+    That includes a yes below a tag that was rejected, a no above one that was given, and a rival
+    in an exclusive group.
+    """
+    if not len(own):
+        return np.zeros(len(incoming), bool)
+    # Were the own decisions the newer, the label rules would overrule just these.
+    both = _as_action(incoming, 0).joined(_as_action(own, 1)).in_force()
+    place = both.find(incoming.keys)
+    lost = overruled(both, vocabulary)
+    reversing: BoolArray = (both.values[place] != incoming.values) | lost[place]
+    return reversing
+
+
+def _as_action(decisions: Ledger, action: int) -> Ledger:
+    return replace(decisions, actions=np.full(len(decisions), action, np.int32))

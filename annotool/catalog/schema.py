@@ -235,6 +235,43 @@ CREATE TABLE page_photos (
     chance REAL NOT NULL              -- of being put on the page: 1 unless it was drawn
 );
 CREATE INDEX page_photos_by_action ON page_photos (action);
+
+-- Merging. The action of a merge has no uid, and undoing it reverses its effects on other actions.
+CREATE TABLE merge_effects (
+    merge INTEGER NOT NULL REFERENCES actions,
+    target INTEGER NOT NULL REFERENCES actions,
+    state_before TEXT NOT NULL,
+    changed_before REAL NOT NULL,
+    state_after TEXT NOT NULL,
+    changed_after REAL NOT NULL
+);
+CREATE INDEX merge_effects_by_merge ON merge_effects (merge);
+ALTER TABLE photos ADD COLUMN merged_by INTEGER REFERENCES actions;
+-- The uids of tags that were made apart under one name, and have met.
+CREATE TABLE tag_aliases (uid TEXT PRIMARY KEY, tag INTEGER NOT NULL REFERENCES tags);
+ALTER TABLE tag_versions ADD COLUMN changes TEXT;  -- JSON, or NULL until a merge needs it
+ALTER TABLE tag_versions ADD COLUMN merged_into INTEGER REFERENCES tags;
+UPDATE tag_versions SET merged_into = (
+    SELECT kept.tag FROM tag_versions kept, json_each(kept.synonyms) synonym
+    WHERE kept.action = tag_versions.action AND NOT kept.deleted
+        AND synonym.value = tag_versions.name
+) WHERE deleted AND action IN (SELECT action FROM tag_versions WHERE NOT deleted);
+-- A decision of the action `target` that no longer counts.
+CREATE TABLE set_aside (
+    action INTEGER NOT NULL REFERENCES actions,
+    target INTEGER NOT NULL REFERENCES actions,
+    photo INTEGER NOT NULL REFERENCES photos,
+    tag INTEGER NOT NULL REFERENCES tags
+);
+CREATE INDEX set_aside_by_pair ON set_aside (photo, tag, target);
+-- A decision of the action `target` that a newer one from another copy overruled.
+CREATE TABLE disagreements (
+    action INTEGER NOT NULL REFERENCES actions,
+    target INTEGER NOT NULL REFERENCES actions,
+    photo INTEGER NOT NULL REFERENCES photos,
+    tag INTEGER NOT NULL REFERENCES tags,
+    verdict INTEGER NOT NULL
+);
 """
 
 MIGRATIONS: tuple[str, ...] = (_FIRST, _SECOND)

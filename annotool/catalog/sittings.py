@@ -22,7 +22,7 @@ class Sitting:
 
 def read_sittings(database: Database, among: IntArray | None = None) -> list[Sitting]:
     """Return the sittings with actions in force, newest first. `among` limits the actions."""
-    query = f"SELECT sitting, min(time), count(*) {_IN_FORCE} GROUP BY sitting ORDER BY 1 DESC"
+    query = f"SELECT sitting, min(time), count(*) {_IN_FORCE} GROUP BY sitting ORDER BY 2 DESC"
     with database.reading() as connection:
         return [Sitting(*row) for row in connection.execute(query, {"among": _as_json(among)})]
 

@@ -13,6 +13,7 @@ from annotool.catalog.edit import Edit
 from annotool.catalog.labels import Labels
 from annotool.catalog.ledger import Ledger, pair_keys
 from annotool.catalog.photos import PhotoId, Photos
+from annotool.catalog.rules import contradicts
 from annotool.catalog.succession import Succession
 from annotool.features.basic import basic_cache, split_views
 from annotool.media.likeness import is_copy, is_edit
@@ -21,7 +22,6 @@ from annotool.pacing import paced
 from annotool.progress import Report
 from annotool.terms import Source, Verdict
 from annotool.workspace.indexing.matching import stem_of
-from annotool.workspace.transfer.conflicts import contradicts
 from annotool.workspace.wording import counted, listed
 from annotool.workspace.workspace import Workspace
 
@@ -312,6 +312,12 @@ class _Transfer:
         )
         rows = self._rows[is_news]
         edit.decide(rows.photos, rows.tags, rows.values, rows.sources)
+        targets = defaultdict(list)
+        for origin, target in zip(self._origins.tolist(), self._targets.tolist(), strict=True):
+            targets[origin].append(target)
+        for box in edit.before.box_log.in_force():
+            for target in targets.get(box.photo, ()):
+                edit.draw(box._replace(photo=target))
         scopes = edit.before.done_scopes[self._origins]
         for scope in np.unique(scopes[scopes >= 0]).tolist():
             edit.mark_done(self._targets[scopes == scope], list(edit.before.scopes[scope]))

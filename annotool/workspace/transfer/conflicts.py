@@ -8,6 +8,7 @@ from annotool.arrays import BoolArray
 from annotool.catalog import rules
 from annotool.catalog.edit import Edit
 from annotool.catalog.ledger import EMPTY_LEDGER, Ledger
+from annotool.catalog.rules import contradicts as contradicts
 from annotool.catalog.vocabulary import Vocabulary
 from annotool.exchange.spelling import spell_tag
 from annotool.terms import Source, TagPath, Verdict
@@ -31,22 +32,6 @@ class Conflict:
 def own_decisions(standing: Ledger) -> Ledger:
     """Return the decisions that the curator made by hand, as opposed to imports and guesses."""
     return standing[np.isin(standing.sources, (Source.TYPED, Source.REVIEWED))]
-
-
-def contradicts(own: Ledger, incoming: Ledger, vocabulary: Vocabulary) -> BoolArray:
-    """Mark the incoming decisions, one to a pair, that would reverse one of the `own`.
-
-    That includes a yes below a tag that was rejected, a no above one that was given, and a rival
-    in an exclusive group.
-    """
-    if not len(own):
-        return np.zeros(len(incoming), bool)
-    # Were the own decisions the newer, the label rules would overrule just these.
-    both = _as_action(incoming, 0).joined(_as_action(own, 1)).in_force()
-    place = both.find(incoming.keys)
-    overruled = rules.overruled(both, vocabulary)
-    reversing: BoolArray = (both.values[place] != incoming.values) | overruled[place]
-    return reversing
 
 
 def contradicts_curator(edit: Edit, incoming: Ledger) -> BoolArray:
@@ -74,7 +59,3 @@ def as_conflicts(workspace: Workspace, vocabulary: Vocabulary, verdicts: Ledger)
         Conflict(workspace.name(photo), vocabulary.path(tag), Verdict(verdict))
         for photo, tag, verdict in np.c_[verdicts.photos, verdicts.tags, verdicts.values].tolist()
     ]
-
-
-def _as_action(decisions: Ledger, action: int) -> Ledger:
-    return replace(decisions, actions=np.full(len(decisions), action, np.int32))
