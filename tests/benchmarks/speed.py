@@ -126,11 +126,18 @@ def targets(data, work):
         folder = collection(data, work, 100_000, kind=kind)
         python, window = alone(through_python, folder), in_window(folder)
         decision = "a decision, to the new ranking on screen"
-        beside(decision, window["decision to new ranking: median"], "logistic, one tag", 10)
+        beside(decision, window["decision to new ranking: median"], "logistic, one tag", 2)
         slowest = window["decision to new ranking: 95th percentile"]
         under("the same, 95th percentile", duration(slowest), "100 ms")
+        page = window["Enter to next page: median"]
+        decisions = page / window["decision to new ranking: median"]
+        under(
+            "Enter on a review page, to the next with its pictures",
+            f"{duration(page)}, {decisions:.1f} decisions",
+            "2 decisions",
+        )
         beside("marking a photo done", window["done to new ranking: median"], "ridge", 3)
-        beside("cold fit", python["cold fit"], "graphlearning", 10)
+        beside("cold fit", python["cold fit"], "graphlearning", 20)
         beside("first suggestions", python["first"], "logistic, all tags", 2)
         under("reopening", duration(window["reopening, from the start of the process"]), "2 s")
         under("longest hold of the event loop", duration(window["hold"]), "50 ms")
@@ -146,6 +153,11 @@ def targets(data, work):
             "{:.1f}×, {:.1f}×".format(*growth),
             "12×",
         )
+        window = in_window(collection(data, work, 100_000, 1_000, kind=kind))
+        done = duration(window["done to new ranking: median"])
+        under("with 1,000 tags: marking a photo done", done, "170 ms")
+        under("with 1,000 tags: longest hold", duration(window["hold"]), "50 ms")
+        under("with 1,000 tags: peak memory", f"{window['GB']:.2f} GB", "2 GB")
     header = ["what", "peer", "target", "OGL", "context"]
     print_table("100,000 photos, 2,000 tagged, 81 tags", header, rows.values())
     print_table(
@@ -171,6 +183,7 @@ def sizes(data, work):
                 "`check`": command("check", folder),
                 "window: reopening": window["reopening, from the start of the process"],
                 "window: a decision": window["decision to new ranking: median"],
+                "window: a review page": window["Enter to next page: median"],
                 "window: done": window["done to new ranking: median"],
                 "window: longest hold": window["hold"],
             }

@@ -34,6 +34,7 @@ from tests.gui.driving import press, within_reach, write
 
 SECONDS_FOR_EACH = 4
 DECISIONS = 40
+PAGES = 20
 PATIENCE = 900
 
 
@@ -123,11 +124,30 @@ def seconds_to_new_ranking(window, keys):
         before = collection.labels
         press(keys[number % len(keys)])
         assert collection.labels is not before
-        run_until(lambda: collection.suggestions.learned.labels is collection.labels)
+        run_until(lambda: collection.suggestions_are_current)
         window.repaint()
         seconds.append(time.perf_counter() - began)
         run_until(lambda began=began: time.perf_counter() > began + 0.3)
     return np.array(seconds)
+
+
+def seconds_to_next_page(window):
+    """Time Enter on each review page, until the next one is painted with all its pictures.
+
+    Return those times, and the longest hold between them.
+    """
+    window.browsing.show(Query())
+    window.navigation.review(int(np.argmax(window.collection.labels.yes_counts)))
+    wall, seconds, held = window.reviews.by_tag.wall, [], []
+    for _ in range(PAGES):
+        ready = time.perf_counter() + 0.5
+        held.append(run_until(lambda ready=ready: wall.is_seen and time.perf_counter() > ready))
+        began, photos = time.perf_counter(), wall.photos
+        QTimer.singleShot(0, lambda: press("Return"))
+        held.append(run_until(lambda photos=photos: wall.photos is not photos and wall.is_seen))
+        seconds.append(time.perf_counter() - began)
+    press("Esc")
+    return np.array(seconds), np.max(held[1:], axis=0)
 
 
 def reopen_then_close_mid_fit(folder, library):
@@ -174,6 +194,9 @@ def measure(folder, scratch):
         seconds = seconds_to_new_ranking(window, keys)
         results[f"{name} to new ranking: median"] = np.median(seconds)
         results[f"{name} to new ranking: 95th percentile"] = np.percentile(seconds, 95)
+    seconds, results["hold during a review"] = seconds_to_next_page(window)
+    results["Enter to next page: median"] = np.median(seconds)
+    results["Enter to next page: 95th percentile"] = np.percentile(seconds, 95)
     window.browsing.show(Query())
     window.close()
 
