@@ -16,7 +16,7 @@ from annotool.features.precomputed.binding import bind
 from annotool.features.precomputed.files import read_features
 from annotool.features.precomputed.matrix import Matrix
 from annotool.features.precomputed.stacking import group, stack
-from annotool.models.geometry import Geometry
+from annotool.models.preprocessing.geometry import Geometry
 from annotool.models.protocols import Task
 from annotool.progress import Report, silent
 from annotool.terms import Verdict, path_key

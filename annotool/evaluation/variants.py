@@ -7,11 +7,10 @@ from math import inf, isfinite
 from typing import Any, get_args, get_type_hints
 
 from annotool.errors import AnnotoolError
+from annotool.models import OptimalGraph, SemanticContext
 from annotool.models.base import TagModel
-from annotool.models.context import SemanticContext
 from annotool.models.limits import EXACT
 from annotool.models.linear import FastTag, LinearRidge
-from annotool.models.ogl import OptimalGraph
 from annotool.models.reconstruction import l1_graph, lle_graph, low_rank_graph
 from annotool.models.svm import SupportVectors
 from annotool.models.tagprop import TagProp

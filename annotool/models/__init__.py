@@ -1,7 +1,10 @@
-"""The learning models: arrays in, arrays out."""
+"""The learning models: arrays in, arrays out. Start reading at `base.TagModel.fit`.
 
-from annotool.models.context import SemanticContext
-from annotool.models.geometry import Geometry
-from annotool.models.ogl import OptimalGraph
+Every matrix has a row for each photo, and one over tags has a column for each tag.
+"""
+
+from annotool.models.context.estimator import SemanticContext
+from annotool.models.ogl.estimator import OptimalGraph
+from annotool.models.preprocessing.geometry import Geometry
 
 __all__ = ["Geometry", "OptimalGraph", "SemanticContext"]

@@ -1,80 +1,101 @@
-"""What the two models share: fitting, updating, confidences and explanations."""
+"""What the two models share. `TagModel.fit` is one whole fit, in order."""
 
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
+from scipy.sparse import csc_array, csr_array
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import NotFittedError
+from sklearn.utils.validation import check_is_fitted, check_random_state
 
 from annotool.arrays import BoolArray, FloatArray, IntArray
 from annotool.errors import AnnotoolError
-from annotool.models import evidence
-from annotool.models.concepts import learn_concept_graph
-from annotool.models.embedding import Embedding
-from annotool.models.explaining import explain
-from annotool.models.fitting import FittingModel, LearnStart, Problem
-from annotool.models.full_fit import FullFit, Lesson
-from annotool.models.geometry import Geometry
-from annotool.models.hints import Hints
-from annotool.models.known_tags import learn_known_tags
-from annotool.models.labels import Labels
+from annotool.models import tuning
+from annotool.models.calibration.platt import HeldOut
+from annotool.models.context.concepts import learn_concept_graph
+from annotool.models.context.known_tags import known_tag_slopes
+from annotool.models.fitting import BaseScores, CrossValidated, Problem, Refined
+from annotool.models.incremental.out_of_sample import FitState, out_of_sample_scores
+from annotool.models.incremental.scores import IncrementalScores, update_features
+from annotool.models.inspection.explanations import Explanation, explain
+from annotool.models.kernel_ridge import Kernel, KernelRidge
+from annotool.models.labels import TrainingLabels
 from annotool.models.limits import Limits
-from annotool.models.names import Name, check_name_scores, names_of, photo_levels
-from annotool.models.newcomers import score_newcomers
-from annotool.models.quick import QuickModel
-from annotool.models.results import Explanation, HeldOut, Refined
-from annotool.models.scoreboard import STAGE, Scoreboard
-from annotool.models.view_weights import fixed_weights, label_guided_weights
+from annotool.models.marginal_likelihood import batches_of
+from annotool.models.numerics.algebra import LinearMap
+from annotool.models.numerics.blocks import StageReport, blocks, quiet, sample, score_matrix
+from annotool.models.preprocessing.geometry import Geometry
+from annotool.models.preprocessing.points import Embedding
+from annotool.models.preprocessing.view_weights import fixed_weights, label_guided_weights
+from annotool.models.text_prior.names import (
+    Name,
+    check_name_scores,
+    fits_of,
+    names_of,
+    photo_levels,
+)
+from annotool.models.text_prior.slopes import unexplained
 from annotool.progress import Report, silent
 
+SAMPLE = 5_000
+"""Enough photos to fit a linear map from the embedding."""
 
-@dataclass(kw_only=True, eq=False)
-class TagModel(ABC):
+
+class UnfittedModel(AnnotoolError, NotFittedError):  # type: ignore[misc]
+    """A model was asked for results before `fit`."""
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class TagModel(BaseEstimator, ABC):  # type: ignore[misc]
     """An estimator over a list of views and a matrix of partial labels.
 
+    Parameters
+    ----------
     trust_labels: no label is taken for a mistake, so the scores follow each one closely.
     graph_strength: how much the graph counts. 0 leaves the fitting model alone.
-    fitting_model: stands in for kernel ridge.
+    graph_view: the fitting model also sees the photos' coordinates smoothed over the graph.
+    fitting_model: any scikit-learn regressor, in place of kernel ridge.
     view_weights: a fixed α, instead of the one that the labels choose.
     known_tags: a photo's decided tags inform its other tags.
     limits: the approximations; by default they follow the size of the collection.
+    random_state: draws the background photos, the landmarks, the exemplars and the samples.
 
-    After `fit` there are also `alpha_`, `graph_` (S, sparse), `graph_strength_`, `objective_`
-    (after each round), `concept_graph_` and `geometry_`, which `update` leaves as they are.
+    Attributes
+    ----------
+    confidences_: for each tag an array (photos,); `.at(photos, tags)` gives a few rows quickly.
+    thresholds_, calibrated_, held_out_: for each tag. `update` renews these four.
+    alpha_, graph_, graph_strength_, objective_, concept_graph_, geometry_: of the last `fit`.
     """
 
     trust_labels: bool = False
     graph_strength: float | None = None
-    fitting_model: FittingModel | None = None
+    graph_view: bool = True
+    fitting_model: Any = None
     view_weights: Sequence[float] | None = None
     known_tags: bool = True
     limits: Limits | None = None
-
-    def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """Return the settings, as scikit-learn's `clone` expects."""
-        return {field.name: getattr(self, field.name) for field in fields(self)}
-
-    def set_params(self, **settings: Any) -> Self:
-        vars(self).update(replace(self, **settings).get_params())
-        return self
-
-    def _require(self, *names: str, zero: bool = False) -> None:
-        """Refuse these settings unless they are None, or finite and above zero, or `zero`."""
-        for name in names:
-            value = getattr(self, name)
-            if not (value is None or 0 < value < np.inf or (zero and value == 0)):
-                least = "that is not below" if zero else "above"
-                raise AnnotoolError(f"The setting {name} must be a number {least} zero.")
+    random_state: int | np.random.RandomState | None = 0
 
     @abstractmethod
     def _check_settings(self) -> None:
         """Refuse impossible settings by name."""
 
     @abstractmethod
-    def _refine(self, problem: Problem, learn_start: LearnStart) -> Refined:
-        """Build this model's graph, call `learn_start` once, and improve on the start."""
+    def _build_graph(self, problem: Problem) -> Any:
+        """Return this model's graph of the photos, from the embedding alone."""
+
+    @abstractmethod
+    def _smooth(self, problem: Problem, graph: Any, rows: FloatArray) -> FloatArray | None:
+        """Return rows (photos, d) smoothed over the graph, or None if nothing would use them."""
+
+    @abstractmethod
+    def _refine(self, problem: Problem, graph: Any, base: BaseScores) -> Refined:
+        """Minimise the paper's objective, starting from the base scores."""
 
     def fit(
         self,
@@ -87,7 +108,7 @@ class TagModel(ABC):
         report: Report = silent,
         early: Callable[[Self], None] | None = None,
     ) -> Self:
-        """Learn from partial labels.
+        """Learn from partial labels. If it fails or is cancelled, the model stays as it was.
 
         views: arrays (photos, d), of any scale, with NaN rows for missing photos.
         y: shape (photos, tags): 1 for yes, 0 for no, -1 for unknown.
@@ -98,42 +119,114 @@ class TagModel(ABC):
         early: is given a usable model without a graph, well before the fit is done.
         """
         self._check_settings()
+        new, stage = copy.copy(self), partial(partial, report)
+        seed = new._seed = int(check_random_state(self.random_state).randint(2**31 - 1))
+
+        # 1. The views on one scale, the labels as weights, and how well each photo fits each name.
         geometry = views if isinstance(views, Geometry) else Geometry.of(views, report, self.limits)
-        y = np.asarray(y)
-        labels = Labels.of(y, listed, reviewed, geometry.groups)
-        check_name_scores(name_scores, *y.shape)
-        self.geometry_, points = geometry, geometry.points
-        self._levels: FloatArray | None = None
-        names = self._names(name_scores, [None] * y.shape[1], report)
-        batches = evidence.batches(labels, names)
+        new.geometry_, points, y = geometry, geometry.points, np.asarray(y)
+        new._levels = None
+        limits = self.limits or Limits.for_size(len(points))
+        labels = TrainingLabels.of(y, listed, reviewed, geometry.groups, seed)
+        names = new._names(name_scores, [None] * y.shape[1], stage("Reading tag names"))
+        fits = fits_of(names, labels.photos)
+
+        # 2. The view weights α, and the embedding z of the weighted views.
+        weighing, (unnamed, named_share) = stage("Weighing features"), unexplained(labels, fits)
+        batches = batches_of(labels, unnamed)
         if self.view_weights is None:
-            alpha = label_guided_weights(points, geometry.prior, batches, report)
+            alpha = label_guided_weights(points, geometry.prior, batches, weighing)
         else:
             alpha = fixed_weights(self.view_weights, points)
-        limits = self.limits or Limits.for_size(len(points))
-        embedding = Embedding.learn(points, alpha, limits.embedding_width, report)
-        problem = Problem(geometry, labels, alpha, embedding.apply(points, report), limits, report)
-        lesson = Lesson(problem, embedding, names, batches, self.trust_labels)
+        embedding = Embedding.fit(points, alpha, limits.embedding_width, weighing, seed)
+        z = embedding.apply(points, stage("Combining features"))
+        g, width = np.zeros((len(z), 0), np.float32), min(limits.update_width, z.shape[1])
+        labelled = labels.photos[labels.observed.any(axis=1)]
         if early is not None:
-            early(copy.copy(self)._adopt(lesson, *lesson.draft()))
-        return self._adopt(lesson, *lesson.learn(self.fitting_model, self._refine))
+            kernel = self._adjusted(Kernel.fit(z, g, [], labels.per_tag, weighing), named_share)
+            state = FitState(embedding, labelled, width, kernel, g)
+            early(copy.copy(new)._draft(state, z, labels, names, stage("Scoring photos")))
 
-    def _adopt(self, lesson: Lesson, fit: FullFit, quick: QuickModel, refined: Refined) -> Self:
-        labels, report = lesson.problem.labels, lesson.problem.report
-        report(STAGE, 0, 0)
-        concepts = refined.concepts or learn_concept_graph(labels.yes.T, refined.scores.T)
-        report(STAGE, 0, 0)
-        known = (
-            learn_known_tags(labels, refined.held_out, concepts.weights, report)
-            if self.known_tags
-            else None
+        # 3. The model's graph, and the graph view g.
+        problem = Problem(geometry, labels, z, limits, seed, stage)
+        graph, to_g = self._build_graph(problem), None
+        if self.graph_view and self.graph_strength != 0:
+            rows = np.ascontiguousarray(z[:, : tuning.GRAPH_VIEW_WIDTH])
+            if (smoothed := self._smooth(problem, graph, rows)) is not None:
+                g, to_g = _graph_view(z, smoothed, seed)
+
+        # 4. The base scores G: the fitting model's, and the names'.
+        learning = stage("Learning the tags")
+        kernel = self._adjusted(Kernel.fit(z, g, batches, labels.per_tag, learning), named_share)
+        predictor: KernelRidge | CrossValidated
+        if self.fitting_model is None:
+            predictor, learned = KernelRidge.fit(
+                kernel, z, g, labels, fits, limits.landmarks, seed, learning
+            )
+        else:
+            predictor, learned = CrossValidated.fit(
+                self.fitting_model, z, g, labels, fits, learning
+            )
+        base = BaseScores(score_matrix(*y.shape), learned.held_out)
+        cost = min(len(labels.photos), limits.landmarks) * (z.shape[1] + y.shape[1] + 1_000)
+        for part in blocks(len(z), cost, stage("Scoring photos")):
+            base.scores[part] = predictor.predict(z[part], g[part])
+        for tag, name in enumerate(names):
+            if name:
+                base.scores[:, tag] += learned.slopes[tag] * name.fits
+
+        # 5. The paper's own objective, and a linear map to what it adds, for new photos.
+        refined, some = self._refine(problem, graph, base), sample(len(z), SAMPLE, seed)
+        added = refined.scores[some].astype(np.float32) - base.scores[some]
+        correction, features = (
+            LinearMap.fit(z[some], added),
+            update_features(kernel, z[:, :width], g),
         )
-        hints = Hints.of(known, labels, refined.held_out)
-        slack = lesson.problem.limits.slack
-        self._show(Scoreboard.of(quick, hints, labels, refined, lesson.names, slack, report))
-        self._fit, self.concept_graph_, self.objective_ = fit, concepts, refined.objective
-        self.alpha_ = lesson.problem.alpha if refined.alpha is None else refined.alpha
-        self.graph_, self.graph_strength_ = refined.graph, refined.strength
+        del problem, graph, base, z
+
+        # 6. The concept graph, and what a photo's decided tags say of its others.
+        relating = stage("Learning how tags relate")
+        concepts = refined.concepts or learn_concept_graph(labels.yes, refined.scores[some])
+        known = csc_array(concepts.weights.shape, dtype=np.float32)
+        if self.known_tags:
+            known = known_tag_slopes(labels, refined.held_out, concepts.weights, relating)
+
+        # 7. Confidences and thresholds, in the form that `update` carries on from.
+        new.confidences_ = IncrementalScores.empty(features, labels, kernel).after_fit(
+            labels, names, refined.scores, refined.held_out, known, stage("Working out confidences")
+        )
+        slopes = tuple(learned.slopes - [tag.slope for tag in new.confidences_.tags])
+        new._state = FitState(
+            embedding, labelled, width, kernel, g, to_g, predictor, slopes, correction
+        )
+        new.alpha_ = alpha if refined.alpha is None else refined.alpha
+        new.graph_, new.graph_strength_ = refined.graph, refined.strength
+        new.concept_graph_, new.objective_ = concepts, refined.objective
+        self.__dict__ = new.__dict__
+        return self
+
+    def _adjusted(self, kernel: Kernel, named_share: float) -> Kernel:
+        """Return the kernel with the ridge penalty that the names and `trust_labels` call for."""
+        noise = kernel.noise + tuning.NAMED_NOISE * named_share
+        return replace(kernel, noise=tuning.TRUSTED_NOISE if self.trust_labels else noise)
+
+    def _draft(
+        self,
+        state: FitState,
+        z: FloatArray,
+        labels: TrainingLabels,
+        names: list[Name | None],
+        report: StageReport,
+    ) -> Self:
+        """Become a model of no tags that has been updated with all of them."""
+        features = update_features(state.kernel, z[:, : state.width], state.graph_view)
+        empty = IncrementalScores.empty(features, labels, state.kernel)
+        self.confidences_ = empty.updated(range(len(names)), labels, names, report)
+        scores = self.confidences_.scores(sample(len(z), SAMPLE), range(len(names)))
+        self._state, self.alpha_ = state, state.embedding.alpha
+        self.graph_: csr_array = csr_array(csc_array((len(z), len(z)), dtype=np.float32))
+        self.objective_: tuple[float, ...] = ()
+        self.concept_graph_, self.graph_strength_ = learn_concept_graph(labels.yes, scores), 0.0
         return self
 
     def update(
@@ -152,62 +245,66 @@ class TagModel(ABC):
 
         No array is written to, so a `copy.copy` of the model keeps its results.
         """
-        board, count, y = self._board, len(self._board.columns), np.asarray(y)
+        present, count, y = self._present, len(self._present), np.asarray(y)
         added = [tag for tag in tags if not 0 <= tag < count]
         is_matched = y.shape[1:] == (len(tags),) == (len({*tags}),)
         if not is_matched or added != list(range(count, count + len(added))):
             raise AnnotoolError("An update needs one column for each tag, old or next in line.")
         if len(tags):
-            labels = Labels.of(y, listed, reviewed, self.geometry_.groups, board.photos)
-            check_name_scores(name_scores, *y.shape)
-            names = [board.columns[tag].name if tag < count else None for tag in tags]
-            self._show(board.updated(tags, labels, self._names(name_scores, names, silent)))
+            groups = self.geometry_.groups
+            labels = TrainingLabels.of(y, listed, reviewed, groups, self._seed, present.photos)
+            kept = [present.tags[tag].name if tag < count else None for tag in tags]
+            self.confidences_ = present.updated(tags, labels, self._names(name_scores, kept))
         return self
 
     def _names(
-        self, name_scores: FloatArray | None, otherwise: list[Name | None], report: Report
+        self,
+        name_scores: FloatArray | None,
+        otherwise: list[Name | None],
+        report: StageReport = quiet,
     ) -> list[Name | None]:
         if name_scores is None:
             return otherwise
+        check_name_scores(name_scores, (len(self.geometry_), len(otherwise)))
         if self._levels is None:
-            self._levels = photo_levels(name_scores, report)
-        geometry = self.geometry_
-        return names_of(name_scores, self._levels, geometry.points, geometry.prior, report)
+            self._levels: FloatArray | None = photo_levels(name_scores, report)
+        return names_of(name_scores, self._levels, self.geometry_, report)
 
     @property
-    def _board(self) -> Scoreboard:
-        if not hasattr(self, "_fitted_board"):
-            raise AnnotoolError("The model has not been fitted yet.")
-        return self._fitted_board
+    def _present(self) -> IncrementalScores:
+        try:
+            check_is_fitted(self)
+        except NotFittedError:
+            raise UnfittedModel("The model has not been fitted yet.") from None
+        return self.confidences_
 
-    def _show(self, board: Scoreboard) -> None:
-        self._fitted_board = board
-        self.confidences_: list[FloatArray] = [column.confidences for column in board.columns]
-        self.thresholds_: FloatArray = np.array([column.threshold for column in board.columns])
-        self.calibrated_: BoolArray = np.array([c.is_calibrated for c in board.columns], bool)
-        self.held_out_: list[HeldOut] = [column.held_out for column in board.columns]
+    @property
+    def thresholds_(self) -> FloatArray:
+        return np.array([tag.threshold for tag in self.confidences_.tags])
+
+    @property
+    def calibrated_(self) -> BoolArray:
+        return np.array([tag.is_calibrated for tag in self.confidences_.tags], bool)
+
+    @property
+    def held_out_(self) -> list[HeldOut]:
+        return [tag.held_out for tag in self.confidences_.tags]
 
     def decision_function(
         self, views: Sequence[FloatArray] | None = None, *, name_scores: FloatArray | None = None
     ) -> FloatArray:
         """Return scores (photos, tags), of the fitted photos or of new ones."""
-        board = self._board
-        if views is not None:
-            return score_newcomers(self._fit, board, self.geometry_.place(views), name_scores).T
-        scores = [board.scores(tag) for tag in range(len(board.columns))]
-        return np.reshape(scores, (len(scores), len(self.geometry_))).T
+        present = self._present
+        if views is None:
+            return present.scores(slice(None), range(len(present)))
+        return out_of_sample_scores(self._state, present, self.geometry_.place(views), name_scores)
 
     def predict_proba(
         self, views: Sequence[FloatArray] | None = None, *, name_scores: FloatArray | None = None
     ) -> FloatArray:
         """Return confidences (photos, tags), of the fitted photos or of new ones."""
-        if views is None:
-            shape = len(self._board.columns), len(self.geometry_)
-            return np.reshape(self.confidences_, shape).T
         scores = self.decision_function(views, name_scores=name_scores)
-        for row, column in zip(scores.T, self._board.columns, strict=True):
-            row[:] = self._board.calibration.confidences(row, column.line)
-        return scores
+        return self.confidences_.calibrated(scores, range(scores.shape[1]))
 
     def predict(
         self, views: Sequence[FloatArray] | None = None, *, name_scores: FloatArray | None = None
@@ -217,6 +314,27 @@ class TagModel(ABC):
 
     def explain(self, photo: int, tag: int) -> Explanation:
         """Split one pair's score into the model's own terms."""
-        if not (0 <= tag < len(self._board.columns) and 0 <= photo < len(self.geometry_)):
+        if not (0 <= tag < len(self._present) and 0 <= photo < len(self.geometry_)):
             raise AnnotoolError(f"The model has no photo {photo} with a tag {tag}.")
-        return explain(self._fit, self._board, photo, tag)
+        return explain(self._state, self.confidences_, self.geometry_.points, photo, tag)
+
+    def _require(self, *names: str, zero: bool = False) -> None:
+        """Refuse these settings unless they are None, or finite and above zero, or `zero`."""
+        for name in names:
+            value = getattr(self, name)
+            if not (value is None or 0 < value < np.inf or (zero and value == 0)):
+                least = "that is not below" if zero else "above"
+                raise AnnotoolError(f"The setting {name} must be a number {least} zero.")
+
+
+def _graph_view(z: FloatArray, smoothed: FloatArray, seed: int) -> tuple[FloatArray, LinearMap]:
+    """Return the smoothed rows mixed with their linear prediction from z, and that prediction.
+
+    The mix keeps what the graph says of which directions matter, and little of any one wrong edge.
+    Its rows have a mean square length of 1.
+    """
+    some = sample(len(z), SAMPLE, seed)
+    linear = LinearMap.fit(z[some], smoothed[some])
+    mixed = tuning.LINEAR_SHARE * linear(z) + (1 - tuning.LINEAR_SHARE) * smoothed
+    length = max(float(np.linalg.norm(mixed)) / len(z) ** 0.5, 0.1)
+    return mixed / length, LinearMap(linear.weights / length, linear.offsets / length)

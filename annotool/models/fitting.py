@@ -1,155 +1,138 @@
-"""The fitting model: the supervised start that both models' graphs then improve."""
+"""The values that the steps of a fit hand on, and other regressors as its fitting model."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import Protocol, Self, TypeAlias
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
+from scipy.sparse import csr_array
+from sklearn.base import BaseEstimator, RegressorMixin, clone
+from sklearn.utils.validation import has_fit_parameter
 
-from annotool.arrays import FloatArray, IntArray
-from annotool.models.blocks import blocks, sample
-from annotool.models.geometry import Geometry
-from annotool.models.labels import Labels
+from annotool.arrays import FloatArray
+from annotool.models.context.concepts import ConceptGraph
+from annotool.models.labels import TrainingLabels
 from annotool.models.limits import Limits
-from annotool.models.name_slopes import NameBelief, SlopeEvidence
-from annotool.models.names import Name, fits_of
-from annotool.models.points import Points
-from annotool.progress import Report, silent
-
-STAGE = "Scoring photos"
-
-Predictor: TypeAlias = Callable[[FloatArray], FloatArray]
-"""Maps rows (photos, d) to scores (tags, photos), about 0 for no and 1 for yes."""
-
-
-class FittingModel(Protocol):
-    """A supervised learner that can stand in for the default kernel ridge."""
-
-    def __call__(self, x: FloatArray, targets: FloatArray, weights: FloatArray) -> Predictor:
-        """Learn from rows x (photos, d); targets and weights are (tags, photos)."""
+from annotool.models.numerics.blocks import StageReport, sample
+from annotool.models.preprocessing.geometry import Geometry
+from annotool.models.text_prior.slopes import Regression, SlopePrior, name_slopes
 
 
 @dataclass(frozen=True)
 class Problem:
-    """What one fit works on.
+    """What a model's graph is built from.
 
-    embedding: shape (photos, d): the α-weighted views' principal axes, the leading ones first.
+    z: shape (photos, d): the α-weighted views' principal axes, the leading ones first.
+    stage: gives the report for a stage of the work.
     """
 
     geometry: Geometry
-    labels: Labels
-    alpha: FloatArray
-    embedding: FloatArray
+    labels: TrainingLabels
+    z: FloatArray
     limits: Limits
-    report: Report
-
-
-class Scorer(ABC):
-    """A learned function from photos to scores, apart from the term for the tags' names."""
-
-    @abstractmethod
-    def __call__(self, points: Points, report: Report = silent) -> FloatArray:
-        """Return shape (tags, photos)."""
-
-    def terms(self, point: Points, tag: int) -> "Terms":
-        """Split one photo's score. A black box can only give it whole."""
-        return Terms.whole(float(self(point)[tag, 0]), len(point.views))
+    seed: int
+    stage: Callable[[str], StageReport]
 
 
 @dataclass(frozen=True)
-class Terms:
-    """A fitting model's score as `base + photo_terms.sum()`; see `Explanation`."""
-
-    base: float
-    photos: IntArray
-    photo_terms: FloatArray
-    view_terms: FloatArray
-
-    @classmethod
-    def whole(cls, score: float, views: int) -> Self:
-        return cls(score, np.zeros(0, int), np.zeros(0), np.zeros(views))
-
-
-@dataclass(frozen=True)
-class Fitted:
-    """A fitting model after learning.
-
-    slopes: shape (tags,): the weight of each tag's name.
-    held_out: shape (tags, labelled photos): each photo's scores when its labels are hidden.
-    """
-
-    scorer: Scorer
-    slopes: FloatArray
-    belief: NameBelief
-    held_out: FloatArray
-
-
-@dataclass(frozen=True)
-class Start:
-    """The fitting model's scores G on the collection.
-
-    scores: shape (tags, photos).
-    held_out: shape (tags, labelled photos): each photo's scores when its labels are hidden.
-    """
+class BaseScores:
+    """The fitting model's scores G, and the labelled photos' when their labels are hidden."""
 
     scores: FloatArray
     held_out: FloatArray
 
-    def follow(self, scores: FloatArray) -> FloatArray:
-        """Return held-out scores for a smoothed version (tags, photos) of these scores.
-
-        They are drawn in as far as smoothing drew in all the scores, which leaks no label.
-        """
-        photos = sample(scores.shape[1], 4_000)
-        before, after = self.scores[:, photos], scores[:, photos]
-        centre = before.mean(axis=1, keepdims=True)
+    def held_out_after(self, smoothed: FloatArray) -> FloatArray:
+        """Return held-out scores for a smoothed G, by regressing it on G, which leaks no label."""
+        photos = sample(len(smoothed), 4_000)
+        before, after = (scores[photos].astype(np.float32) for scores in (self.scores, smoothed))
+        centre = before.mean(axis=0)
         before -= centre
-        slopes = np.sum(before * after, axis=1) / (np.sum(before**2, axis=1) + 1e-9)
-        return np.asarray(after.mean(1, keepdims=True) + slopes[:, None] * (self.held_out - centre))
-
-
-LearnStart: TypeAlias = Callable[[FloatArray | None], Start]
-"""Learns the fitting model. It may be given a graph view (photos, d) to use beside the views."""
+        slopes = np.sum(before * after, axis=0) / (np.sum(before**2, axis=0) + 1e-9)
+        return np.asarray(after.mean(axis=0) + slopes * (self.held_out - centre))
 
 
 @dataclass(frozen=True)
-class _BlackBox(Scorer):
-    predict: Predictor
-    alpha: FloatArray
+class Refined:
+    """What a model's graph makes of the base scores.
 
-    def __call__(self, points: Points, report: Report = silent) -> FloatArray:
-        parts = blocks(len(points), 2_000 * points.width, report, STAGE)
-        scores = [self.predict(_rows(points[part], self.alpha)) for part in parts]
-        return np.hstack(scores, dtype=np.float32)
+    scores, held_out: as in `BaseScores`.
+    graph: S, shape (photos, photos), each row on the simplex.
+    objective: its value after each round of the alternation.
+    strength: the graph strength that was used.
+    concepts, alpha: the concept graph and the view weights, if the model learned them on the way.
+    """
 
-
-def cross_validated(
-    model: FittingModel, problem: Problem, points: Points, names: list[Name | None]
-) -> Fitted:
-    """Learn any fitting model, and again for each fold. The names explain what it leaves."""
-    labels, alpha = problem.labels, problem.alpha
-    x = _rows(points[labels.photos], alpha)
-    held_out, folds = np.zeros_like(labels.weights), np.unique(labels.folds)
-    for fold in folds if len(folds) > 1 else ():
-        problem.report("Learning the tags", int(fold), len(folds))
-        kept = labels.folds != fold
-        predict = model(x[kept], labels.targets[:, kept], labels.weights[:, kept])
-        held_out[:, ~kept] = predict(x[~kept])
-    scorer = _BlackBox(model(x, labels.targets, labels.weights), alpha)
-    fitted = Fitted(scorer, np.zeros(len(held_out), np.float32), NameBelief(), held_out)
-    fits = fits_of(names, labels.photos)
-    if fits is None:
-        return fitted
-    evidence = SlopeEvidence.of(
-        labels.yes, labels.targets - held_out, fits, labels.weights * labels.observed
-    )
-    belief = NameBelief.learn(evidence)
-    slopes = belief.slopes(evidence)
-    return replace(fitted, slopes=slopes, belief=belief, held_out=held_out + slopes[:, None] * fits)
+    scores: FloatArray
+    held_out: FloatArray
+    graph: csr_array
+    objective: tuple[float, ...] = ()
+    strength: float = 0.0
+    concepts: ConceptGraph | None = None
+    alpha: FloatArray | None = None
 
 
-def _rows(points: Points, alpha: FloatArray) -> FloatArray:
-    if points.graph_view is None:
-        return points.joined(alpha)
-    return np.hstack([points.joined(alpha), points.graph_view]) * np.float32(0.5**0.5)
+class TagRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
+    """A regressor of many tags, whose `sample_weight` has a number for each (photo, tag) pair."""
+
+    def fit(self, x: FloatArray, y: FloatArray, sample_weight: FloatArray | None = None) -> Self:
+        """Learn from rows x (photos, d), and y (photos, tags), which is 1 for yes and 0 for no."""
+        weights = np.ones(len(y)) if sample_weight is None else sample_weight
+        self._fit(x, y, np.broadcast_to(weights.reshape(len(y), -1), y.shape))
+        return self
+
+    def _fit(self, x: FloatArray, y: FloatArray, weights: FloatArray) -> None:
+        raise NotImplementedError
+
+
+@dataclass(eq=False, repr=False)
+class OnePerTag(TagRegressor):
+    """Any scikit-learn regressor, fitted to each tag's known photos."""
+
+    regressor: Any
+
+    def _fit(self, x: FloatArray, y: FloatArray, weights: FloatArray) -> None:
+        self.fitted_ = [clone(self.regressor) for _ in y.T]
+        for model, target, weight in zip(self.fitted_, y.T, weights.T, strict=True):
+            known = weight > 0
+            takes_weights = has_fit_parameter(model, "sample_weight")
+            extra = {"sample_weight": weight[known]} if takes_weights else {}
+            model.fit(x[known], target[known], **extra)
+
+    def predict(self, x: FloatArray) -> FloatArray:
+        return np.reshape([model.predict(x) for model in self.fitted_], (-1, len(x))).T
+
+
+@dataclass(frozen=True)
+class CrossValidated:
+    """A `fitting_model`, learned from the embedding z and the graph view g side by side."""
+
+    model: TagRegressor
+
+    @classmethod
+    def fit(
+        cls,
+        model: Any,
+        z: FloatArray,
+        g: FloatArray,
+        labels: TrainingLabels,
+        fits: FloatArray,
+        report: StageReport,
+    ) -> tuple[Self, Regression]:
+        """Learn once, and again for each fold. The names explain what the model leaves."""
+        model = model if isinstance(model, TagRegressor) else OnePerTag(model)
+        x, y = _rows(z[labels.photos], g[labels.photos]), labels.targets
+        held_out, folds = np.zeros_like(y), labels.folds()
+        for done, hidden in enumerate(folds):
+            report(done, len(folds))
+            fold = clone(model).fit(x[~hidden], y[~hidden], labels.weights[~hidden])
+            held_out[hidden] = fold.predict(x[hidden])
+        slopes = name_slopes(labels, y - held_out, fits, None)[0]
+        learned = Regression(y[:0], slopes, held_out + slopes * fits, SlopePrior())
+        return cls(clone(model).fit(x, y, labels.weights)), learned
+
+    def predict(self, z: FloatArray, g: FloatArray) -> FloatArray:
+        return np.asarray(self.model.predict(_rows(z, g)), np.float32)
+
+
+def _rows(z: FloatArray, g: FloatArray) -> FloatArray:
+    return np.hstack([z, g]) * np.float32(0.5**0.5) if g.size else z

@@ -1,25 +1,27 @@
 """Kernel ridge regression, the default fitting model.
 
-The kernel becomes explicit features over some landmark photos (Nyström). While every labelled
-photo is a landmark that is exact, and beyond that the cost grows only in step with the labels.
+A photo is a row of its embedding z and its graph view g, and the kernel between two photos is
+
+    k = broad · rbf₁(z·z') + sharp · rbf₄(z·z') + graph · g·g' + INTERCEPT
+
+It becomes explicit features over some landmark photos (Nyström). While every labelled photo is a
+landmark that is exact, and beyond that the cost grows only in step with the labels.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 
-from annotool.arrays import BoolArray, FloatArray, IntArray
-from annotool.models.algebra import cholesky, times_upper
-from annotool.models.blocks import blocks, product, zeros
-from annotool.models.fitting import STAGE as SCORING
-from annotool.models.fitting import Fitted, Problem, Scorer, Terms
-from annotool.models.kernel import Kernel
-from annotool.models.labels import Labels
-from annotool.models.names import Name, fits_of
-from annotool.models.points import Points
-from annotool.models.regression import INTERCEPT, regress
-from annotool.models.ridge import STAGE, Ridge, shared_weights
-from annotool.progress import Report, silent
+from annotool.arrays import FloatArray, IntArray
+from annotool.models import tuning
+from annotool.models.labels import TrainingLabels
+from annotool.models.marginal_likelihood import MOST_PHOTOS, Batch, MarginalLikelihood
+from annotool.models.numerics.algebra import cholesky
+from annotool.models.numerics.blocks import StageReport, blocks, product
+from annotool.models.numerics.ridge import WeightedRidge
+from annotool.models.text_prior.slopes import Regression, regress
 
 JITTER = 3e-4
 """Keeps the landmarks' kernel positive definite, although some may be the same photo."""
@@ -27,99 +29,123 @@ MOST_NUMBERS = 250_000_000
 """Labelled photos times landmarks: a gigabyte of features."""
 
 
-@dataclass(frozen=True)
-class KernelScorer(Scorer):
-    """Scores are `intercepts + dual @ kernel(landmarks, photos)`.
+def rbf_from_cosine(cosines: FloatArray, broad: float, sharp: float) -> FloatArray:
+    """Return broad · rbf₁ + sharp · rbf₄ in place; rbf_a = (exp(a cos) − 1) / (exp a − 1)."""
+    broad, sharp = broad / (np.e - 1), sharp / (np.e**4 - 1)
+    rising = np.exp(cosines, out=cosines)
+    factor = rising * sharp
+    factor *= rising
+    factor *= rising
+    factor += broad
+    rising *= factor
+    rising -= broad + sharp
+    return rising
 
-    photos: the landmarks' numbers. is_labelled: for each, whether it is more than background.
+
+@dataclass(frozen=True)
+class Kernel:
+    """The weights of the kernel's parts, and the variance that it leaves: the ridge penalty."""
+
+    broad: float
+    sharp: float
+    graph: float
+    noise: float
+
+    @classmethod
+    def fit(
+        cls, z: FloatArray, g: FloatArray, batches: list[Batch], per_tag: float, report: StageReport
+    ) -> Self:
+        """Learn from the batches, which are a sample of `per_tag` labels a tag."""
+
+        def parts(photos: IntArray) -> list[FloatArray]:
+            rows = z[photos], g[photos]
+            return [cls(a, b, c, 0)(*rows, *rows) for a, b, c in np.eye(3).tolist()]
+
+        prior = np.multiply(tuning.KERNEL, [1, 1, g.size > 0])
+        theta = np.append(prior / prior.sum(), tuning.NOISE)
+        if batches:
+            likelihood = MarginalLikelihood(parts, batches, report)
+            theta = likelihood.most_probable(theta[:-1], tuning.KERNEL_SPREAD)
+        broad, sharp, graph, noise = (theta / theta[:-1].sum()).tolist()
+        # Some of what is noise in the sample is detail that all the labels can resolve.
+        sampled = min(max(MOST_PHOTOS / max(per_tag, 1), 0.05), 1)
+        return cls(broad, sharp, graph, (noise + tuning.LEAST_NOISE) * sampled**0.6)
+
+    def __call__(self, z: FloatArray, g: FloatArray, z2: FloatArray, g2: FloatArray) -> FloatArray:
+        return self.curved(z @ z2.T) + (self.graph * g) @ g2.T
+
+    def curved(self, cosines: FloatArray) -> FloatArray:
+        return rbf_from_cosine(cosines, self.broad, self.sharp)
+
+
+@dataclass(frozen=True)
+class KernelRidge:
+    """Scores are `kernel(photos, landmarks) @ dual + intercepts`.
+
+    photos: the landmarks' numbers. z, g: their embedding and graph view.
     """
 
     kernel: Kernel
-    landmarks: Points
     photos: IntArray
-    is_labelled: BoolArray
+    z: FloatArray
+    g: FloatArray
     dual: FloatArray
     intercepts: FloatArray
 
-    def __call__(self, points: Points, report: Report = silent) -> FloatArray:
-        scores = zeros((len(self.dual), len(points)), report, SCORING)
-        for rows in blocks(len(points), _cost(self.landmarks) + self.dual.size, report, SCORING):
-            block = self.kernel(points[rows], self.landmarks) @ self.dual.T + self.intercepts
-            scores[:, rows] = block.T
-        return scores
+    @classmethod
+    def fit(
+        cls,
+        kernel: Kernel,
+        z: FloatArray,
+        g: FloatArray,
+        labels: TrainingLabels,
+        fits: FloatArray,
+        landmarks: int,
+        seed: int,
+        report: StageReport,
+    ) -> tuple[Self, Regression]:
+        """Learn from all photos' z and g, and the labelled photos' name fits."""
+        count = min(landmarks, max(MOST_NUMBERS // len(labels.photos), 512))
+        chosen = _landmarks(labels, count, seed)
+        photos = labels.photos[chosen]
+        basis = z[photos], g[photos]
+        features = np.full((len(labels.photos), len(photos) + 1), tuning.INTERCEPT**0.5, np.float32)
+        for rows in blocks(len(features), len(photos) * (z.shape[1] + 1_000), report):
+            some = labels.photos[rows]
+            features[rows, :-1] = kernel(z[some], g[some], *basis)
+        among = features[chosen, :-1] + JITTER * np.eye(len(photos), dtype=np.float32)
+        factor, inverse = cholesky(among, report)
+        features[chosen, :-1] = factor.T
+        others = np.setdiff1d(np.arange(len(features)), chosen)
+        for rows in blocks(len(others), inverse.size, report):
+            features[others[rows], :-1] = features[others[rows], :-1] @ inverse
 
-    def terms(self, point: Points, tag: int) -> Terms:
-        kernel, alpha = self.kernel, self.kernel.alpha
-        parts = np.array(
-            [kernel.of_view(view, point, self.landmarks)[0] for view in range(len(alpha))]
-        )
-        # The graph view is made of all the views, in the proportions α.
-        parts = (parts + alpha[:, None] * kernel.of_graph(point, self.landmarks)) * self.dual[tag]
-        base = self.intercepts[tag] + parts[:, ~self.is_labelled].sum()
-        parts = parts[:, self.is_labelled]
-        photos = self.photos[self.is_labelled]
-        return Terms(float(base), photos, parts.sum(axis=0), parts.sum(axis=1))
+        ridge = WeightedRidge.of(features, labels.weights / kernel.noise, report)
+        learned = regress(ridge, kernel.noise, labels, labels.targets, fits, None, report)
+        dual = product(inverse, learned.coefficients[:-1], report)
+        intercepts = learned.coefficients[-1] * tuning.INTERCEPT**0.5
+        return cls(kernel, photos, *basis, dual, intercepts), learned
 
+    def predict(self, z: FloatArray, g: FloatArray) -> FloatArray:
+        """Return shape (photos, tags). The linear part needs no kernel matrix."""
+        curved = self.kernel.curved(z @ self.z.T) @ self.dual
+        return np.asarray(curved + g @ self._graph_weights + self.intercepts)
 
-def kernel_ridge(
-    kernel: Kernel, problem: Problem, points: Points, names: list[Name | None]
-) -> Fitted:
-    labels, report = problem.labels, problem.report
-    chosen = _landmarks(
-        labels, min(problem.limits.landmarks, max(MOST_NUMBERS // len(labels.photos), 512))
-    )
-    landmarks = points[labels.photos[chosen]]
-    features, to_features = _features(kernel, points, labels.photos, chosen, report)
-    ridge = Ridge.of(features, shared_weights(labels.weights) / kernel.noise, report)
-    learned = regress(ridge, kernel.noise, labels, fits_of(names, labels.photos), None, report)
-    plain = product(learned.coefficients, ridge.whitener.T, report, STAGE)
-    scorer = KernelScorer(
-        kernel,
-        landmarks,
-        photos=labels.photos[chosen],
-        is_labelled=np.asarray(labels.observed[:, chosen].any(axis=0)),
-        dual=product(plain[:, :-1], to_features.T, report, STAGE),
-        intercepts=plain[:, -1] * INTERCEPT,
-    )
-    return Fitted(scorer, learned.slopes, learned.belief, learned.held_out)
+    @cached_property
+    def _graph_weights(self) -> FloatArray:
+        return self.kernel.graph * self.g.T @ self.dual
 
-
-def _features(
-    kernel: Kernel, points: Points, photos: IntArray, chosen: IntArray, report: Report
-) -> tuple[FloatArray, FloatArray]:
-    """Return some photos' features, and the matrix that makes them from kernel rows.
-
-    chosen: the landmarks, as places in `photos`.
-    """
-    landmarks, others = points[photos[chosen]], np.setdiff1d(np.arange(len(photos)), chosen)
-    among = np.empty((len(chosen), len(chosen)), np.float32)
-    for some in blocks(len(chosen), _cost(landmarks), report, STAGE):
-        among[some] = kernel(landmarks[some], landmarks)
-    among[np.diag_indices_from(among)] += JITTER
-    factor, to_features = cholesky(among, report, STAGE)
-    features = zeros((len(photos), len(chosen) + 1), report, STAGE)
-    features[:, -1] = INTERCEPT
-    features[chosen, :-1] = factor.T
-    for part in blocks(len(others), 100 * len(chosen), report, STAGE):
-        places = others[part]
-        rows = np.empty((len(places), len(chosen)), np.float32)
-        for some in blocks(len(places), _cost(landmarks), report, STAGE):
-            rows[some] = kernel(points[photos[places[some]]], landmarks)
-        times_upper(rows, to_features, report, STAGE)
-        features[places, :-1] = rows
-    return features, to_features
+    def terms(self, z_parts: FloatArray, g_parts: FloatArray, tag: int) -> FloatArray:
+        """Split a photo's score, less the intercept, by (view, landmark), given z and g by view."""
+        parts = z_parts @ self.z.T
+        cosines = parts.sum(axis=0) + 1e-12
+        parts *= self.kernel.curved(cosines.copy()) / cosines
+        return np.asarray((parts + self.kernel.graph * g_parts @ self.g.T) * self.dual[:, tag])
 
 
-def _cost(landmarks: Points) -> int:
-    """Return the multiplications that one photo's kernel row is worth."""
-    return len(landmarks) * (landmarks.width + 800 * len(landmarks.views))
-
-
-def _landmarks(labels: Labels, count: int) -> IntArray:
+def _landmarks(labels: TrainingLabels, count: int, seed: int) -> IntArray:
     """Choose among the labelled photos, favouring the yeses of rare tags."""
-    rarity = np.zeros(len(labels.photos))
-    for yes in labels.yes:
-        rarity[yes] += 1 / max(int(yes.sum()), 1)
-    chances = labels.observed.any(axis=0) * (rarity + rarity.mean() / 4 + 1e-6) + 1e-9
-    waits = np.random.default_rng(0).exponential(size=len(chances)) / chances
+    rarity = np.einsum("pt,t->p", labels.yes, 1 / np.maximum(labels.yes.sum(axis=0), 1))
+    chances = labels.observed.any(axis=1) * (rarity + rarity.mean() / 4 + 1e-6) + 1e-9
+    waits = np.random.default_rng(seed).exponential(size=len(chances)) / chances
     return np.sort(np.argsort(waits)[:count])

@@ -13,22 +13,21 @@ class Limits:
     """How much detail a fit keeps.
 
     view_width: a wider view is reduced to this many principal axes.
-    embedding_width: the axes of all views together that a quick update works with.
+    embedding_width: the axes of all views together that the fitting model works with.
+    update_width: how many of those a quick update works with.
     search_width: how many of those the neighbour search compares.
     exact_search: with more photos than this, the search looks only in nearby clusters.
     landmarks: with more labelled photos than this, the kernel is a Nyström approximation.
     rounds: the most rounds of OGL's alternation.
-    slack: when an update touches many tags, those whose log-odds can have moved by no more than
-        this keep their confidences.
     """
 
     view_width: int = 384
-    embedding_width: int = 384
+    embedding_width: int = 512
+    update_width: int = 384
     search_width: int = 128
     exact_search: int = 8_000
     landmarks: int = 5_000
     rounds: int = 3
-    slack: float = 0.0
 
     @classmethod
     def for_size(cls, photos: int) -> Self:
@@ -37,8 +36,8 @@ class Limits:
             return cls()
         if photos <= LARGE:
             return cls(landmarks=2_500)
-        return cls(landmarks=2_500, embedding_width=192, rounds=1, slack=0.08)
+        return cls(landmarks=2_500, embedding_width=384, update_width=192, rounds=1)
 
 
-EXACT = Limits(_ALL, _ALL, _ALL, _ALL, _ALL, rounds=10)
+EXACT = Limits(_ALL, _ALL, _ALL, _ALL, _ALL, _ALL, rounds=10)
 """No approximation at all, to measure what the others cost."""

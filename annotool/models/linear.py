@@ -3,37 +3,35 @@
 from dataclasses import dataclass
 
 import numpy as np
+from sklearn.linear_model import Ridge
 
 from annotool.arrays import FloatArray
-from annotool.models.fitting import Predictor
+from annotool.models.fitting import TagRegressor
+from annotool.models.numerics.ridge import equal_columns
 
 
-@dataclass(frozen=True)
-class LinearRidge:
-    """Least squares on the joined views, with a weight for each pair and a free intercept.
-
-    penalty: η.
-    """
+@dataclass(eq=False, repr=False)
+class LinearRidge(TagRegressor):
+    """Least squares with a weight for each pair and a free intercept. penalty: η."""
 
     penalty: float = 0.3
 
-    def __call__(self, x: FloatArray, targets: FloatArray, weights: FloatArray) -> Predictor:
-        from sklearn.linear_model import Ridge  # Slow to import, and no default needs it.
+    def _fit(self, x: FloatArray, y: FloatArray, weights: FloatArray) -> None:
+        self.coef_ = np.zeros((y.shape[1], x.shape[1]))
+        self.intercept_ = np.zeros(y.shape[1])
+        for tags in equal_columns(weights):
+            if (known := weights[:, tags[0]] > 0).any():
+                ridge = Ridge(self.penalty).fit(
+                    x[known], y[known][:, tags], weights[known, tags[0]]
+                )
+                self.coef_[tags], self.intercept_[tags] = ridge.coef_, ridge.intercept_
 
-        slopes = np.zeros((len(targets), x.shape[1]), np.float32)
-        intercepts = np.zeros(len(targets), np.float32)
-        patterns, pattern_of_tag = np.unique(weights, axis=0, return_inverse=True)
-        for number, pattern in enumerate(patterns):
-            tags, known = pattern_of_tag == number, pattern > 0
-            if known.any():
-                ridge = Ridge(self.penalty)
-                ridge.fit(x[known], targets[np.ix_(tags, known)].T, pattern[known])
-                slopes[tags], intercepts[tags] = ridge.coef_, ridge.intercept_
-        return lambda rows: slopes @ rows.T + intercepts[:, None]
+    def predict(self, x: FloatArray) -> FloatArray:
+        return np.asarray(x @ self.coef_.T + self.intercept_)
 
 
-@dataclass(frozen=True)
-class FastTag:
+@dataclass(eq=False, repr=False)
+class FastTag(LinearRidge):
     """Fast image tagging (Chen, Zheng and Weinberger, ICML 2013), without stacking.
 
     A map B enriches a photo's tags, and ridge regression predicts the enriched tags. Together they
@@ -42,18 +40,14 @@ class FastTag:
     penalty: η. enrichment: γ. dropout: the chance that a tag is dropped.
     """
 
-    penalty: float = 0.3
     enrichment: float = 3.0
     dropout: float = 0.1
 
-    def __call__(self, x: FloatArray, targets: FloatArray, weights: FloatArray) -> Predictor:
+    def _fit(self, x: FloatArray, y: FloatArray, weights: FloatArray) -> None:
         # The best W for any B is B times the ridge solution, which leaves one linear system for B.
-        predict = LinearRidge(self.penalty)(x, targets, weights)
-        y, kept = targets.astype(np.float64), 1 - self.dropout
-        pairs = y @ y.T
+        super()._fit(x, y, weights)
+        pairs, kept = y.T.astype(float) @ y, 1 - self.dropout
         corrupted = kept**2 * pairs + kept * self.dropout * np.diag(np.diag(pairs))
-        misfit = y @ (weights * (y - predict(x))).T
-        enrich = (
-            self.enrichment * kept * pairs @ np.linalg.pinv(self.enrichment * corrupted + misfit)
-        )
-        return lambda rows: enrich @ predict(rows)
+        system = self.enrichment * corrupted + y.T @ (weights * (y - self.predict(x)))
+        enrich = self.enrichment * kept * pairs @ np.linalg.pinv(system)
+        self.coef_, self.intercept_ = enrich @ self.coef_, enrich @ self.intercept_

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
+from sklearn.metrics import precision_recall_curve
 
 from annotool.arrays import BoolArray, FloatArray, IntArray
 from annotool.terms import Verdict
@@ -118,9 +119,5 @@ def _curves(
     """
     for tag in np.flatnonzero((truth == Verdict.YES).any(axis=0)):
         known = truth[:, tag] != Verdict.UNKNOWN
-        column = scores[known, tag]
-        order = np.argsort(-column)
-        found = np.cumsum(truth[known, tag][order] == Verdict.YES)
-        ranked = column[order]
-        ends = np.flatnonzero(np.append(ranked[1:] != ranked[:-1], True))
-        yield int(tag), found[ends] / (ends + 1), found[ends] / found[-1]
+        precision, recall, _ = precision_recall_curve(truth[known, tag], scores[known, tag])
+        yield int(tag), precision[-2::-1], recall[-2::-1]

@@ -1,14 +1,15 @@
 """The papers' experiments: fit on some photos' labels, and measure on the others."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
+from sklearn.base import clone
 
 from annotool.arrays import BoolArray, FloatArray, IntArray
 from annotool.models import metrics
 from annotool.models.base import TagModel
-from annotool.models.geometry import Geometry
+from annotool.models.preprocessing.geometry import Geometry
 from annotool.models.splits import Split
 from annotool.progress import Report, silent
 from annotool.terms import Verdict
@@ -59,7 +60,8 @@ def fit_split(model: TagModel, task: Task, split: Split, report: Report = silent
     """Return a new model with the settings of `model`, fitted on the split's training labels."""
     shown = np.zeros((len(task.labels), 1), bool)
     shown[split.train] = True
-    return replace(model).fit(
+    unfitted: TagModel = clone(model)
+    return unfitted.fit(
         task.geometry,
         split.shown(task.labels),
         listed=None if task.listed is None else task.listed & shown,
@@ -78,7 +80,7 @@ def predict_split(fitted: TagModel, task: Task, split: Split) -> Predictions:
     if task.listed is not None:
         truth[task.listed[split.test] & (truth == Verdict.UNKNOWN)] = Verdict.NO
     truth[:, ~split.taught(task.labels)] = Verdict.UNKNOWN
-    confidences = np.column_stack([column[split.test] for column in fitted.confidences_])
+    confidences = fitted.confidences_.at(split.test)
     return Predictions(truth, confidences, confidences >= fitted.thresholds_)
 
 

@@ -10,7 +10,7 @@ from collections.abc import Callable
 import numpy as np
 
 from annotool.arrays import FloatArray, IntArray
-from annotool.models.blocks import blocks
+from annotool.models.numerics.blocks import blocks
 
 TINY = 1e-6
 """Keeps a system solvable when neighbours coincide."""

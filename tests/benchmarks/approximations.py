@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from annotool.models import Geometry, OptimalGraph, SemanticContext
-from annotool.models.algebra import unit_rows
-from annotool.models.embedding import Embedding
 from annotool.models.limits import EXACT, Limits
 from annotool.models.metrics import mean_average_precision
-from annotool.models.neighbours import nearest, nearest_others
-from annotool.progress import silent
+from annotool.models.numerics.algebra import unit_rows
+from annotool.models.numerics.blocks import quiet
+from annotool.models.numerics.neighbours import nearest, nearest_others
+from annotool.models.preprocessing.points import Embedding
 from tests.benchmarks.large import Mixture
 from tests.benchmarks.results import print_table
 
@@ -28,7 +28,7 @@ def first_tagged(truth, count):
 def precision(model, truth, y):
     """Return the mAP on the undecided pairs of the last 5,000 photos."""
     last = slice(-5_000, None)
-    confidences = np.column_stack([column[last] for column in model.confidences_])
+    confidences = model.confidences_.at(last)
     return 100 * mean_average_precision(np.where(y[last] < 0, truth[last], -1), confidences)
 
 
@@ -63,7 +63,7 @@ def search_recall(data, photos=100_000):
         Geometry.of(Mixture(data, photos).views()),
         Limits.for_size(photos).search_width,
     )
-    embedding = Embedding.learn(geometry.points, geometry.prior, width, silent)
-    rows = unit_rows(embedding.apply(geometry.points, silent))
+    embedding = Embedding.fit(geometry.points, geometry.prior, width, quiet)
+    rows = unit_rows(embedding.apply(geometry.points))
     found, truth = nearest_others(rows, 20)[0][:500], nearest(rows[:500], rows, 21)[0][:, 1:]
     return (found[:, :, None] == truth[:, None]).any(axis=2).mean()

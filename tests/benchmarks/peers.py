@@ -61,8 +61,7 @@ def forest(shared, rows, labels, leaf):
 
 
 def fitting_model(kind, shared, rows, labels, *setting):
-    predict = kind(*setting)(shared.features[rows], labels.T, np.ones_like(labels.T))
-    return predict(shared.features).T
+    return kind(*setting).fit(shared.features[rows], labels).predict(shared.features)
 
 
 def consistency(kind, shared, rows, labels, k, alpha):

@@ -6,8 +6,9 @@ from functools import partial
 import numpy as np
 
 from annotool.evaluation.variants import model_named
-from annotool.models import asking, metrics
-from annotool.models.doubts import find_doubts
+from annotool.models import metrics
+from annotool.models.inspection import active_learning
+from annotool.models.inspection.label_errors import find_doubts
 from annotool.models.splits import random_split
 from annotool.terms import Verdict
 from tests.benchmarks.datasets import photo_set
@@ -83,9 +84,9 @@ def _review(method, dataset, teach, seed):
     for _ in range(PAGES):
         for tag, unknown in enumerate((shown == Verdict.UNKNOWN).T):
             if teach:
-                page = asking.teaching_photos(model, tag, unknown, PAGE)
+                page = active_learning.teaching_photos(model, tag, unknown, PAGE)
             else:
-                page = asking.leading(model.confidences_[tag], unknown, PAGE)
+                page = active_learning.leading(model.confidences_[tag], unknown, PAGE)
             shown[page, tag], reviewed[page, tag] = truth[page, tag], True
         model = model_named(method).fit(geometry, shown, reviewed=reviewed)
     return model, shown

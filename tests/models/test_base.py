@@ -1,15 +1,18 @@
 """What both estimators promise."""
 
 import copy
+import doctest
+import sys
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+from sklearn.utils.validation import check_is_fitted
 
 from annotool.errors import AnnotoolError, Cancelled
 from annotool.models import Geometry, OptimalGraph, SemanticContext
-from annotool.models.limits import Limits
 from annotool.models.metrics import mean_average_precision
 from tests.models.scenes import SCENES, Scenes
 
@@ -76,25 +79,6 @@ def test_marking_done_updates_many_tags_as_it_does_each_alone():
     assert_allclose(together.predict_proba(), singly.predict_proba(), atol=2e-3)
 
 
-def test_tags_that_a_done_mark_hardly_moves_never_fall_far_behind():
-    random = np.random.default_rng(0)
-    truth = np.tile(SCENES.truth, 5) & (random.random((400, 20)) < 0.9)
-    y = np.where(np.arange(400)[:, None] < 300, truth, -1)
-    exact, slack = (OptimalGraph(limits=Limits(slack=s)).fit(GEOMETRY, y) for s in (0, 0.08))
-    spared = 0
-
-    for photo in random.integers(300, 320, 40):
-        y[photo] = np.where(y[photo] < 0, truth[photo], -1)
-        before = slack.confidences_
-        gaps = (
-            exact.update(range(20), y).predict_proba() - slack.update(range(20), y).predict_proba()
-        )
-        assert np.abs(gaps[y < 0]).max() < 0.02
-        spared += sum(old is new for old, new in zip(before, slack.confidences_, strict=True))
-
-    assert spared
-
-
 def test_labels_can_be_withdrawn_and_tags_added_after_the_fit(estimator):
     model = estimator().fit(GEOMETRY, SCENES.labels(60)[:, :3])
 
@@ -113,7 +97,7 @@ def test_accepting_a_tag_raises_its_companion_on_that_photo(estimator):
 
     model.update([0], y[:, :1])
 
-    assert list(np.flatnonzero(model.confidences_[1] != before)) == [300]
+    assert list(np.flatnonzero(np.abs(model.confidences_[1] - before) > 1e-4)) == [300]
     assert model.confidences_[1][300] > before[300] + 0.05
     assert list(model.explain(300, 1).tags) == [0]
 
@@ -177,13 +161,41 @@ def test_draft_is_usable_and_stays_as_it_was(estimator):
     )
 
 
-def test_cancelling_stops_the_fit(estimator):
+def test_a_cancelled_refit_leaves_the_model_as_it_was(estimator):
     def cancel(stage, done, total):
-        if stage == "Scoring photos":
+        if stage == "Working out confidences":
             raise Cancelled
 
+    model = estimator().fit(GEOMETRY, SCENES.labels(9))
+    before = model.predict_proba(), model.predict_proba(SCENES.views)
+
     with pytest.raises(Cancelled):
-        estimator().fit(GEOMETRY, SCENES.labels(9), report=cancel)
+        model.fit([VIEW[:50]], SCENES.labels(20)[:50, :2], report=cancel)
+
+    assert_array_equal((model.predict_proba(), model.predict_proba(SCENES.views)), before)
+
+
+def test_random_state_chooses_the_samples(estimator):
+    first, again, other = (
+        estimator(random_state=seed).fit(GEOMETRY, SCENES.labels(30)) for seed in (1, 1, 2)
+    )
+
+    assert_array_equal(first.predict_proba(), again.predict_proba())
+    assert 0 < np.abs(first.predict_proba() - other.predict_proba()).mean() < 0.05
+
+
+def test_the_docstring_example_runs(estimator):
+    outcome = doctest.testmod(sys.modules[estimator.__module__])
+
+    assert outcome.attempted and not outcome.failed
+
+
+def test_some_rows_of_the_confidences_are_those_of_the_whole(estimator):
+    model = estimator().fit(GEOMETRY, SCENES.labels(30)).update([1], SCENES.labels(50)[:, [1]])
+
+    rows = model.confidences_.at(np.array([90, 35]), [3, 1])
+
+    assert_allclose(rows, np.array([*model.confidences_]).T[[90, 35]][:, [3, 1]], atol=1e-5)
 
 
 @pytest.mark.filterwarnings("error")
@@ -278,4 +290,6 @@ def test_scikit_learn_can_clone_an_estimator(estimator):
     twin = clone(fitted)
 
     assert twin.neighbours == 5
-    assert not hasattr(twin, "alpha_")
+    check_is_fitted(fitted)
+    with pytest.raises(NotFittedError):
+        twin.predict()

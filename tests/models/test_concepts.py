@@ -3,7 +3,7 @@ import pytest
 from scipy.optimize import minimize
 from scipy.spatial.distance import squareform
 
-from annotool.models import concepts
+from annotool.models.context import concepts
 
 YES = np.array([[1, 1, 0], [1, 1, 0], [1, 0, 0], [0, 0, 1], [1, 0, 1]], dtype=bool)
 

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from annotool.models.context import SemanticContext
+from annotool.models import SemanticContext
 from annotool.models.metrics import mean_average_precision
 from annotool.models.svm import SupportVectors
 from annotool.models.tagprop import TagProp

@@ -2,24 +2,25 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import squareform
 
-from annotool.models.context_objective import ContextObjective
-from annotool.models.exemplars import AnchorGraph
-from annotool.progress import silent
+from annotool.models.context.exemplars import AnchorGraph
+from annotool.models.context.objective import ContextObjective
+from annotool.models.numerics.blocks import quiet
 
 TAGS, EXEMPLARS = 4, 8
 
 
 @pytest.fixture(params=range(3))
 def objective(request, monkeypatch):
-    monkeypatch.setattr("annotool.models.context_objective.TOLERANCE", 1e-6)
+    monkeypatch.setattr("annotool.models.context.objective.TOLERANCE", 1e-6)
     rng = np.random.default_rng(request.param)
     points = rng.normal(size=(30, 3)).astype(np.float32)
+    anchors = AnchorGraph.of(points, np.arange(EXEMPLARS), 3, 0.1, quiet)
     return ContextObjective(
-        AnchorGraph.of(points, np.arange(EXEMPLARS), 3, 0.1, silent),
-        photos=np.arange(5, 17),
-        targets=rng.integers(2, size=(TAGS, 12)).astype(float),
-        weights=rng.choice([0, 0.2, 1], size=(TAGS, 12)),
-        start=rng.normal(size=(TAGS, EXEMPLARS)),
+        anchors,
+        mixtures=anchors.mixtures[5:17],
+        targets=rng.integers(2, size=(12, TAGS)).astype(float),
+        weights=rng.choice([0, 0.2, 1], size=(12, TAGS)),
+        start=rng.normal(size=(EXEMPLARS, TAGS)),
         concept_start=squareform(rng.uniform(size=6)),
         visual=2.0,
         semantic=0.7,
@@ -28,16 +29,16 @@ def objective(request, monkeypatch):
 
 def test_h_step_solves_the_dense_linear_system(objective):
     anchors, graph = objective.anchors, objective.concept_start
-    a, masses = anchors.mixtures.toarray()[objective.photos], np.diag(anchors.masses)
+    a, masses = objective.mixtures.toarray(), np.diag(anchors.masses[:, 0])
     system = np.kron(np.eye(TAGS), masses + 2.0 * anchors.roughness)
     system += 0.7 * np.kron(np.diag(graph.sum(axis=1)) - graph, masses)
-    labelled, u = np.kron(np.eye(TAGS), a), objective.weights.ravel()
+    labelled, u = np.kron(np.eye(TAGS), a), objective.weights.T.ravel()
     system += labelled.T * u @ labelled
-    pull = labelled.T @ (u * objective.targets.ravel()) + (objective.start @ masses).ravel()
+    pull = labelled.T @ (u * objective.targets.T.ravel()) + (objective.start.T @ masses).ravel()
 
     scores = objective.best_scores(graph, objective.start)
 
-    np.testing.assert_allclose(scores.ravel(), np.linalg.solve(system, pull), atol=1e-3)
+    np.testing.assert_allclose(scores.T.ravel(), np.linalg.solve(system, pull), atol=1e-3)
 
 
 def test_no_nudge_improves_on_the_h_step(objective):

@@ -1,9 +1,9 @@
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from annotool.models.exemplars import AnchorGraph, choose_exemplars
+from annotool.models.context.exemplars import AnchorGraph, choose_exemplars
+from annotool.models.numerics.blocks import quiet
 from annotool.models.reconstruction import lle_graph
-from annotool.progress import silent
 
 POINTS = np.random.default_rng(0).normal(size=(40, 4)).astype(np.float32)
 EXEMPLARS = np.arange(0, 40, 4)
@@ -17,7 +17,7 @@ def test_each_exemplar_is_the_photo_nearest_the_middle_of_its_cluster():
 
 
 def test_photos_are_rebuilt_from_their_nearest_exemplars():
-    anchors = AnchorGraph.of(POINTS, EXEMPLARS, 3, 0.1, silent)
+    anchors = AnchorGraph.of(POINTS, EXEMPLARS, 3, 0.1, quiet)
 
     near = cdist(POINTS, POINTS[EXEMPLARS]).argsort(axis=1)[:, :3]
     expected = np.zeros((40, 10))
@@ -26,7 +26,7 @@ def test_photos_are_rebuilt_from_their_nearest_exemplars():
 
 
 def test_roughness_is_the_sum_over_the_dense_photo_graph():
-    anchors = AnchorGraph.of(POINTS, EXEMPLARS, 3, 0.1, silent)
+    anchors = AnchorGraph.of(POINTS, EXEMPLARS, 3, 0.1, quiet)
     a, h = anchors.mixtures.toarray().T, np.random.default_rng(1).normal(size=10)
 
     graph = a.T @ np.diag(1 / a.sum(axis=1)) @ a
@@ -35,7 +35,7 @@ def test_roughness_is_the_sum_over_the_dense_photo_graph():
 
 
 def test_photo_graph_links_each_photo_to_other_exemplars():
-    graph = AnchorGraph.of(POINTS, EXEMPLARS, 3, 0.1, silent).photo_graph()
+    graph = AnchorGraph.of(POINTS, EXEMPLARS, 3, 0.1, quiet).photo_graph()
 
     assert set(graph.indices) <= set(EXEMPLARS)
     assert not graph.diagonal().any()
@@ -43,10 +43,10 @@ def test_photo_graph_links_each_photo_to_other_exemplars():
 
 
 def test_smoothing_and_blending_match_the_dense_form():
-    anchors = AnchorGraph.of(POINTS, EXEMPLARS, 3, 0.1, silent)
+    anchors = AnchorGraph.of(POINTS, EXEMPLARS, 3, 0.1, quiet)
     a = anchors.mixtures.toarray()
 
-    blended = anchors.blend(POINTS.T, anchors.smoothed(POINTS.T, 5, silent), 0.75, silent)
+    blended = anchors.blend(POINTS, anchors.smoothed(anchors.means(POINTS, quiet), 5), 0.75, quiet)
 
     smooth = a @ np.linalg.solve(np.diag(a.sum(axis=0)) + 5 * anchors.roughness, a.T @ POINTS)
-    np.testing.assert_allclose(blended.T, 0.25 * POINTS + 0.75 * smooth, atol=2e-3)
+    np.testing.assert_allclose(blended, 0.25 * POINTS + 0.75 * smooth, atol=2e-3)

@@ -6,7 +6,7 @@ from scipy.spatial.distance import cdist
 from annotool.errors import AnnotoolError
 from annotool.models import Geometry, OptimalGraph
 from annotool.models.limits import Limits
-from annotool.models.neighbours import nearest_others
+from annotool.models.numerics.neighbours import nearest_others
 from tests.models.scenes import SCENES, Scenes
 
 VIEW = SCENES.views[0]

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -5,32 +7,29 @@ from scipy.optimize import minimize
 from scipy.sparse import csr_array
 
 from annotool.models import Geometry, OptimalGraph
-from annotool.models.labels import Labels
-from annotool.models.ogl import printed_weights
-from annotool.models.photo_graph import Candidates, gamma_for
-from annotool.models.propagation import Propagation
+from annotool.models.labels import TrainingLabels
+from annotool.models.numerics.blocks import quiet
+from annotool.models.ogl.graph import Candidates, gamma_for
+from annotool.models.ogl.printed import WeightStep, linear_term
+from annotool.models.ogl.scores import Laplacian, ScoreStep
 from annotool.models.reconstruction import lle_graph
-from annotool.models.smoothing import Laplacian, diffuse
-from annotool.progress import silent
 from tests.models.scenes import SCENES
 
 GEOMETRY = Geometry.of(SCENES.views)
 RANDOM = np.random.default_rng(0)
 X = RANDOM.normal(size=(30, 4)).astype(np.float32)
-CANDIDATES = Candidates.of(X, 8, 100, silent)
+CANDIDATES = Candidates.of(X, 8, 100, quiet)
 GAMMA = gamma_for(CANDIDATES.distances, 5)
-S = CANDIDATES.matrix(CANDIDATES.edges(CANDIDATES.distances, GAMMA, silent)).toarray()
+S = CANDIDATES.matrix(CANDIDATES.edges(CANDIDATES.distances, GAMMA)).toarray()
 L = np.diag((S + S.T).sum(axis=1) / 2) - (S + S.T) / 2
 Y = RANDOM.choice([-1, -1, -1, 0, 1], (30, 3))
 G = RANDOM.random((3, 30), np.float32)
 
 
 def f_step(start, fitting_weight, is_hard=False, linear=None):
-    labels = Labels.of(Y, None, None, np.arange(30))
-    step = Propagation(labels, start, fitting_weight, 0.5, is_hard, linear, 1e-5, silent)
-    scores = start.copy()
-    step.improve(scores, Laplacian.of(csr_array(S), silent))
-    return scores
+    labels = TrainingLabels.of(Y, None, None, np.arange(30))
+    step = ScoreStep(labels, start.T, fitting_weight, 0.5, is_hard, 1e-5, linear)
+    return step.solve(slice(None), start.T, Laplacian.of(csr_array(S), quiet))[0].T
 
 
 def on_simplex(cost, size):
@@ -58,15 +57,15 @@ def test_joint_linear_term_solves_equation_19():
     centring = np.eye(30) - 1 / 30
     b = centring - centring @ X @ np.linalg.solve(X.T @ centring @ X + np.eye(4), X.T @ centring)
 
-    for y, scores in zip(Y.T, f_step(0 * G, 0.7, linear=X), strict=True):
+    for y, scores in zip(Y.T, f_step(0 * G, 0, linear=partial(linear_term, X, 0.7)), strict=True):
         assert_allclose(scores, np.linalg.solve(np.diag(y >= 0) + L + 0.7 * b, y == 1), atol=1e-3)
 
 
 def test_s_step_minimises_equation_13():
-    gaps = CANDIDATES.gaps(G.T, silent)
+    gaps = CANDIDATES.gaps(G.T, quiet)
     costs = gaps + CANDIDATES.distances
 
-    edges = CANDIDATES.edges(costs, GAMMA, silent)
+    edges = CANDIDATES.edges(costs, GAMMA)
 
     assert_allclose(gaps, ((G.T[:, None] - G.T[CANDIDATES.neighbours]) ** 2).sum(axis=2), atol=1e-5)
     for row in range(5):
@@ -84,14 +83,16 @@ def test_alpha_step_minimises_equation_15():
     costs = np.array([1.0, 1.5, 4.0])
 
     assert_allclose(
-        printed_weights(costs, 1), on_simplex(lambda a: costs @ a + a @ a, 3), atol=1e-4
+        WeightStep(costs[:, None, None], 1, 1).solve(np.ones((1, 1))),
+        on_simplex(lambda a: costs @ a + a @ a, 3),
+        atol=1e-4,
     )
 
 
 def test_graph_view_is_close_to_the_dense_diffusion():
     masses = np.maximum(np.diag(L), 0.5)[:, None] / 4
 
-    rows = diffuse(Laplacian.of(csr_array(S), silent), X, 4, silent)
+    rows = Laplacian.of(csr_array(S), quiet).diffuse(X, 4)
 
     assert_allclose(rows, np.linalg.solve(masses * np.eye(30) + L, masses * X), atol=0.15)
 

@@ -3,7 +3,7 @@ import pytest
 from scipy.optimize import minimize, nnls
 from sklearn.linear_model import Lasso
 
-from annotool.models.neighbours import nearest_others
+from annotool.models.numerics.neighbours import nearest_others
 from annotool.models.reconstruction import (
     l1_graph,
     lle_graph,

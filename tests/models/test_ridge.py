@@ -4,11 +4,11 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from annotool.models import OptimalGraph
-from annotool.models.labels import Labels
+from annotool.models.labels import TrainingLabels
 from annotool.models.limits import Limits
-from annotool.models.regression import INTERCEPT
-from annotool.models.ridge import Ridge, shared_weights
-from annotool.progress import silent
+from annotool.models.numerics.blocks import quiet
+from annotool.models.numerics.ridge import WeightedRidge
+from annotool.models.tuning import INTERCEPT
 from tests.models.scenes import SCENES
 
 
@@ -30,8 +30,8 @@ def test_every_tag_gets_its_own_solution_and_held_out_scores(seed, width, bursts
     targets = random.random((2, 9, 24), np.float32)
     groups = random.integers(0, 14, 24) if bursts else np.arange(24)
 
-    ridge = Ridge.of(features.astype(np.float32), shared_weights(weights), silent)
-    solution = ridge.solve(weights, targets, groups, silent)
+    ridge = WeightedRidge.of(features.astype(np.float32), weights.T, quiet)
+    coefficients, hidden = ridge.solve(weights.T, targets.T.copy(), groups, quiet)
 
     for tag, own in enumerate(weights[:5]):
         scores = features @ dense(features, own, targets[:, tag].T)
@@ -39,10 +39,8 @@ def test_every_tag_gets_its_own_solution_and_held_out_scores(seed, width, bursts
             row @ dense(features, own * (groups != group), targets[:, tag].T)
             for row, group in zip(features, groups, strict=True)
         ]
-        assert_allclose(ridge.whitened @ solution.coefficients[:, tag].T, scores, atol=2e-4)
-        assert_allclose(
-            solution.held_out[:, tag].T[own > 0], np.array(held_out)[own > 0], atol=1e-3
-        )
+        assert_allclose(features @ coefficients[:, tag], scores, atol=2e-4)
+        assert_allclose(hidden[:, tag][own > 0], np.array(held_out)[own > 0], atol=1e-3)
 
 
 def test_fitting_model_is_exact_kernel_ridge_while_all_labels_are_landmarks():
@@ -50,13 +48,13 @@ def test_fitting_model_is_exact_kernel_ridge_while_all_labels_are_landmarks():
     y[40:50, 1] = SCENES.truth[40:50, 1]
     model = OptimalGraph(graph_strength=0, known_tags=False).fit(SCENES.views, y)
 
-    kernel, points = model._fit.scorer.kernel, model.geometry_.points
-    labels = Labels.of(y, None, None, model.geometry_.groups)
-    matrix = kernel(points, points[labels.photos]) + INTERCEPT**2
-    for tag, weights in enumerate(labels.weights):
+    kernel, points = model._state.kernel, model._state.embedding.apply(model.geometry_.points)
+    labels = TrainingLabels.of(y, None, None, model.geometry_.groups, model._seed)
+    matrix = kernel(points, points[:, :0], points, points[:, :0])[:, labels.photos] + INTERCEPT
+    for tag, weights in enumerate(labels.weights.T):
         used = weights > 0
         system = matrix[labels.photos[used]][:, used] + np.diag(kernel.noise / weights[used])
-        expected = matrix[:, used] @ np.linalg.solve(system, labels.targets[tag, used])
+        expected = matrix[:, used] @ np.linalg.solve(system, labels.targets[used, tag])
         assert_allclose(model.decision_function()[:, tag], expected, atol=3e-3)
 
 

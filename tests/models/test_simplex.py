@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.optimize import brentq
 
-from annotool.models.simplex import project_to_simplex
+from annotool.models.numerics.simplex import project_to_simplex
 
 
 @pytest.mark.parametrize("total", [1.0, 7.5])

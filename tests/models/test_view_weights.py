@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from annotool.models import OptimalGraph
+from annotool.models.metrics import mean_average_precision
 from tests.models.scenes import SCENES
 
 RANDOM = np.random.default_rng(1)
@@ -23,7 +24,7 @@ def test_weight_of_a_useless_view_falls_as_labels_come_in(useless, only_yeses):
 
     none, few, many = (alpha([SCENES.views[0], useless], y)[1] for y in labels)
 
-    assert none > few > many
+    assert none > 2 * few >= 2 * many
     assert many < 0.03
 
 
@@ -83,3 +84,24 @@ def test_a_view_that_no_labelled_photo_has_leaves_the_scores_alone():
 
     assert beside.alpha_[1] == 0
     assert np.abs(beside.predict_proba() - alone.predict_proba()).max() < 0.05
+
+
+def test_useless_wide_views_cost_little_beside_narrow_ones():
+    random = np.random.default_rng(0)
+    causes = random.normal(size=(1000, 12))
+    truth = causes @ random.normal(size=(12, 10)) > 3
+    narrow = [
+        causes @ random.normal(size=(12, width)) + 4 * random.normal(size=(1000, width))
+        for width in (20, 37, 59)
+    ]
+    useless = [random.normal(size=(1000, 30)) @ random.normal(size=(30, 110)) for _ in range(5)]
+    y = np.where(np.arange(1000)[:, None] < 100, truth, -1)
+
+    clean, cluttered = (OptimalGraph().fit(narrow + extra, y) for extra in ([], useless))
+
+    precisions = [
+        mean_average_precision(truth[100:], m.predict_proba()[100:]) for m in (clean, cluttered)
+    ]
+    assert cluttered.geometry_.prior[:3].sum() < 0.4
+    assert cluttered.alpha_[:3].sum() > 0.9
+    assert precisions[1] > precisions[0] - 0.005

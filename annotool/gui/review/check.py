@@ -14,7 +14,7 @@ from annotool.gui.state.browsing import Browsing
 from annotool.gui.state.collection import LiveCollection
 from annotool.gui.state.commands import Command
 from annotool.gui.widgets.text import Label, isolated
-from annotool.models.doubts import Doubts, find_doubts
+from annotool.models.inspection.label_errors import Doubts, find_doubts
 from annotool.workspace.curating import tagging
 from annotool.workspace.curating.checking import doubted_decisions
 from annotool.workspace.curating.page_marks import Marks

@@ -11,7 +11,7 @@ from annotool.catalog.labels import NO_SOURCE
 from annotool.catalog.ledger import Ledger, pair_keys
 from annotool.catalog.vocabulary import TagId
 from annotool.exchange.table_writer import PairWriter
-from annotool.models.doubts import Doubts, find_doubts
+from annotool.models.inspection.label_errors import Doubts, find_doubts
 from annotool.terms import Source, Verdict
 from annotool.workspace.curating.reviewing import reachable
 from annotool.workspace.learning.suggestions import Suggestions

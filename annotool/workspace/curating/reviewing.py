@@ -12,7 +12,7 @@ import numpy as np
 from annotool.arrays import BoolArray, FloatArray, IntArray
 from annotool.catalog.labels import Labels
 from annotool.catalog.vocabulary import TagId
-from annotool.models import asking
+from annotool.models.inspection import active_learning
 from annotool.terms import Verdict
 from annotool.workspace.learning.suggestions import Suggestions
 from annotool.workspace.workspace import Workspace
@@ -58,9 +58,11 @@ def next_page(
     allowed &= labels.column(tag) == Verdict.UNKNOWN
     learned = suggestions.learned
     if order is ReviewOrder.LIKELY or learned is None:
-        return asking.leading(suggestions.column(tag, labels), allowed, count)
+        return active_learning.leading(suggestions.column(tag, labels), allowed, count)
     column = learned.columns[tag]
-    return asking.teaching_photos(learned.model, column, allowed[: learned.photo_count], count)
+    return active_learning.teaching_photos(
+        learned.model, column, allowed[: learned.photo_count], count
+    )
 
 
 def next_tag(
@@ -93,7 +95,7 @@ def informative_queue(
         return photos[:: max(1, len(photos) // max(count, 1))][:count]
     tags = np.array([learned.columns[tag] for tag in suggestions.offered_tags(labels)], int)
     seen = np.flatnonzero((labels.done | labels.photos_with(Verdict.YES))[: learned.photo_count])
-    return asking.informative_photos(
+    return active_learning.informative_photos(
         learned.model, tags, allowed[: learned.photo_count], seen, count
     )
 
@@ -110,11 +112,11 @@ def preview_threshold(
     labels, allowed = reachable(workspace, within)
     confidences = suggestions.column(tag, labels)
     allowed &= (confidences >= threshold) & (labels.column(tag) == Verdict.UNKNOWN)
-    photos = asking.leading(confidences, allowed, len(allowed))
+    photos = active_learning.leading(confidences, allowed, len(allowed))
     sample = photos[::-1]
     if (learned := suggestions.learned) is not None:
         sample = sample[sample < learned.photo_count]
-        sample = asking.once_each(sample, learned.model.geometry_.groups)
+        sample = active_learning.once_each(sample, learned.model.geometry_.groups)
     return ThresholdPreview(
         photos,
         confidences[photos],

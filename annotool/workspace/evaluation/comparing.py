@@ -13,7 +13,7 @@ from annotool.models import protocols
 from annotool.models.splits import group_folds
 from annotool.progress import Report, silent
 from annotool.terms import Verdict, name_key
-from annotool.workspace.learning.fitting import estimator, lesson, name_scores
+from annotool.workspace.learning.fitting import estimator, name_scores, training_labels
 from annotool.workspace.learning.geometry_cache import prepared_views
 from annotool.workspace.learning.model_settings import ModelKind, ModelSettings
 from annotool.workspace.workspace import Workspace
@@ -44,7 +44,7 @@ def collection_task(
         geometry, labels = views.geometry, workspace.labels
     tags = tuple(labels.vocabulary)
     names = name_scores(workspace, labels.vocabulary, tags, len(geometry))
-    return protocols.Task(geometry, *lesson(labels, tags, len(geometry)), names), tags
+    return protocols.Task(geometry, *training_labels(labels, tags, len(geometry)), names), tags
 
 
 def from_collection(

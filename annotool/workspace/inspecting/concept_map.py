@@ -10,7 +10,7 @@ from annotool.arrays import FloatArray, IntArray
 from annotool.catalog.labels import Labels
 from annotool.catalog.vocabulary import TagId, Vocabulary
 from annotool.exchange.spelling import clean_path, spell_tag
-from annotool.models.concepts import ConceptGraph
+from annotool.models.context.concepts import ConceptGraph
 from annotool.progress import Report, silent
 from annotool.terms import Verdict
 from annotool.user_files import creating

@@ -9,9 +9,8 @@ import numpy as np
 from annotool.arrays import BoolArray, FloatArray, IntArray
 from annotool.catalog.labels import Labels
 from annotool.catalog.vocabulary import TagId, Vocabulary
+from annotool.models import OptimalGraph, SemanticContext
 from annotool.models.base import TagModel
-from annotool.models.context import SemanticContext
-from annotool.models.ogl import OptimalGraph
 from annotool.progress import Report, silent
 from annotool.terms import Source, TagPath
 from annotool.workspace.learning.coherence import coherent
@@ -64,7 +63,7 @@ def fit(
         def conclude(model: TagModel) -> Suggestions:
             return _conclude(Learned(model, settings, labels, tags, views), previous.rounds)
 
-        y, listed, reviewed = lesson(labels, tags, count)
+        y, listed, reviewed = training_labels(labels, tags, count)
         model = estimator(settings).fit(
             views.geometry,
             y,
@@ -100,7 +99,7 @@ def update(workspace: Workspace, suggestions: Suggestions) -> Suggestions:
     count = learned.photo_count
     for batch, is_renamed in ((renamed, True), (sorted(changed & known - {*renamed}), False)):
         if batch:
-            y, listed, reviewed = lesson(labels, batch, count)
+            y, listed, reviewed = training_labels(labels, batch, count)
             learned.model.update(
                 [learned.columns[tag] for tag in batch],
                 y,
@@ -112,15 +111,16 @@ def update(workspace: Workspace, suggestions: Suggestions) -> Suggestions:
             )
     if vocabulary is before and not added:
         # A decision also moves the tags that are related to its own.
-        columns = zip(tags, earlier.model.confidences_, learned.model.confidences_, strict=True)
-        moved = [tag for tag, old, new in columns if new is not old and tag in vocabulary]
+        own = [learned.columns[tag] for tag in changed & known]
+        columns = {*own, *learned.model.confidences_.informed_by(own)}
+        moved = [tags[column] for column in columns if tags[column] in vocabulary]
         by_tag = {**suggestions.by_tag, **_by_tag(learned, moved)}
     else:
         by_tag = _by_tag(learned, [tag for tag in tags if tag in vocabulary])
     return replace(suggestions, by_tag=by_tag, learned=learned)
 
 
-def lesson(
+def training_labels(
     labels: Labels, tags: Sequence[TagId], count: int
 ) -> tuple[IntArray, BoolArray, BoolArray]:
     """Return a model's `y`, `listed` and `reviewed` for these tags and the first photos."""
@@ -167,14 +167,15 @@ def _by_tag(learned: Learned, tags: Iterable[TagId]) -> dict[TagId, TagSuggestio
     model, columns, vocabulary = learned.model, learned.columns, learned.labels.vocabulary
     roots = np.unique(vocabulary.roots[list(tags)]).tolist()
     headings = _parents_without_noes(learned, roots)
-    own = {
-        tag: model.confidences_[column] for tag, column in columns.items() if tag not in headings
-    }
+    trees = set(vocabulary.ids[np.isin(vocabulary.roots[vocabulary.ids], roots)].tolist())
+    wanted = sorted((trees & columns.keys()) - headings)
+    own = dict(zip(wanted, model.confidences_.columns([columns[t] for t in wanted]), strict=True))
+    thresholds, calibrated = model.thresholds_, model.calibrated_
     return {
         tag: TagSuggestions(
             confidences,
-            _HEADING_THRESHOLD if tag in headings else float(model.thresholds_[columns[tag]]),
-            bool(model.calibrated_[columns[tag]]),
+            _HEADING_THRESHOLD if tag in headings else float(thresholds[columns[tag]]),
+            bool(calibrated[columns[tag]]),
         )
         for root in roots
         for tag, confidences in coherent(vocabulary, root, own).items()

@@ -12,7 +12,7 @@ import xxhash
 from annotool.arrays import FloatArray
 from annotool.cache import Arrays, Cache
 from annotool.errors import AnnotoolError
-from annotool.models.geometry import Geometry
+from annotool.models.preprocessing.geometry import Geometry
 from annotool.progress import Report
 from annotool.workspace.workspace import Workspace
 

@@ -1,0 +1,1 @@
+"""From scores to confidences, thresholds, and how many photos are left."""

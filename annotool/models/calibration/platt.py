@@ -1,0 +1,124 @@
+"""From scores to confidences, learned on held-out scores (Platt scaling).
+
+Each tag has two parameters, a slope a and a level b, and a score s has the log-odds
+a · bent(s) + b. They are shrunk towards those of all tags that are as common.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from annotool.arrays import BoolArray, FloatArray, IntArray
+from annotool.models import tuning
+from annotool.models.labels import TrainingLabels, commonness
+from annotool.models.numerics.algebra import sigmoid
+from annotool.models.numerics.blocks import StageReport, quiet, sample
+
+CEILING = 6.0
+"""Above these log-odds the confidence rises only slowly, so that it never rounds to 1."""
+SAMPLED_PAIRS = 200_000
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """One tag's decided photos, each with the confidence it gets when its labels are hidden."""
+
+    photos: IntArray
+    yes: BoolArray
+    confidences: FloatArray
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """What all tags share: a tag's expected (a, b) is `pooled @ (1, log commonness)`."""
+
+    pooled: FloatArray
+
+    @classmethod
+    def fit(cls, labels: TrainingLabels, held_out: FloatArray) -> Self:
+        """Fit one logistic regression to the pairs of all tags."""
+        weights, traits = _weights_and_traits(labels)
+        pairs = np.flatnonzero(weights)
+        rows, tags = np.divmod(pairs[sample(len(pairs), SAMPLED_PAIRS)], weights.shape[1])
+        design = np.hstack([_bent(held_out[rows, tags])[:, None] * traits[tags], traits[tags]])
+        prior = np.array(tuning.PLATT), np.array(tuning.PLATT_SPREADS)
+        pooled, _ = logistic_posterior(design, labels.yes[rows, tags], weights[rows, tags], *prior)
+        return cls(pooled.reshape(2, 2))
+
+    def platt_parameters(
+        self, labels: TrainingLabels, held_out: FloatArray, report: StageReport = quiet
+    ) -> FloatArray:
+        """Return each tag's (a, b), shape (tags, 2)."""
+        weights, traits = _weights_and_traits(labels)
+        found = np.empty((len(traits), 2), np.float32)
+        for tag, own in enumerate(weights.T):
+            report(tag, len(found))
+            rows = np.flatnonzero(own)
+            design = np.array([_bent(held_out[rows, tag]), np.ones(len(rows), np.float32)]).T
+            plenty = min(own.sum() / tuning.PLENTY_TO_CALIBRATE, 1)
+            prior = self.pooled @ traits[tag], np.multiply(tuning.TAG_SPREADS, 1 + 3 * plenty**2)
+            found[tag] = logistic_posterior(design, labels.yes[rows, tag], own[rows], *prior)[0]
+        return np.maximum(found, (1, -np.inf), dtype=np.float32)
+
+
+def confidences_of(scores: FloatArray, parameters: FloatArray) -> FloatArray:
+    """Return probabilities in single precision, which rise strictly with the scores.
+
+    scores: shape (photos, tags) with parameters (tags, 2), or (photos,) with (2,).
+    """
+    against = _bent(scores)
+    against *= -parameters[..., 0]
+    against -= parameters[..., 1]
+    sure = against < -CEILING
+    against[sure] = -CEILING - np.log1p(-CEILING - against[sure]) / 2
+    with np.errstate(over="ignore"):
+        np.exp(against, out=against)
+    against += 1
+    return np.asarray(np.reciprocal(against, out=against))
+
+
+def logistic_posterior(
+    design: FloatArray,
+    yes: BoolArray | FloatArray,
+    weights: FloatArray,
+    mean: FloatArray,
+    spreads: FloatArray,
+) -> tuple[FloatArray, FloatArray]:
+    """Return the mode and the precision of logistic regression's posterior, by Newton's method.
+
+    mean, spreads: the independent Gaussian priors of the coefficients.
+    """
+    mode, prior = mean, np.diag(spreads**-2)
+    for _ in range(50):
+        chances = sigmoid(design @ mode.astype(design.dtype))
+        precision = (design.T * (weights * chances * (1 - chances))) @ design + prior
+        gradient = design.T @ (weights * (yes - chances)) - prior @ (mode - mean)
+        step = np.linalg.solve(precision, gradient)
+        # The full step overshoots where the confidences are far out.
+        size = np.abs(design @ step.astype(design.dtype)).max(initial=0)
+        mode = mode + step / max(1, size / 3)
+        if size < 0.05:
+            break
+    return mode, precision
+
+
+def _bent(scores: FloatArray) -> FloatArray:
+    """Return a hyperbola that is about s − 0.25, but steeper for low scores than for high ones."""
+    bent = np.subtract(scores, 0.18, dtype=np.float32)
+    bent -= tuning.BEND * np.sqrt(bent * bent + 0.014)
+    bent -= 0.02
+    return np.asarray(bent)
+
+
+def _weights_and_traits(labels: TrainingLabels) -> tuple[FloatArray, FloatArray]:
+    """Return how much each pair counts, and each tag's (1, log commonness)."""
+    # Typed yeses were picked for being yeses. They are a fair sample only beside noes.
+    given = labels.observed & ~labels.reviewed
+    typed = given & labels.yes
+    yeses = np.count_nonzero(typed, axis=0)
+    fairness = np.minimum((np.count_nonzero(given, axis=0) - yeses) / np.maximum(yeses, 1), 1)
+    weights = np.where(labels.decided, 1, np.float32(tuning.OMISSION) * labels.observed)
+    np.copyto(weights, fairness, where=typed)
+    common = np.log(commonness(labels.yes, weights))
+    return weights, np.column_stack([np.ones_like(common), common])

@@ -1,0 +1,1 @@
+"""Scores between full fits: after new decisions, and for new photos."""

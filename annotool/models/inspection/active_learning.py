@@ -1,0 +1,100 @@
+"""What to ask the curator next, so that each answer teaches the model most."""
+
+import numpy as np
+
+from annotool.arrays import BoolArray, FloatArray, IntArray
+from annotool.models.base import TagModel
+from annotool.models.kernel_ridge import rbf_from_cosine
+from annotool.models.preprocessing.geometry import Geometry
+
+CANDIDATES = 300
+"""How many of the most uncertain photos a page is chosen from."""
+REMEMBERED = 300
+"""How many decided photos the choice keeps its distance from."""
+ANSWER_NOISE = 0.3
+"""The variance of an answer, on the scale of the kernel, whose diagonal is about 1."""
+SURVEYED = 5_000
+"""How many photos are looked at to find those that are uncertain over all tags."""
+
+
+def leading(values: FloatArray, allowed: BoolArray, count: int) -> IntArray:
+    """Return the allowed photos with the `count` highest values, the highest first."""
+    photos = np.flatnonzero(allowed)
+    if count < len(photos):
+        photos = np.sort(photos[np.argpartition(-values[photos], count)[:count]])
+    return photos[np.argsort(-values[photos], kind="stable")]
+
+
+def once_each(photos: IntArray, groups: IntArray) -> IntArray:
+    """Keep the first photo of each group of near-duplicates, in the given order."""
+    return photos[np.sort(np.unique(groups[photos], return_index=True)[1])]
+
+
+def teaching_photos(model: TagModel, tag: int, allowed: BoolArray, count: int) -> IntArray:
+    """Return up to `count` allowed photos that are uncertain for a tag and unlike each other.
+
+    allowed: shape (photos,): those that may be asked about.
+    """
+    confidences, decided = model.confidences_[tag], model.held_out_[tag].photos
+    return _choose(model, confidences * (1 - confidences), allowed, decided, count)
+
+
+def informative_photos(
+    model: TagModel, tags: IntArray, allowed: BoolArray, seen: IntArray, count: int
+) -> IntArray:
+    """Return up to `count` allowed photos whose full tagging would teach most about `tags`.
+
+    seen: the photos that are tagged already. With no tags the result is a varied sample.
+    """
+    photos = np.flatnonzero(allowed)
+    photos = np.random.default_rng(0).permutation(photos)[: max(SURVEYED, count)]
+    doubt = np.zeros(len(allowed), np.float32)
+    # Photos that are alike in doubt keep their shuffled order, not that of the folder.
+    doubt[photos] = np.linspace(1.001e-3, 1e-3, len(photos))
+    confidences = model.confidences_.at(photos, tags.tolist())
+    spreads = confidences * (1 - confidences)
+    # A rare tag has as much say as a common one.
+    doubt[photos] += spreads @ (spreads.sum(axis=0) + 1) ** -0.5
+    return _choose(model, doubt, doubt > 0, seen, count)
+
+
+def _choose(
+    model: TagModel, doubt: FloatArray, allowed: BoolArray, decided: IntArray, count: int
+) -> IntArray:
+    groups = model.geometry_.groups
+    answered = np.zeros(len(groups), bool)
+    answered[groups[decided]] = True
+    # The twin of a decided photo teaches nothing, so it comes only when nothing else is left.
+    doubt = np.where(answered[groups], doubt * 1e-6, doubt)
+    size = max(CANDIDATES, 2 * count)
+    candidates = once_each(leading(doubt, allowed, 20 * size), groups)[:size]
+    if not len(candidates):
+        return candidates
+    remembered = decided[:: len(decided) // REMEMBERED + 1]
+    covariance = _covariance(model.geometry_, model.alpha_, candidates, remembered)
+    return candidates[_greedy(covariance, doubt[candidates].astype(float), count)]
+
+
+def _covariance(
+    geometry: Geometry, alpha: FloatArray, candidates: IntArray, decided: IntArray
+) -> FloatArray:
+    """Return the covariance of the candidates' scores, given answers for the decided photos."""
+    points = geometry.points[np.concatenate([candidates, decided])]
+    rows = points.joined(alpha)
+    kernel, count = rbf_from_cosine(rows @ rows.T, 1, 0).astype(np.float64), len(candidates)
+    across = kernel[count:, :count]
+    system = kernel[count:, count:] + ANSWER_NOISE * np.eye(len(decided))
+    return kernel[:count, :count] - across.T @ np.linalg.solve(system, across)
+
+
+def _greedy(covariance: FloatArray, doubt: FloatArray, count: int) -> IntArray:
+    """Choose one by one the photo whose answer removes most variance where there is doubt."""
+    chosen: list[int] = []
+    for _ in range(min(count, len(doubt))):
+        variance = np.diag(covariance) + ANSWER_NOISE
+        gain = doubt * (np.square(covariance) @ doubt) / variance
+        gain[chosen] = -1
+        best = int(gain.argmax())
+        chosen.append(best)
+        covariance = covariance - np.outer(covariance[best], covariance[best] / variance[best])
+    return np.array(chosen, int)

@@ -1,0 +1,1 @@
+"""Solvers, neighbours and the simplex. Nothing here knows of photos or tags."""

@@ -1,0 +1,1 @@
+"""From raw views to one embedding: scaling, near-duplicates and the view weights α."""

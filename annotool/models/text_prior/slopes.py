@@ -1,0 +1,115 @@
+"""How much each tag's name counts: a slope that starts from a prior, and that labels overrule.
+
+A score is the slope times the name's fit, plus a regression on what that leaves unexplained.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.special import expit, logit
+
+from annotool.arrays import FloatArray
+from annotool.models import tuning
+from annotool.models.labels import TrainingLabels, commonness
+from annotool.models.numerics.blocks import StageReport
+from annotool.models.numerics.ridge import WeightedRidge
+
+
+@dataclass(frozen=True)
+class SlopePrior:
+    """What to expect of a name in this vocabulary: nothing, or a slope near the pooled one."""
+
+    meaningful: float = tuning.MEANINGFUL
+    slope: float = tuning.NAME_SLOPE
+
+    @classmethod
+    def fit(cls, precisions: FloatArray, estimates: FloatArray) -> Self:
+        """Learn from all tags, by expectation-maximisation. The arguments are `posterior`'s."""
+        prior, told = cls(), precisions > 0
+        for _ in range(30):
+            chances, slopes = prior.posterior(precisions[told], estimates[told])
+            pooled = (chances @ slopes + 4 * tuning.NAME_SLOPE) / (chances.sum() + 4)
+            meaningful = (chances.sum() + tuning.MEANINGFUL) / (len(chances) + 1)
+            prior = cls(meaningful, max(pooled, tuning.LEAST_NAME_SLOPE))
+        return prior
+
+    def posterior(
+        self, precisions: FloatArray, estimates: FloatArray
+    ) -> tuple[FloatArray, FloatArray]:
+        """Return the chance that each name means something, and its slope if it does.
+
+        Each slope has a Gaussian likelihood; `estimates` is its mean times its precision.
+        """
+        prior = tuning.NAME_SLOPE_SPREAD**-2
+        precisions = precisions + prior
+        slopes = (estimates + prior * self.slope) / precisions
+        odds = precisions * slopes**2 - prior * self.slope**2 + np.log(prior / precisions)
+        return expit(odds / 2 + logit(self.meaningful)), np.maximum(slopes, 0)
+
+
+def name_slopes(
+    labels: TrainingLabels, errors: FloatArray, name_errors: FloatArray, prior: SlopePrior | None
+) -> tuple[FloatArray, SlopePrior]:
+    """Regress the labels' held-out errors on the names'. Without a prior, one is learned."""
+    weights = labels.weights * labels.observed
+    # The slopes are smaller for rare tags, whose scores are too.
+    units = commonness(labels.yes, weights) ** 0.5
+    squares = np.sum(weights * name_errors**2, axis=0, dtype=float)
+    products = np.sum(weights * name_errors * errors, axis=0, dtype=float)
+    left = np.sum(weights * errors**2, axis=0) - products**2 / (squares + 1)
+    noise = (left + 1) / (weights.sum(axis=0) + 10)
+    noise = np.where(labels.yes.any(axis=0), noise, np.maximum(noise, tuning.NOISE_WITHOUT_YES))
+    likelihood = squares * units**2 / noise, products * units / noise
+    prior = prior or SlopePrior.fit(*likelihood)
+    chances, slopes = prior.posterior(*likelihood)
+    return np.asarray(chances * slopes * units, np.float32), prior
+
+
+def unexplained(labels: TrainingLabels, fits: FloatArray) -> tuple[FloatArray, float]:
+    """Return the targets less what the names alone explain, and that share of their variance."""
+    weights = labels.weights * labels.observed
+    totals = weights.sum(axis=0) + 1e-9
+    y, fits = (m - np.sum(weights * m, axis=0) / totals for m in (labels.targets, fits))
+    named = name_slopes(labels, y, fits, None)[0] * fits
+    explained, left = (float(np.sum(weights * m**2)) for m in (named, y - named))
+    return labels.targets - named, explained / (explained + left + 1e-9)
+
+
+@dataclass(frozen=True)
+class Regression:
+    """Scores are features times `coefficients` (m, tags), plus `slopes` (tags,) times name fits.
+
+    held_out: shape (labelled photos, tags): each photo's scores when its labels are hidden.
+    """
+
+    coefficients: FloatArray
+    slopes: FloatArray
+    held_out: FloatArray
+    prior: SlopePrior
+
+
+def regress(
+    ridge: WeightedRidge,
+    noise: float,
+    labels: TrainingLabels,
+    targets: FloatArray,
+    fits: FloatArray,
+    prior: SlopePrior | None,
+    report: StageReport,
+) -> Regression:
+    """Fit ridge regression with the penalty `noise` and the names' slopes together."""
+    both = np.stack([targets, fits] if fits.any() else [targets], axis=2)
+    coefficients, held_out = ridge.solve(labels.weights / noise, both, labels.groups, report)
+    if not fits.any():
+        slopes = np.zeros(fits.shape[1], np.float32)
+        return Regression(coefficients[..., 0], slopes, held_out[..., 0], prior or SlopePrior())
+    # Everything is linear in the targets, so the slopes can be chosen after the solve.
+    errors, name_errors = np.moveaxis(both - held_out, 2, 0)
+    slopes, prior = name_slopes(labels, errors, name_errors, prior)
+    return Regression(
+        coefficients[..., 0] - slopes * coefficients[..., 1],
+        slopes,
+        held_out[..., 0] + slopes * name_errors,
+        prior,
+    )
