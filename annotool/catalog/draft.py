@@ -16,32 +16,41 @@ class VocabularyDraft:
         self._before = before
         self._current: Vocabulary | None = before
         self._new_id = new_id
-        self._tags = dict(before)
+        self._changes: dict[TagId, Tag | None] = {}
+        """None for a deleted tag."""
 
     @cached_property
     def _index(self) -> NameIndex:
-        return NameIndex(self._before.values())
+        return self._before.index.copy()
 
     @property
     def vocabulary(self) -> Vocabulary:
         """The vocabulary with the changes so far."""
         if self._current is None:
-            self._current = Vocabulary(self._tags.values())
+            self._current = self._before.updated(self.changed(), self.deleted())
         return self._current
 
     def __getitem__(self, tag: TagId) -> Tag:
-        if tag not in self._tags:
+        if (found := self._get(tag)) is None:
             raise AnnotoolError("That tag no longer exists.")
-        return self._tags[tag]
+        return found
+
+    def _get(self, tag: TagId) -> Tag | None:
+        return self._changes.get(tag, self._before.get(tag))
 
     def named(self, parent: TagId | None, name: str) -> TagId | None:
         return self._index.named(parent, name)
 
     def find_or_add(self, path: TagPath) -> TagId:
         """Return the tag that the path means, adding the parts of it that are new."""
-        tag = None
+        found = (self._index if self._changes else self._before).find(path)
+        return self.place(path) if found is None else found
+
+    def place(self, path: TagPath, parent: TagId | None = None) -> TagId:
+        """The same, but a plain name is a child of `parent`, or a top-level tag, whatever else."""
+        tag = parent
         for name in path:
-            parent, tag = tag, self._index.child(tag, name, alone=len(path) == 1)
+            parent, tag = tag, self._index.child(tag, name)
             if tag is None:
                 tag = self._new_id()
                 self.put(Tag(tag, parent, name))
@@ -61,23 +70,26 @@ class VocabularyDraft:
             above, depth = self[above].parent, depth + 1
         if depth > MAX_TAG_DEPTH:
             raise AnnotoolError(f"The tag “{tag.name}” is over {MAX_TAG_DEPTH} levels deep.")
-        if tag.id in self._tags:
-            self._index.remove(self._tags[tag.id])
+        if (old := self._get(tag.id)) is not None:
+            self._index.remove(old)
         self._index.add(tag)
-        self._tags[tag.id] = tag
+        self._changes[tag.id] = tag
         self._current = None
 
     def delete(self, tag: TagId) -> None:
         """Take the tag and all below it out of the vocabulary."""
         for member in self.vocabulary.subtree(self[tag].id):
-            self._index.remove(self._tags.pop(member))
+            self._index.remove(self[member])
+            self._changes[member] = None
         self._current = None
 
     def changed(self) -> list[Tag]:
-        return [tag for tag in self._tags.values() if self._before.get(tag.id) != tag]
+        return [tag for id_, tag in self._changes.items() if tag and self._before.get(id_) != tag]
 
     def deleted(self) -> list[Tag]:
-        return [tag for tag in self._before.values() if tag.id not in self._tags]
+        return [
+            self._before[t] for t, tag in self._changes.items() if not tag and t in self._before
+        ]
 
 
 def _tidied(tag: Tag) -> Tag:

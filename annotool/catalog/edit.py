@@ -16,6 +16,7 @@ from annotool.catalog.database import insert
 from annotool.catalog.draft import VocabularyDraft
 from annotool.catalog.labels import Labels, as_ids
 from annotool.catalog.ledger import CLEARED, Ledger, pair_keys
+from annotool.catalog.tag_set import TagSet
 from annotool.catalog.vocabulary import TagId
 from annotool.terms import Box, Source, TagPath
 
@@ -64,10 +65,10 @@ class Edit:
     def mark_done(self, photos: ArrayLike, tags: ArrayLike | None = None) -> None:
         """Mark photos done for these tags, or for all that exist, on top of any earlier mark."""
         photos = as_ids(photos)
-        added = frozenset(self.tags.vocabulary if tags is None else as_ids(tags).tolist())
+        added = self.tags.vocabulary.ids if tags is None else as_ids(tags)
         earlier = self._done_scopes[photos]
         for scope in np.unique(earlier).tolist():
-            covered = added | self._scopes.get(scope, frozenset())
+            covered = TagSet.of(np.append(added, self._scopes[scope].ids if scope >= 0 else added))
             wider = log.scope_id(self._connection, covered)
             self._scopes[wider] = covered
             self._done_scopes[photos[earlier == scope]] = wider

@@ -13,6 +13,7 @@ from annotool.catalog import rules
 from annotool.catalog.boxes import BoxLog, TaggedBox
 from annotool.catalog.ledger import CLEARED, EMPTY_LEDGER, Ledger, pair_keys
 from annotool.catalog.shown_pages import ShownPage
+from annotool.catalog.tag_set import TagSet
 from annotool.catalog.vocabulary import TagId, Vocabulary
 from annotool.terms import Box, Source, Verdict
 
@@ -36,7 +37,7 @@ class Labels:
     vocabulary: Vocabulary = field(default_factory=Vocabulary)
     decisions: Ledger = EMPTY_LEDGER
     done_marks: Ledger = EMPTY_LEDGER
-    scopes: Mapping[int, frozenset[TagId]] = field(default_factory=dict)
+    scopes: Mapping[int, TagSet] = field(default_factory=dict)
     box_log: BoxLog = field(default_factory=BoxLog)
     pages: tuple[ShownPage, ...] = ()
 
@@ -53,7 +54,7 @@ class Labels:
         used, scope_of_mark = np.unique(marks.values, return_inverse=True)
         covered = np.zeros((len(wanted_tags), len(used) + 1), dtype=bool)
         for column, scope in enumerate(used):
-            covered[:, column] = np.isin(wanted_tags, list(self.scopes[scope]))
+            covered[:, column] = self.scopes[scope].covers(wanted_tags)
         scope_of_photo = np.full(len(known), len(used))
         scope_of_photo[np.searchsorted(known, marks.photos)] = scope_of_mark
         derived[covered[:, scope_of_photo] & (derived == Verdict.UNKNOWN)] = Verdict.NO

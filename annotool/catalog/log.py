@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import astuple, fields, replace
+from dataclasses import fields, replace
 from itertools import chain, repeat
 from sqlite3 import Connection
 from typing import Any
@@ -14,6 +14,7 @@ from annotool.catalog.boxes import read_boxes
 from annotool.catalog.labels import Labels
 from annotool.catalog.ledger import Ledger
 from annotool.catalog.shown_pages import read_pages
+from annotool.catalog.tag_set import TagSet
 from annotool.catalog.vocabulary import Tag, TagId, Vocabulary
 
 APPLIED = "action IN (SELECT id FROM actions WHERE state = 'applied')"
@@ -40,7 +41,7 @@ def with_rows(connection: Connection, labels: Labels, condition: str) -> Labels:
     scopes = dict(labels.scopes)
     for scope in set(np.unique(marks.values[marks.values >= 0]).tolist()) - set(scopes):
         (tags,) = connection.execute("SELECT tags FROM scopes WHERE id = ?", (scope,)).fetchone()
-        scopes[scope] = frozenset(json.loads(tags))
+        scopes[scope] = TagSet.from_json(tags)
     return replace(
         labels,
         decisions=labels.decisions.joined(decisions),
@@ -81,7 +82,11 @@ def append_tags(connection: Connection, action: int, tags: Iterable[Tag], delete
     connection.executemany(
         f"INSERT INTO tag_versions (action, deleted, {TAG_COLUMNS}) VALUES (?, ?{marks})",
         [
-            (action, deleted, *(json.dumps(v) if isinstance(v, tuple) else v for v in astuple(tag)))
+            (
+                action,
+                deleted,
+                *(json.dumps(v) if isinstance(v, tuple) else v for v in vars(tag).values()),
+            )
             for tag in tags
         ],
     )
@@ -121,9 +126,9 @@ def append_done_marks(connection: Connection, action: int, marks: Ledger) -> Non
     )
 
 
-def scope_id(connection: Connection, tags: frozenset[TagId]) -> int:
+def scope_id(connection: Connection, tags: TagSet) -> int:
     """Return the id of the scope with just these tags, which is added if it is new."""
-    text = json.dumps(sorted(tags))
+    text = tags.as_json()
     connection.execute("INSERT OR IGNORE INTO scopes (tags) VALUES (?)", (text,))
     scope: int = connection.execute("SELECT id FROM scopes WHERE tags = ?", (text,)).fetchone()[0]
     return scope

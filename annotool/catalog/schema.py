@@ -272,6 +272,10 @@ CREATE TABLE disagreements (
     tag INTEGER NOT NULL REFERENCES tags,
     verdict INTEGER NOT NULL
 );
+
+ALTER TABLE tag_versions ADD COLUMN identifier TEXT NOT NULL DEFAULT '';
+ALTER TABLE tag_versions ADD COLUMN note TEXT NOT NULL DEFAULT '';
+-- From here on an item of scopes.tags may also be [first, last], for a run of ids.
 """
 
 MIGRATIONS: tuple[str, ...] = (_FIRST, _SECOND)

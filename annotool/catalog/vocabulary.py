@@ -2,10 +2,12 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping
+from bisect import insort
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from natsort import natsort_keygen
@@ -15,6 +17,7 @@ from annotool.terms import TagPath, name_key
 
 TagId: TypeAlias = int
 
+_MOST_INSERTED = 100
 _NATURAL = natsort_keygen()
 _ACCENT = re.compile("[\u0300-\u036f]")
 
@@ -34,6 +37,10 @@ class Tag:
     """True makes the tag's children exclude each other."""
     category: bool = False
     """True for a heading that is not itself a keyword, as in Lightroom's keyword lists."""
+    identifier: str = ""
+    """What a thesaurus calls the term, such as its URI."""
+    note: str = ""
+    """The scope note: when to use the term."""
 
     @property
     def may_be_suggested(self) -> bool:
@@ -41,45 +48,61 @@ class Tag:
 
 
 class NameIndex:
-    """Finds a tag by its name or a synonym, however it is spelled."""
+    """Finds a tag by its name, a synonym or its identifier, however it is spelled."""
 
     def __init__(self, tags: Iterable[Tag]) -> None:
-        self._names: dict[tuple[TagId | None, str], TagId] = {}
-        self._synonyms: dict[str, dict[TagId, TagId | None]] = {}
+        self._children: dict[tuple[TagId | None, str], TagId] = {}
+        # The values are tuples, so that a copy of the index can share them.
+        self.names: dict[str, tuple[Tag, ...]] = {}
+        self.synonyms: dict[str, tuple[Tag, ...]] = {}
+        self.identifiers: dict[str, tuple[Tag, ...]] = {}
         for tag in tags:
             self.add(tag)
 
+    def copy(self) -> Self:
+        twin = copy(self)
+        vars(twin).update({name: table.copy() for name, table in vars(self).items()})
+        return twin
+
     def add(self, tag: Tag) -> None:
-        self._names[tag.parent, name_key(tag.name)] = tag.id
-        for synonym in tag.synonyms:
-            self._synonyms.setdefault(name_key(synonym), {})[tag.id] = tag.parent
+        self._children[tag.parent, name_key(tag.name)] = tag.id
+        for table, key in self._entries(tag):
+            table[key] = (*table.get(key, ()), tag)
 
     def remove(self, tag: Tag) -> None:
-        del self._names[tag.parent, name_key(tag.name)]
-        for synonym in tag.synonyms:
-            self._synonyms[name_key(synonym)].pop(tag.id, None)
+        del self._children[tag.parent, name_key(tag.name)]
+        for table, key in self._entries(tag):
+            if others := tuple(other for other in table.pop(key, ()) if other.id != tag.id):
+                table[key] = others
 
     def named(self, parent: TagId | None, name: str) -> TagId | None:
         """Return the child of `parent` whose own name this is."""
-        return self._names.get((parent, name_key(name)))
+        return self._children.get((parent, name_key(name)))
 
-    def child(self, parent: TagId | None, name: str, *, alone: bool = False) -> TagId | None:
-        """Return the child of `parent` with this name, or else the only one with this synonym.
-
-        A name that stands `alone`, as a whole path, may be a synonym of a tag at any depth.
-        """
+    def child(self, parent: TagId | None, name: str) -> TagId | None:
+        """Return the child of `parent` with this name, or else the only one with this synonym."""
         if (tag := self.named(parent, name)) is not None:
             return tag
-        owners = self._synonyms.get(name_key(name), {})
-        candidates = [tag for tag, above in owners.items() if alone or above == parent]
-        return candidates[0] if len(candidates) == 1 else None
+        owners = [tag for tag in self.synonyms.get(name_key(name), ()) if tag.parent == parent]
+        return owners[0].id if len(owners) == 1 else None
 
     def find(self, path: TagPath) -> TagId | None:
+        """A plain name means the top-level tag, or else the only one at any depth that bears it."""
         tag = None
         for name in path:
-            if (tag := self.child(tag, name, alone=len(path) == 1)) is None:
+            if (tag := self.child(tag, name)) is None:
                 break
+        if tag is None and len(path) == 1:
+            key = name_key(path[0])
+            owners = self.names.get(key) or self.synonyms.get(key) or self.identifiers.get(path[0])
+            return owners[0].id if owners and len(owners) == 1 else None
         return tag
+
+    def _entries(self, tag: Tag) -> Iterator[tuple[dict[str, tuple[Tag, ...]], str]]:
+        yield self.names, name_key(tag.name)
+        yield from ((self.synonyms, name_key(synonym)) for synonym in tag.synonyms)
+        if tag.identifier:
+            yield self.identifiers, tag.identifier
 
 
 class Vocabulary(Mapping[TagId, Tag]):
@@ -97,9 +120,41 @@ class Vocabulary(Mapping[TagId, Tag]):
     def __len__(self) -> int:
         return len(self._tags)
 
+    def __contains__(self, tag: object) -> bool:
+        return tag in self._tags
+
+    def updated(self, changed: Collection[Tag], deleted: Collection[Tag]) -> "Vocabulary":
+        """Return another vocabulary, without sorting and indexing again what has not changed."""
+        new = Vocabulary()
+        new._tags = self._tags | {tag.id: tag for tag in changed}
+        for tag in deleted:
+            del new._tags[tag.id]
+        if len(changed) + len(deleted) <= _MOST_INSERTED:
+            new.index, new._children = self.index.copy(), dict(self._children)
+            for old in [*deleted, *(self[tag.id] for tag in changed if tag.id in self)]:
+                new.index.remove(old)
+                new._children[old.parent] = [t for t in new._children[old.parent] if t != old.id]
+            for tag in changed:
+                new.index.add(tag)
+                new._children[tag.parent] = siblings = new.children(tag.parent)
+                insort(siblings, tag.id, key=new._sorting_key)
+        return new
+
     def find(self, path: TagPath) -> TagId | None:
-        """Return the tag that this path or synonym means, if there is one."""
-        return self._index.find(path)
+        """Return the tag that this path, name or synonym means, if there is one."""
+        return self.index.find(path)
+
+    def spelt_like(self, name: str) -> list[TagId]:
+        """Return the tags with a name or synonym that is a slip or two away, the closest first."""
+        from rapidfuzz.distance import OSA
+        from rapidfuzz.process import extract
+
+        key, index = name_key(name), self.index
+        slips = (len(key) > 3) + (len(key) > 7)
+        words = [*index.names, *index.synonyms]
+        close = [word for word, *_ in extract(key, words, scorer=OSA.distance, score_cutoff=slips)]
+        owners = (index.names.get(word, ()) + index.synonyms.get(word, ()) for word in close)
+        return list(dict.fromkeys(tag.id for tags in owners for tag in tags))
 
     def lineage(self, tag: TagId) -> list[TagId]:
         """Return the tag's ancestors from the root down, and the tag itself."""
@@ -130,12 +185,20 @@ class Vocabulary(Mapping[TagId, Tag]):
     @cached_property
     def parents(self) -> IntArray:
         """Each tag's parent, by tag id; -1 for a root."""
-        return self._by_id({t.id: t.parent for t in self._tags.values() if t.parent is not None})
+        parents = np.full(max(self._tags, default=-1) + 1, -1, dtype=np.int64)
+        parents[list(self._tags)] = [
+            -1 if t.parent is None else t.parent for t in self._tags.values()
+        ]
+        return parents
 
     @cached_property
     def roots(self) -> IntArray:
         """The root of each tag's tree, by tag id; -1 for an id that is not a tag."""
-        return self._by_id({tag: self.lineage(tag)[0] for tag in self._tags})
+        roots = np.full(len(self.parents), -1)
+        roots[self.ids] = self.ids
+        while (below := (roots >= 0) & (self.parents[roots] >= 0)).any():
+            roots[below] = self.parents[roots[below]]
+        return roots
 
     @cached_property
     def groups(self) -> IntArray:
@@ -143,26 +206,29 @@ class Vocabulary(Mapping[TagId, Tag]):
         exclusive = [tag.id for tag in self._tags.values() if tag.exclusive]
         return np.where(np.isin(self.parents, exclusive), self.parents, -1)
 
-    def _by_id(self, values: Mapping[TagId, TagId]) -> IntArray:
-        array = np.full(max(self._tags, default=-1) + 1, -1, dtype=np.int64)
-        array[list(values)] = list(values.values())
-        return array
-
     @cached_property
-    def _index(self) -> NameIndex:
+    def index(self) -> NameIndex:
+        """It is shared, and must not be changed."""
         return NameIndex(self._tags.values())
 
     @cached_property
     def _order(self) -> list[TagId]:
-        keys = {tag.id: sorting_key(tag.name) for tag in self._tags.values()}
-        return sorted(self._tags, key=lambda tag: [keys[part] for part in self.lineage(tag)])
+        order, waiting = [], self.children(None)[::-1]
+        while waiting:
+            order.append(tag := waiting.pop())
+            if tag in self._children:
+                waiting += self._children[tag][::-1]
+        return order
 
     @cached_property
     def _children(self) -> dict[TagId | None, list[TagId]]:
         children: dict[TagId | None, list[TagId]] = {}
-        for tag in self._order:
-            children.setdefault(self._tags[tag].parent, []).append(tag)
-        return children
+        for tag in self._tags.values():
+            children.setdefault(tag.parent, []).append(tag.id)
+        return {parent: sorted(tags, key=self._sorting_key) for parent, tags in children.items()}
+
+    def _sorting_key(self, tag: TagId) -> tuple[Any, str]:
+        return sorting_key(self._tags[tag].name)
 
 
 def sorting_key(name: str) -> tuple[object, str]:

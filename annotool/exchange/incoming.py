@@ -11,6 +11,7 @@ import numpy as np
 
 from annotool.arrays import BoolArray, IntArray
 from annotool.errors import AnnotoolError
+from annotool.exchange import skos
 from annotool.exchange.decision_lines import read_decision_lines
 from annotool.exchange.keyword_list import read_keyword_list
 from annotool.exchange.records import Records, TagRecord
@@ -36,10 +37,12 @@ class Incoming:
 
 
 def read_records(path: Path) -> Records:
-    """Read JSON Lines, a keyword list (.txt without a header) or a table."""
+    """Read JSON Lines, SKOS, a keyword list (.txt without a header) or a table."""
     suffix = path.suffix.lower()
     if suffix in (".jsonl", ".ndjson", ".json"):
         return read_decision_lines(path)
+    if suffix in skos.SUFFIXES:
+        return skos.read_skos(path)
     if suffix == ".xmp":
         raise AnnotoolError(f"{path} is a sidecar: `annotool index` reads it beside its photo.")
     if suffix == ".txt" and not has_header(path):

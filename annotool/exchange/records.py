@@ -21,6 +21,8 @@ class TagRecord:
     private: bool = False
     exclusive: bool = False
     category: bool = False
+    identifier: str = ""
+    note: str = ""
 
 
 @dataclass(frozen=True, eq=False)

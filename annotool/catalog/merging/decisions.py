@@ -11,11 +11,12 @@ import numpy as np
 
 from annotool.arrays import BoolArray, IntArray
 from annotool.catalog import log, rules, schema
-from annotool.catalog.labels import Labels
+from annotool.catalog.labels import Labels, as_ids
 from annotool.catalog.ledger import CLEARED, Ledger, pair_keys
 from annotool.catalog.merging.actions import ActionUnion
 from annotool.catalog.merging.tables import work_tables
 from annotool.catalog.merging.tags import TagMerge
+from annotool.catalog.tag_set import TagSet
 from annotool.catalog.vocabulary import TagId
 from annotool.pacing import paced
 from annotool.terms import Source, Verdict
@@ -102,10 +103,10 @@ def widen_done_marks(
 
     @cache
     def widened(own: int, others: frozenset[int]) -> int:
-        tags = scopes[own].union(*(scopes[other] for other in others))
-        tags |= {merges[tag].into for tag in tags & merges.keys()}
-        is_wider = any(tag in labels.vocabulary for tag in tags - scopes[own])
-        return log.scope_id(here, tags) if is_wider else own
+        tags = np.concatenate([scopes[scope].ids for scope in (own, *others)])
+        tags = np.append(tags, as_ids(list({merges[tag].into for tag in tags & merges.keys()})))
+        is_wider = np.isin(tags[~scopes[own].covers(tags)], labels.vocabulary.ids).any()
+        return log.scope_id(here, TagSet.of(tags)) if is_wider else own
 
     wider = now.copy()
     for photo in paced(np.flatnonzero(now >= 0).tolist()):

@@ -15,6 +15,7 @@ from annotool.catalog.merging import decisions, tags
 from annotool.catalog.merging.actions import ActionUnion
 from annotool.catalog.merging.photos import PhotoMatch
 from annotool.catalog.merging.tables import order_actions, work_tables
+from annotool.catalog.tag_set import TagSet
 from annotool.progress import Report, silent
 
 _STAGE = "Merging"
@@ -84,7 +85,7 @@ def _merge(
     report(_STAGE, 1, _STEPS)
     photos.add_absent(here, catalog.files, actions.merge)
     scopes = {
-        scope: log.scope_id(here, frozenset(tag_ids[tag] for tag in covered if tag in tag_ids))
+        scope: log.scope_id(here, TagSet.of([tag_ids[tag] for tag in covered if tag in tag_ids]))
         for scope, covered in tags.read_scopes(there).items()
     }
     ids = {"actions": actions.ids, "photos": photos.ids, "tags": tag_ids, "scopes": scopes}

@@ -20,6 +20,7 @@ from annotool.catalog.merging.tables import (
     replace_ids,
     work_tables,
 )
+from annotool.catalog.tag_set import TagSet
 from annotool.catalog.vocabulary import Tag, TagId, Vocabulary
 from annotool.pacing import paced
 from annotool.terms import name_key
@@ -131,16 +132,16 @@ def _unite(here: Connection, tag: TagId, others: list[TagId]) -> None:
         here.execute("INSERT INTO tag_aliases SELECT uid, ? FROM tags WHERE id = ?", (tag, other))
         here.execute("UPDATE tags SET uid = NULL WHERE id = ?", [other])
     wider = {
-        scope: log.scope_id(here, frozenset([tag, *tags]))
+        scope: log.scope_id(here, TagSet.of([tag, *tags]))
         for scope, tags in read_scopes(here).items()
-        if not set(tags).isdisjoint(others)
+        if tags.covers(others).any()
     }
     replace_ids(here, columns_that_refer(read_tables(here).values(), "scopes"), wider)
 
 
-def read_scopes(connection: Connection) -> dict[int, list[TagId]]:
+def read_scopes(connection: Connection) -> dict[int, TagSet]:
     rows = connection.execute("SELECT id, tags FROM scopes").fetchall()
-    return {scope: json.loads(tags) for scope, tags in rows}
+    return {scope: TagSet.from_json(tags) for scope, tags in rows}
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Matching what is typed against the names, paths and synonyms of the vocabulary."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from annotool.catalog.vocabulary import TagId, Vocabulary
@@ -30,11 +31,11 @@ def as_typed(path: TagPath) -> str:
 
 
 class Completion:
-    """An index of one vocabulary."""
+    """Offers from one vocabulary. If that is `locked`, a new tag is not among them."""
 
-    def __init__(self, vocabulary: Vocabulary) -> None:
+    def __init__(self, vocabulary: Vocabulary, locked: bool = False) -> None:
         self._vocabulary = vocabulary
-        self._paths = {tag: path_key(vocabulary.path(tag)) for tag in vocabulary}
+        self._locked = locked
 
     def meaning(self, text: str) -> Offer | None:
         """Return the one tag that the text names, or else a new one. A path may lack its start."""
@@ -45,9 +46,10 @@ class Completion:
         if (tag := vocabulary.find(paths[0])) is not None:
             return Offer(vocabulary.path(tag), tag)
         for known in range(len(typed), 0, -1):
-            found = [tag for tag, path in self._paths.items() if path[-known:] == typed[:known]]
+            ends = (vocabulary.path(t.id) for t in vocabulary.index.names.get(typed[known - 1], ()))
+            found = [path for path in ends if path_key(path[-known:]) == typed[:known]]
             if len(found) == 1:
-                path = vocabulary.path(found[0]) + paths[0][known:]
+                path = found[0] + paths[0][known:]
                 return Offer(path, vocabulary.find(path))
         return Offer(paths[0])
 
@@ -59,22 +61,29 @@ class Completion:
         """Return what Enter takes, and then the other matches, the closest first."""
         if (meaning := self.meaning(text)) is None:
             return []
-        typed = "|".join(path_key(parse_tags(text.replace("\\,", ","))[0]))
-        ranked = []
-        for tag, path in self._paths.items():
-            synonyms = self._vocabulary[tag].synonyms
-            synonym = next((each for each in synonyms if typed in name_key(each)), "")
-            matches = [
-                path[-1].startswith(typed),
-                typed in path[-1],
-                synonym,
-                typed in "|".join(path),
-            ]
-            rank = next((rank for rank, match in enumerate(matches) if match), None)
-            if rank is not None and tag != meaning.tag:
-                ranked.append((rank, len(path[-1]), tag, synonym if rank == 2 else ""))
-        others = sorted(ranked)[: _MOST_OFFERED - 1]
-        return [
-            meaning,
-            *(Offer(self._vocabulary.path(tag), tag, synonym) for *_, tag, synonym in others),
-        ]
+        found = {} if self._locked and meaning.tag is None else {meaning.tag: meaning}
+        for tag, synonym in self._matches(path_key(parse_tags(text.replace("\\,", ","))[0])):
+            found.setdefault(tag, Offer(self._vocabulary.path(tag), tag, synonym))
+            if len(found) == _MOST_OFFERED:
+                break
+        # With nothing else, Enter on the new tag is refused with the reason.
+        return list(found.values()) or [meaning]
+
+    def _matches(self, typed: TagPath) -> Iterator[tuple[TagId, str]]:
+        """Yield tags by name, by synonym, by an ancestor's name, and last by a slip of spelling."""
+        vocabulary, index, last = self._vocabulary, self._vocabulary.index, typed[-1]
+        names = sorted((key for key in index.names if last in key), key=len)
+        names.sort(key=lambda key: not key.startswith(last))
+        named = (tag.id for key in names for tag in index.names[key])
+        if len(typed) > 1:
+            named = (t for t in named if "|".join(typed) in "|".join(path_key(vocabulary.path(t))))
+        parents = []
+        for tag in named:
+            parents.append(tag)
+            yield tag, ""
+        if len(typed) == 1:
+            for key in sorted((key for key in index.synonyms if last in key), key=len):
+                for owner in index.synonyms[key]:
+                    yield owner.id, next(each for each in owner.synonyms if name_key(each) == key)
+        yield from ((below, "") for tag in parents for below in vocabulary.subtree(tag))
+        yield from ((tag, "") for tag in vocabulary.spelt_like(last))

@@ -10,6 +10,7 @@ from annotool.catalog import history
 from annotool.catalog.labels import as_ids
 from annotool.catalog.vocabulary import TagId
 from annotool.terms import Source, TagPath, Verdict
+from annotool.workspace.curating.locked_vocabulary import refuse_new_terms
 from annotool.workspace.wording import counted, named_or_counted
 from annotool.workspace.workspace import Workspace
 
@@ -27,8 +28,12 @@ def _names(workspace: Workspace, tags: ArrayLike) -> list[str]:
 
 
 def add_tags(workspace: Workspace, photos: ArrayLike, paths: Sequence[TagPath]) -> list[TagId]:
-    """Say yes to typed tags, making those that are new. With no photos it only makes them."""
-    photos = as_ids(photos)
+    """Say yes to typed tags, making those that are new. With no photos it only makes them.
+
+    That alone adds to a locked vocabulary.
+    """
+    if len(photos := as_ids(photos)):
+        refuse_new_terms(workspace, paths)
     with workspace.catalog.action(_title("Add", [path[-1] for path in paths], photos)) as edit:
         tags = [edit.tag(path) for path in paths]
         edit.decide(photos[:, None], tags, Verdict.YES, Source.TYPED)

@@ -1,6 +1,6 @@
 """Taking tags in from a file or from folder names, as one undo step. Any thread may call."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +18,8 @@ from annotool.media.formats import Unreadable
 from annotool.media.pool import run_isolated
 from annotool.pacing import paced
 from annotool.progress import Report, silent
-from annotool.terms import Source, Verdict
+from annotool.terms import Source, TagPath, Verdict, name_key
+from annotool.workspace.curating.locked_vocabulary import refuse_new_terms
 from annotool.workspace.transfer.conflicts import (
     ON_DONE_PHOTOS,
     Conflict,
@@ -135,7 +136,10 @@ def _import(
         is_needed = np.full(len(records.tags), records.is_vocabulary or options.complete)
         is_needed[positions] = True
         tags = np.full(len(records.tags), -1)
-        tags[is_needed] = [edit.tag(records.tags[i].path) for i in np.flatnonzero(is_needed)]
+        needed = [records.tags[i] for i in np.flatnonzero(is_needed)]
+        if not records.is_vocabulary:
+            refuse_new_terms(workspace, (record.path for record in needed))
+        tags[is_needed] = _tags_of(edit, needed, records.is_vocabulary)
         if records.is_vocabulary:
             _describe(edit, dict(zip(tags.tolist(), records.tags, strict=True)), options.overwrite)
 
@@ -182,6 +186,30 @@ def _import(
     )
 
 
+def _tags_of(edit: Edit, records: list[TagRecord], is_vocabulary: bool) -> list[TagId]:
+    """Find or make the tags. A term with an identifier is that term, whatever it is now called.
+
+    A plain name joins a tag from before the import, and never one that the file itself tells
+    apart from it.
+    """
+    before = edit.before.vocabulary
+    deeper = {name_key(record.path[-1]) for record in records if len(record.path) > 1}
+    roots = {name_key(record.path[0]) for record in records if len(record.path) > 1}
+    found: dict[TagPath, TagId] = {}
+    for record in paced(records):
+        path = record.path
+        if same := before.index.identifiers.get(record.identifier):
+            found[path] = same[0].id
+        elif path[:-1] in found and is_vocabulary:
+            found[path] = edit.tags.place(path[-1:], found[path[:-1]])
+        else:
+            key = name_key(path[0])
+            is_apart = is_vocabulary and len(path) == 1 and (key in deeper or key in roots)
+            known = None if is_apart else before.find(path)
+            found[path] = edit.tags.place(path) if known is None else known
+    return [found[record.path] for record in records]
+
+
 def _news(edit: Edit, said: Ledger) -> Ledger:
     """Leave out what already stands, so that it keeps its source and a guess stays a guess.
 
@@ -201,12 +229,12 @@ def _weight(sources: IntArray) -> IntArray:
 
 def _describe(edit: Edit, records: dict[TagId, TagRecord], overwrite: bool) -> None:
     """Give tags their properties. Without `overwrite`, only those still at their default."""
-    blank = asdict(TagRecord(()))
-    for tag, record in records.items():
+    blank = vars(TagRecord(()))
+    for tag, record in paced(records.items()):
         old = edit.tags[tag]
         properties = {
             name: value
-            for name, value in asdict(record).items()
+            for name, value in vars(record).items()
             if name != "path" and value != blank[name]
             if overwrite or getattr(old, name) == blank[name]
         }

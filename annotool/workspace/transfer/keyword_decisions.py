@@ -15,10 +15,20 @@ from annotool.catalog.pending import Claim, spelling
 from annotool.catalog.vocabulary import TagId
 from annotool.exchange.keyword_damage import comma_pieces
 from annotool.exchange.keyword_merge import Edits, Event
-from annotool.terms import Source, TagPath, Verdict, path_key
+from annotool.terms import Source, TagPath, Verdict, name_key, path_key
 from annotool.workspace.transfer.conflicts import against_done_marks, contradicts
 
 _NO_TAG = -1
+
+
+@dataclass(frozen=True)
+class ScanContext:
+    spellings: Mapping[str, TagId]
+    """The tags that keywords meant when they were last seen."""
+    branches: Mapping[str, set[TagPath]]
+    """The paths that this scan has met, by the key of their last name."""
+    is_locked: bool
+    """Whether a keyword that is no tag has to wait for the curator."""
 
 
 @dataclass(frozen=True)
@@ -32,15 +42,13 @@ class Verdicts:
     """The tag that each added keyword means."""
 
 
-def decide_from_files(
-    edit: Edit, batches: Iterable[Edits], spellings: Mapping[str, TagId]
-) -> Verdicts:
-    """Record what may be taken up. `spellings` are the tags that keywords meant when last seen."""
+def decide_from_files(edit: Edit, batches: Iterable[Edits], context: ScanContext) -> Verdicts:
+    """Record what may be taken up."""
     events: dict[tuple[Event, TagPath], list[tuple[int, int, int]]] = defaultdict(list)
     for batch in batches:
         for key, places in batch.events.items():
             events[key] += places
-    return _Decider(edit, events, spellings).decide()
+    return _Decider(edit, events, context).decide()
 
 
 class _Decider:
@@ -50,9 +58,9 @@ class _Decider:
         self,
         edit: Edit,
         events: Mapping[tuple[Event, TagPath], list[tuple[int, int, int]]],
-        spellings: Mapping[str, TagId],
+        context: ScanContext,
     ) -> None:
-        self._edit, self._before, self._spellings = edit, edit.before, spellings
+        self._edit, self._before, self._context = edit, edit.before, context
         self._keywords = [keyword for _, keyword in events]
         self._places = np.array([p for ps in events.values() for p in ps], int).reshape(-1, 3)
         self._photos = self._places[:, 0]
@@ -96,11 +104,10 @@ class _Decider:
         vocabulary = self._before.vocabulary
         is_deleted = np.zeros(len(self._tags), bool)
         starts = np.searchsorted(self._keyword, np.arange(len(self._keywords) + 1))
-        # Paths go first, as a plain word may be the name of one that is new.
-        for number, keyword in sorted(enumerate(self._keywords), key=lambda k: len(k[1]) == 1):
+        for number, keyword in enumerate(self._keywords):
             rows = np.arange(starts[number], starts[number + 1])
             is_added = self._event[rows[0]] == Event.ADDED.value
-            tag, earlier = vocabulary.find(keyword), self._spellings.get(spelling(keyword))
+            tag, earlier = vocabulary.find(keyword), self._context.spellings.get(spelling(keyword))
             if tag is None and earlier in vocabulary:
                 tag = earlier
             if tag is None:
@@ -109,7 +116,7 @@ class _Decider:
                 for whole in self._cut_tags.get(path_key(keyword), ()):
                     self._tags[rows[self._was_decided(np.array(whole), rows)]] = whole
                 rows = rows[~is_deleted[rows] & (self._tags[rows] == _NO_TAG)]
-                tag = self._edit.tag(keyword) if is_added and len(rows) else None
+                tag = self._new_tag(keyword, rows) if is_added and len(rows) else None
             # A private tag is absent from files by our own doing.
             if tag is not None and (is_added or not vocabulary.is_private(tag)):
                 self._tags[rows] = tag
@@ -118,6 +125,19 @@ class _Decider:
             elif tag is not None:
                 is_deleted[rows] = True
         return is_deleted
+
+    def _new_tag(self, keyword: TagPath, rows: IntArray) -> TagId | None:
+        """A plain word joins the one path that ends in it, unless one file has both."""
+        if self._context.is_locked:
+            return None
+        branches = self._context.branches.get(name_key(keyword[0]), ()) if len(keyword) == 1 else ()
+        if not branches:
+            return self._edit.tag(keyword)
+        numbers = [number for number, other in enumerate(self._keywords) if other in branches]
+        has_both = np.isin(self._places[rows, 1], self._places[np.isin(self._keyword, numbers), 1])
+        if has_both.any() or len(set(map(path_key, branches))) > 1:
+            return self._edit.tags.place(keyword)
+        return self._edit.tag(min(branches))
 
     @cached_property
     def _cut_tags(self) -> dict[TagPath, list[TagId]]:

@@ -11,21 +11,23 @@ from annotool.catalog.ledger import Ledger
 from annotool.catalog.vocabulary import TagId
 from annotool.errors import AnnotoolError
 from annotool.exchange.keyword_files import DEFAULT_CODE_PAGE, Batch, FileRow, batches, split
-from annotool.exchange.keyword_merge import Edits, read_edits
+from annotool.exchange.keyword_merge import Edits, Event, read_edits
 from annotool.exchange.spelling import spell_tag
 from annotool.locking import turn
 from annotool.media.formats import Unreadable
 from annotool.media.pool import run_isolated
 from annotool.pacing import paced
 from annotool.progress import Report, silent
-from annotool.terms import TagPath
-from annotool.workspace.transfer.keyword_decisions import Verdicts, decide_from_files
+from annotool.terms import TagPath, name_key
+from annotool.workspace.curating.locked_vocabulary import is_locked
+from annotool.workspace.transfer.keyword_decisions import ScanContext, Verdicts, decide_from_files
 from annotool.workspace.transfer.named_regions import take_in_regions
 from annotool.workspace.wording import counted, listed
 from annotool.workspace.workspace import Workspace
 
 STAGE = "Reading keywords"
-_FILES_PER_STEP = 1000
+_BATCHES_PER_STEP = 4
+_FILES_READ_AHEAD = 20_000
 _FILES_NAMED = 3
 _CODE_PAGE = "IPTC code page"
 _SPELLINGS = "keyword spellings"
@@ -95,11 +97,10 @@ def take_in_edits(workspace: Workspace, report: Report) -> KeywordNews:
         for edits in results:
             problems += edits.problems
             unsaved.append(edits)
-            if sum(len(edits.rows) for edits in unsaved) >= _FILES_PER_STEP:
-                saved.append(_save(workspace, unsaved))
+            if sum(len(edits.rows) for edits in unsaved) >= _FILES_READ_AHEAD:
+                saved += _save_in_steps(workspace, unsaved)
                 unsaved = []
-    if any(edits.rows for edits in unsaved):
-        saved.append(_save(workspace, unsaved))
+    saved += _save_in_steps(workspace, unsaved)
     added, removed = [step.added for step in saved], [step.removed for step in saved]
     changed = {photo for decisions in added + removed for photo in decisions.photos.tolist()}
     changed.update(claim.photo for step in saved for claim in step.claims)
@@ -134,13 +135,28 @@ def _read(jobs: list[Batch], report: Report) -> Generator[Edits, None, None]:
             report(STAGE, done, total)
 
 
-def _save(workspace: Workspace, unsaved: list[Edits]) -> Verdicts:
+def _save_in_steps(workspace: Workspace, unsaved: list[Edits]) -> list[Verdicts]:
+    """Each step knows the paths of all, which a plain word in an earlier file may stand for."""
+    unsaved, branches = [edits for edits in unsaved if edits.rows], defaultdict(set)
+    for path in {path for e in unsaved for event, path in e.events if event is Event.ADDED}:
+        for depth in range(2, len(path) + 1):
+            branches[name_key(path[depth - 1])].add(path[:depth])
+    return [
+        _save(workspace, unsaved[start : start + _BATCHES_PER_STEP], branches)
+        for start in range(0, len(unsaved), _BATCHES_PER_STEP)
+    ]
+
+
+def _save(
+    workspace: Workspace, unsaved: list[Edits], branches: dict[str, set[TagPath]]
+) -> Verdicts:
     """Save the edits and the memory of them in one transaction, so that none is seen twice."""
     catalog = workspace.catalog
     with catalog.changing_files() as files:
         files.save_details({file: said for e in unsaved for file, said in e.details.items()})
     with catalog.action("Read keywords", undoable=False) as edit:
-        verdicts = decide_from_files(edit, unsaved, catalog.settings.get(_SPELLINGS, {}))
+        context = ScanContext(catalog.settings.get(_SPELLINGS, {}), branches, is_locked(workspace))
+        verdicts = decide_from_files(edit, unsaved, context)
         regions = {photo: found for e in unsaved for photo, found in e.regions.items()}
         named = take_in_regions(edit, regions, catalog.photos.orientations)
         verdicts = replace(verdicts, added=verdicts.added.joined(named))

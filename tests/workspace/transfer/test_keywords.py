@@ -456,7 +456,7 @@ def acdsee(text):
             },
         ),
         (["Music|AC/DC"], "a.xmp", {"subject": ["AC\u2215DC"], "lightroom": ["Music|AC\u2215DC"]}),
-        (["Fruit|orange", "orange"], "a.xmp", {"subject": ["orange"], "digikam": ["Fruit/orange"]}),
+        (["orange", "Fruit|orange"], "a.xmp", {"subject": ["orange"], "digikam": ["Fruit/orange"]}),
         (
             ["People|Smith, John"],
             "a.xmp",
