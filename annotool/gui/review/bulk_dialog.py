@@ -105,7 +105,10 @@ class BulkDialog(Dialog):
         group = Group(
             len(check), True, heading, f"Click any that is not “{self._name}”. E enlarges"
         )
-        captions = list(map(percent, check.confidences.tolist()))
+        captions = [
+            percent(each, self._suggestions.by_tag[self._tag].calibrated)
+            for each in check.confidences
+        ]
         self.wall.put_up(check.photos, captions, Marks.of(np.ones(len(check), bool)), [group])
 
     def _count(self) -> None:

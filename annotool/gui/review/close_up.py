@@ -3,14 +3,12 @@
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
 
-from annotool.gui.review.wall import MARKING_KEYS, Wall
+from annotool.gui.review.wall import MARK_ICONS, MARKING_KEYS, Wall
 from annotool.gui.widgets.keys import ENTER
 from annotool.gui.widgets.painting import BADGE_HEIGHT, paint_badge
 from annotool.gui.widgets.picture_view import PictureView
 from annotool.gui.widgets.theme import MARGIN
 from annotool.terms import Verdict
-
-_ICONS = {Verdict.YES: "check-bold", Verdict.NO: "close", Verdict.UNKNOWN: "help"}
 
 
 class CloseUp(PictureView):
@@ -27,7 +25,7 @@ class CloseUp(PictureView):
         wall = self._wall
         if (at := wall.position) is None:
             return
-        icon_name = _ICONS[Verdict(wall.marks.verdicts[at])]
+        icon_name = MARK_ICONS[Verdict(wall.marks.verdicts[at])]
         facts = f"{wall.facts(at)} · {at + 1} of {len(wall.photos)}"
         with QPainter(self) as painter:
             corner = QPoint(MARGIN, self.height() - MARGIN - BADGE_HEIGHT)

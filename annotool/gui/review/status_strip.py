@@ -95,7 +95,7 @@ def _advice(status: TagStatus) -> str:
         return "Every photo is decided"
     if status.stage is TagStage.READY:
         return f"At {a_page} a page, more pages are hardly worth it"
-    return f"Expect {a_page} on the next page" if status.has_estimate else ""
+    return f"Expect {a_page} a page" if status.has_estimate else ""
 
 
 def _set_role(widget: QWidget, role: str) -> None:

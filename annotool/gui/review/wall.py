@@ -21,9 +21,9 @@ from annotool.catalog.photos import PhotoId
 from annotool.gui.state.collection import LiveCollection
 from annotool.gui.widgets.grid import Cell, ThumbnailGrid
 from annotool.gui.widgets.keys import ENTER
-from annotool.gui.widgets.painting import paint_badge, paint_icon, paint_rounded, translucent
-from annotool.gui.widgets.text import CENTRE, bold, isolated, paint_text, smaller
-from annotool.gui.widgets.theme import GAP, MARGIN, TIGHT, theme
+from annotool.gui.widgets.painting import paint_icon, paint_rounded, translucent
+from annotool.gui.widgets.text import bold, isolated, paint_text, smaller
+from annotool.gui.widgets.theme import GAP, LIGHT, MARGIN, TIGHT, theme
 from annotool.terms import Verdict
 from annotool.workspace.curating.page_marks import Marks
 
@@ -34,11 +34,15 @@ MARKING_KEYS: dict[int, Verdict | None] = {
     Qt.Key.Key_U: Verdict.UNKNOWN,
 }
 MARK_NAMES = {Verdict.YES: "Yes", Verdict.NO: "No", Verdict.UNKNOWN: "Skipped"}
+MARK_ICONS = {Verdict.YES: "check-bold", Verdict.NO: "close", Verdict.UNKNOWN: "help"}
 NO_MARKS = Marks.of(np.zeros(0, bool))
 
 _WIDEST_CELL = 340
 _PICTURE_SHAPE = 0.75
-_DISC = 22
+_LABEL_HEIGHT = 17
+_ICON = 13
+# White reads on these in either scheme.
+_GREEN, _RED, _BLUE, _DARK = LIGHT.yes, LIGHT.no, LIGHT.accent, LIGHT.muted
 
 
 @dataclass(frozen=True)
@@ -63,7 +67,7 @@ class Wall(ThumbnailGrid):
     shift_clicked = Signal()
 
     def __init__(self, collection: LiveCollection, name: str) -> None:
-        super().__init__(collection, name, caption_lines=1)
+        super().__init__(collection, name)
         self.captions: Sequence[str] = ()
         self.marks = NO_MARKS
         self.is_seen = False
@@ -153,13 +157,8 @@ class Wall(ThumbnailGrid):
     def paint_cells(self, painter: QPainter, cells: list[Cell]) -> None:
         self._paint_groups(painter, cells)
         painter.setFont(smaller(self.font()))
-        colours = theme().colours
         for cell in cells:
-            _paint_mark(painter, cell.picture, Verdict(self.marks.verdicts[cell.position]))
-            others = self._others(cell.position)
-            text, ink = others or self.captions[cell.position], colours.accent
-            caption = cell.caption.translated(0, cell.picture.bottom() + TIGHT - cell.caption.top())
-            paint_text(painter, caption, text, ink if others else colours.muted, CENTRE)
+            self._paint_mark(painter, cell)
         if cells and self.thumbnails.settled and not self.is_seen:
             self.is_seen = True
             self.marks_changed.emit()
@@ -241,16 +240,16 @@ class Wall(ThumbnailGrid):
         """Give each group rows of its own, in as many columns as make the pictures largest."""
         room, line = self.viewport().rect(), self.fontMetrics().height()
         heading, across = line + GAP, max(1, room.width() - 2 * GAP)
-        down = room.height() - len(self._groups) * (heading + TIGHT)
+        down = room.height() - len(self._groups) * (heading + GAP)
 
         def cell_size(columns: int) -> tuple[int, int]:
             rows = sum(-(-group.size // columns) for group in self._groups)
             width = across // columns
-            return width, max(2 * line, min(down // max(rows, 1), width + line))
+            return width, max(2 * line, min(down // max(rows, 1), width))
 
         def picture_width(columns: int) -> float:
             width, height = cell_size(columns)
-            return min(width, (height - line) / _PICTURE_SHAPE)
+            return min(width, height / _PICTURE_SHAPE)
 
         fewest = -(-across // _WIDEST_CELL)
         self.columns = max(range(fewest, fewest + len(self.photos) + 1), key=picture_width)
@@ -261,7 +260,7 @@ class Wall(ThumbnailGrid):
                 row, column = divmod(number, self.columns)
                 corner = GAP + column * width, top + heading + row * height
                 self._cells.append(QRect(*corner, width, height))
-            bottom = self._cells[-1].bottom() + TIGHT
+            bottom = self._cells[-1].bottom() + GAP
             self._bands.append(QRect(0, top, room.width(), bottom - top))
             top = bottom
         self.redraw()
@@ -287,19 +286,28 @@ class Wall(ThumbnailGrid):
             paint_text(painter, line, group.advice, colours.muted)
             painter.restore()
 
+    def _paint_mark(self, painter: QPainter, cell: Cell) -> None:
+        """The label hangs off the picture, to hide little of it.
 
-def _paint_mark(painter: QPainter, picture: QRect, verdict: Verdict) -> None:
-    """A no is not dimmed, because the photos that the model missed are among those."""
-    colours, corner = theme().colours, picture.topLeft() + QPoint(TIGHT, TIGHT)
-    if verdict is Verdict.UNKNOWN:
-        painter.fillRect(picture, translucent(colours.canvas, 0.69))
-        paint_badge(painter, corner, "help", MARK_NAMES[verdict])
-    elif verdict is Verdict.NO:
-        paint_badge(painter, corner, "close")
-    else:
-        painter.setPen(QPen(QColor(colours.yes), 4, j=Qt.PenJoinStyle.MiterJoin))
-        painter.setBrush(Qt.BrushStyle.NoBrush)
-        painter.drawRect(QRectF(picture).adjusted(-1, -1, 1, 1))
-        disc = QRect(picture.left(), picture.top(), _DISC, _DISC)
-        paint_rounded(painter, disc.adjusted(-2, -2, 0, 0), colours.yes, TIGHT)
-        paint_icon(painter, disc.adjusted(1, 1, -3, -3), "check-bold", "on_accent")
+        A no is not dimmed, because the photos that the model missed are among those.
+        """
+        colours, picture = theme().colours, cell.picture
+        verdict, others = Verdict(self.marks.verdicts[cell.position]), self._others(cell.position)
+        text, filling = others or self.captions[cell.position], _DARK
+        if verdict is Verdict.UNKNOWN:
+            painter.fillRect(picture, translucent(colours.canvas, 0.69))
+            text = MARK_NAMES[verdict]
+        elif verdict is Verdict.YES:
+            filling = _GREEN
+            painter.setPen(QPen(QColor(filling), 4, j=Qt.PenJoinStyle.MiterJoin))
+            painter.setBrush(Qt.BrushStyle.NoBrush)
+            painter.drawRect(QRectF(picture).adjusted(-1, -1, 1, 1))
+        elif self.marks.by_hand[cell.position]:
+            filling = _RED
+        width = _ICON + 3 * TIGHT + painter.fontMetrics().horizontalAdvance(text)
+        label = QRect(0, 0, min(width, self._cells[cell.position].width() - TIGHT), _LABEL_HEIGHT)
+        label.moveCenter(QPoint(picture.center().x(), picture.bottom() + TIGHT))
+        paint_rounded(painter, label, _BLUE if others else filling, TIGHT)
+        symbol = QRect(label.left() + TIGHT - 1, label.top() + 2, _ICON, _ICON)
+        paint_icon(painter, symbol, MARK_ICONS[verdict], "on_accent")
+        paint_text(painter, label.adjusted(_ICON + TIGHT + 2, 0, 0, 0), text, colours.on_accent)

@@ -165,8 +165,8 @@ class WallPage(QWidget):
 
     def take_down(self) -> None:
         """Empty the wall, and save the marks made by hand. The other photos stay as they were."""
-        if self.has_unsaved_marks and self._record(whole=False):
-            self.collection.noted.emit("Saved the marks that you made, and nothing else.")
+        if self.has_unsaved_marks:
+            self._record(whole=False)
         self.clear()
 
     def save_marks(self) -> None:
@@ -291,6 +291,8 @@ class WallPage(QWidget):
         def note(action: Action | None) -> None:
             if action is not None:
                 self._saved.append(_SavedPage(action.id, saved))
+                if not whole:
+                    self.collection.noted.emit("Saved the marks that you made, and nothing else.")
             then()
 
         def show_again() -> None:
