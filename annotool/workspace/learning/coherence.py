@@ -1,31 +1,76 @@
-"""Making the confidences of a tree of tags agree with each other."""
+"""A model's confidences by tag id, made to agree with the shape of the vocabulary.
 
-from collections.abc import Mapping
-from functools import reduce
+A parent is at least as likely as each child, and an exclusive group's tags share at most 1. A
+parent with no confidences of its own is as likely as its likeliest child.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from typing import TypeAlias
 
 import numpy as np
 
-from annotool.arrays import FloatArray
+from annotool.arrays import FloatArray, IntArray
 from annotool.catalog.vocabulary import TagId, Vocabulary
+from annotool.models.incremental.scores import IncrementalScores
+
+_Subtree: TypeAlias = tuple[FloatArray, FloatArray | float]
+_KEPT_COLUMNS = 32
 
 
-def coherent(
-    vocabulary: Vocabulary, root: TagId, confidences: Mapping[TagId, FloatArray]
-) -> dict[TagId, FloatArray]:
-    """Return confidences for the tree under `root` that respect its shape.
+class CoherentConfidences:
+    """Works out confidences when they are asked for. Any thread may call.
 
-    A parent is at least as likely as each child, and an exclusive group's tags share at most 1.
-    A parent with no confidences of its own is as likely as its likeliest child, and is left out
-    if none has any.
+    columns: the model's column for each tag that has confidences of its own.
     """
-    result: dict[TagId, FloatArray] = {}
-    for child in vocabulary.children(root):
-        result |= coherent(vocabulary, child, confidences)
-    children = [child for child in vocabulary.children(root) if child in result]
-    if vocabulary[root].exclusive and children:
-        excess = np.maximum(reduce(np.add, (result[child] for child in children)), 1)
-        result = {tag: column / excess for tag, column in result.items()}
-    own = [confidences[root]] if root in confidences else []
-    if own or children:
-        result[root] = reduce(np.maximum, own + [result[child] for child in children])
-    return result
+
+    def __init__(
+        self, model: IncrementalScores, columns: Mapping[TagId, int], vocabulary: Vocabulary
+    ) -> None:
+        self._model, self._columns, self._vocabulary = model, columns, vocabulary
+        self._kept: dict[TagId, FloatArray] = {}
+        self.photo_count = len(model.features)
+
+    def column(self, tag: TagId) -> FloatArray:
+        def subtree(top: TagId) -> _Subtree:
+            own = self._model[self._columns[top]] if top in self._columns else None
+            return self._subtree(top, own, subtree, self.photo_count)
+
+        if (column := self._kept.get(tag)) is None:
+            column = self._kept[tag] = self._shared_out(tag, subtree)
+            for old in list(self._kept)[:-_KEPT_COLUMNS]:
+                self._kept.pop(old, None)
+        return column
+
+    def rows(self, photos: IntArray, tags: Sequence[TagId]) -> FloatArray:
+        everything = self._model.at(photos)
+
+        @cache
+        def subtree(top: TagId) -> _Subtree:
+            own = everything[:, self._columns[top]] if top in self._columns else None
+            return self._subtree(top, own, subtree, len(photos))
+
+        return np.array([self._shared_out(tag, subtree) for tag in tags]).T
+
+    def _subtree(
+        self, top: TagId, own: FloatArray | None, subtree: Callable[[TagId], _Subtree], count: int
+    ) -> _Subtree:
+        """Return a tag's confidences, and what those inside it must be divided by."""
+        children = self._vocabulary.children(top)
+        if own is not None and not children:
+            return own, 1.0
+        best: FloatArray = np.zeros(count, np.float32)
+        total = best
+        for child in children:
+            inside = subtree(child)[0]
+            best, total = np.maximum(best, inside), total + inside
+        excess = np.maximum(total, 1) if self._vocabulary[top].exclusive else 1.0
+        return (best / excess if own is None else np.maximum(own, best / excess)), excess
+
+    def _shared_out(self, tag: TagId, subtree: Callable[[TagId], _Subtree]) -> FloatArray:
+        confidences, above = subtree(tag)[0], self._vocabulary[tag].parent
+        while above is not None:
+            if self._vocabulary[above].exclusive:
+                confidences = confidences / subtree(above)[1]
+            above = self._vocabulary[above].parent
+        return confidences

@@ -1,19 +1,19 @@
 """Running a model on a collection: the full fit, and the quick update after decisions."""
 
 import copy
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from annotool.arrays import BoolArray, FloatArray, IntArray
+from annotool.arrays import BoolArray, FloatArray, IntArray, distinct
 from annotool.catalog.labels import Labels
 from annotool.catalog.vocabulary import TagId, Vocabulary
 from annotool.models import OptimalGraph, SemanticContext
 from annotool.models.base import TagModel
 from annotool.progress import Report, silent
-from annotool.terms import Source, TagPath
-from annotool.workspace.learning.coherence import coherent
+from annotool.terms import Source, TagPath, Verdict
+from annotool.workspace.learning.coherence import CoherentConfidences
 from annotool.workspace.learning.geometry_cache import prepared_views
 from annotool.workspace.learning.model_settings import ModelKind, ModelSettings
 from annotool.workspace.learning.suggestions import (
@@ -31,6 +31,8 @@ _ESTIMATORS: dict[ModelKind, type[TagModel]] = {
 }
 _MAX_ROUNDS = 200
 _HEADING_THRESHOLD = 0.5
+_MOST_PAIRS_TO_UPDATE = 1_000_000
+_MOST_PHOTOS_TO_WEIGH = 200
 
 
 def estimator(settings: ModelSettings) -> TagModel:
@@ -80,7 +82,7 @@ def _conclude(learned: Learned, rounds: Sequence[WeightRound]) -> Suggestions:
     weights = dict(zip(learned.views, learned.model.alpha_.tolist(), strict=True))
     latest = WeightRound(len(learned.labels.standing()), weights)
     earlier = [past for past in rounds[-_MAX_ROUNDS:] if past.decisions != latest.decisions]
-    return Suggestions(_by_tag(learned, learned.tags), (*earlier, latest), learned)
+    return Suggestions(_by_tag(learned), (*earlier, latest), learned)
 
 
 def update(workspace: Workspace, suggestions: Suggestions) -> Suggestions:
@@ -97,7 +99,8 @@ def update(workspace: Workspace, suggestions: Suggestions) -> Suggestions:
     learned = replace(earlier, model=copy.copy(earlier.model), labels=labels, tags=tags)
 
     count = learned.photo_count
-    for batch, is_renamed in ((renamed, True), (sorted(changed & known - {*renamed}), False)):
+    decided = _worth_updating(earlier, labels, sorted(changed & known - {*renamed}))
+    for batch, is_renamed in ((renamed, True), (decided, False)):
         if batch:
             y, listed, reviewed = training_labels(labels, batch, count)
             learned.model.update(
@@ -109,15 +112,29 @@ def update(workspace: Workspace, suggestions: Suggestions) -> Suggestions:
                     name_scores(workspace, vocabulary, batch, count) if is_renamed else None
                 ),
             )
-    if vocabulary is before and not added:
-        # A decision also moves the tags that are related to its own.
-        own = [learned.columns[tag] for tag in changed & known]
-        columns = {*own, *learned.model.confidences_.informed_by(own)}
-        moved = [tags[column] for column in columns if tags[column] in vocabulary]
-        by_tag = {**suggestions.by_tag, **_by_tag(learned, moved)}
-    else:
-        by_tag = _by_tag(learned, [tag for tag in tags if tag in vocabulary])
-    return replace(suggestions, by_tag=by_tag, learned=learned)
+    return replace(suggestions, by_tag=_by_tag(learned), learned=learned)
+
+
+def _worth_updating(earlier: Learned, labels: Labels, tags: list[TagId]) -> list[TagId]:
+    """Return which of the changed tags to update now. The others wait for the next full fit.
+
+    A done mark says no to nearly every tag, as the model expected. Where updating them all would
+    take long, only those with a yes at stake and those most likely on the photos are.
+    """
+    before, most = earlier.labels, max(_MOST_PAIRS_TO_UPDATE // earlier.photo_count, 1)
+    if len(tags) <= most or labels.vocabulary is not before.vocabulary:
+        return tags
+    photos = distinct(
+        labels.decisions.photos_that_differ(before.decisions),
+        labels.done_marks.photos_that_differ(before.done_marks),
+    )
+    if len(photos := photos[photos < earlier.photo_count]) > _MOST_PHOTOS_TO_WEIGH:
+        return tags
+    old, new = before.confirmed(photos, tags), labels.confirmed(photos, tags)
+    has_yes = ((old != new) & (np.maximum(old, new) == Verdict.YES)).any(axis=0)
+    confidences = earlier.model.confidences_.at(photos, [earlier.columns[tag] for tag in tags])
+    ranked = np.argsort(-has_yes.astype(float) - np.max(confidences * (old != new), 0, initial=0))
+    return [tags[place] for place in np.sort(ranked[: max(most, has_yes.sum())])]
 
 
 def training_labels(
@@ -162,35 +179,28 @@ def name_scores(
     return None if scores is None else scores[:count]
 
 
-def _by_tag(learned: Learned, tags: Iterable[TagId]) -> dict[TagId, TagSuggestions]:
-    """Return the model's results for the trees that hold these tags."""
-    model, columns, vocabulary = learned.model, learned.columns, learned.labels.vocabulary
-    roots = np.unique(vocabulary.roots[list(tags)]).tolist()
-    headings = _parents_without_noes(learned, roots)
-    trees = set(vocabulary.ids[np.isin(vocabulary.roots[vocabulary.ids], roots)].tolist())
-    wanted = sorted((trees & columns.keys()) - headings)
-    own = dict(zip(wanted, model.confidences_.columns([columns[t] for t in wanted]), strict=True))
-    thresholds, calibrated = model.thresholds_, model.calibrated_
+def _by_tag(learned: Learned) -> dict[TagId, TagSuggestions]:
+    model, vocabulary = learned.model, learned.labels.vocabulary
+    headings = _parents_without_noes(learned)
+    own = {tag: column for tag, column in learned.columns.items() if tag not in headings}
+    source = CoherentConfidences(model.confidences_, own, vocabulary)
     return {
         tag: TagSuggestions(
-            confidences,
-            _HEADING_THRESHOLD if tag in headings else float(thresholds[columns[tag]]),
-            bool(calibrated[columns[tag]]),
+            (source, tag),
+            _HEADING_THRESHOLD if tag in headings else state.threshold,
+            state.is_calibrated,
         )
-        for root in roots
-        for tag, confidences in coherent(vocabulary, root, own).items()
-        if tag in columns
+        for tag, state in zip(learned.tags, model.confidences_.tags, strict=True)
+        if tag in vocabulary
     }
 
 
-def _parents_without_noes(learned: Learned, roots: list[TagId]) -> set[TagId]:
-    """Return the parents in these trees that have only ever had yeses through their children.
+def _parents_without_noes(learned: Learned) -> set[TagId]:
+    """Return the parents that have only ever had yeses through their children.
 
     A model of their own would have met no counterexample, and would propose them everywhere.
     """
     labels, held_out = learned.labels, learned.model.held_out_
-    vocabulary = labels.vocabulary
-    parents = vocabulary.parents[np.isin(vocabulary.roots, roots) & (vocabulary.parents >= 0)]
-    learned_parents = learned.columns.keys() & parents.tolist()
-    unopposed = {tag for tag in learned_parents if held_out[learned.columns[tag]].yes.all()}
-    return unopposed and unopposed - set(np.unique(labels.standing(tags=roots).tags).tolist())
+    parents = learned.columns.keys() & labels.vocabulary.parents.tolist()
+    unopposed = {tag for tag in parents if held_out[learned.columns[tag]].yes.all()}
+    return unopposed and unopposed - set(distinct(labels.standing().tags).tolist())

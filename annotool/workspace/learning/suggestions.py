@@ -1,14 +1,14 @@
 """What a model has concluded, in the catalog's terms."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from annotool.arrays import BoolArray, FloatArray
+from annotool.arrays import BoolArray, FloatArray, IntArray
 from annotool.catalog.labels import Labels, as_ids
 from annotool.catalog.vocabulary import TagId
 from annotool.terms import Verdict
@@ -19,13 +19,30 @@ if TYPE_CHECKING:
     from annotool.workspace.learning.geometry_cache import PreparedViews
 
 
+class ConfidenceSource(Protocol):
+    """Confidences that are worked out on asking, since all at once may not fit in memory."""
+
+    photo_count: int
+
+    def column(self, tag: TagId) -> FloatArray:
+        """Return one tag's, by photo id."""
+
+    def rows(self, photos: IntArray, tags: Sequence[TagId]) -> FloatArray:
+        """Return shape (photos, tags)."""
+
+
 @dataclass(frozen=True, eq=False)
 class TagSuggestions:
-    confidences: FloatArray
-    """By photo id, for the photos that the model has seen."""
+    source: FloatArray | tuple[ConfidenceSource, TagId]
     threshold: float
     calibrated: bool
     """False while the tag has too few labels for its confidences to be probabilities."""
+
+    @property
+    def confidences(self) -> FloatArray:
+        """By photo id, for the photos that the model has seen."""
+        source = self.source
+        return source[0].column(source[1]) if isinstance(source, tuple) else source
 
 
 @dataclass(frozen=True)
@@ -101,17 +118,16 @@ class Suggestions:
     def table(self, photos: ArrayLike, labels: Labels) -> "SuggestionTable":
         """Return the confidences of some photos for all the tags that may be suggested."""
         photos, tags = as_ids(photos), self.offered_tags(labels)
-        confidences = np.zeros((len(tags), len(photos)), np.float32)
-        # All columns come from one model, so they are equally long.
-        seen = np.flatnonzero(photos < (len(self.by_tag[tags[0]].confidences) if tags else 0))
-        seen_photos = photos[seen]
-        for row, tag in zip(confidences, tags, strict=True):
-            row[seen] = self.by_tag[tag].confidences[seen_photos]
+        confidences = np.zeros((len(photos), len(tags)), np.float32, order="F")
+        if tags and isinstance(source := self.by_tag[tags[0]].source, tuple):
+            seen = photos < source[0].photo_count
+            confidences[seen] = source[0].rows(photos[seen], tags)
+        else:
+            for column, tag in zip(confidences.T, tags, strict=True):
+                column[:] = self.column(tag, labels)[photos]
         thresholds = np.array([self.by_tag[tag].threshold for tag in tags], np.float32)
         unknown = labels.verdicts(photos, tags) == Verdict.UNKNOWN
-        return SuggestionTable(
-            tags, confidences.T, unknown, unknown & (thresholds <= confidences.T)
-        )
+        return SuggestionTable(tags, confidences, unknown, unknown & (thresholds <= confidences))
 
 
 @dataclass(frozen=True, eq=False)
