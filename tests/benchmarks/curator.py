@@ -1,96 +1,145 @@
-"""A simulated curator: python -m tests.benchmarks.curator DATA RESULTS INDEXED
+"""Accuracy with tag names: python -m tests.benchmarks.curator DATA RESULTS INDEXED
 
-INDEXED holds the photos in `mirflickr3k/` and `corel5k/`, each indexed with `--encoder best` and
-without tags. They are not changed.
+INDEXED holds the photos in `mirflickr3k/` and `coco1600/`, each indexed with `--encoder best` and
+without tags. They are not changed. mAP is taken on a third of the photos, which nobody is ever
+asked about, after some photos are fully tagged, or after one typed yes and some pages of review.
 
-For each tag the curator types one yes, and then answers pages of five photos. Every pair counts as
-a decision. mAP is taken on a third of the photos, which nobody is ever asked about.
+The peers get the encoder's views as annotool scales them, and the same match of each photo with
+each name. Each is run with all its settings, and its best figure for each column is shown.
 """
 
 import shutil
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, partial
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from sklearn.ensemble import RandomForestClassifier
-from sklearn.linear_model import LogisticRegression
+from scipy.special import expit
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.preprocessing import scale
 
 from annotool.models import Geometry
 from annotool.models.metrics import mean_average_precision
+from annotool.terms import Source
 from annotool.workspace.curating import tagging
-from annotool.workspace.curating.reviewing import ReviewOrder, next_page
+from annotool.workspace.curating.page_marks import Marks, save_page
+from annotool.workspace.curating.review_pages import next_page
+from annotool.workspace.curating.review_progress import PAGE_SIZE
 from annotool.workspace.learning import fitting
 from annotool.workspace.workspace import Workspace
-from tests.benchmarks.datasets import photo_set, with_tags
+from tests.benchmarks.datasets import true_tags
 from tests.benchmarks.results import Results, argument_parser, print_table
+from tests.benchmarks.shared_work import SharedWork
 
-SETS = ("mirflickr3k", "corel5k")
-PAGE = 5
-DECISIONS = range(PAGE, 101, PAGE)
-SHOWN = (5, 10, 25, 50, 75, 100)
-MOST_TAGS = 50
-ENCODER_VIEWS = ("DINOv2", "SigLIP")
-PEERS = {
-    "logistic regression": partial(LogisticRegression, C=10, class_weight="balanced"),
-    "random forest": partial(RandomForestClassifier, random_state=0),
-}
+SETS = ("mirflickr3k", "coco1600")
+TAGGED = (20, 200, 1000)
+PAGES = (1, 2, 3, 4)
+MOST_TAGS = 40
 
 
 @dataclass(frozen=True)
 class Sitting:
-    """What all methods start from. `truth` is (photos, tags), by photo id."""
+    """What all methods start from. `truth` is (photos, tags); `askable` is in random order."""
 
     truth: np.ndarray
     askable: np.ndarray
-    typed: list
 
     @classmethod
     def draw(cls, truth, seed):
-        rng = np.random.default_rng(seed)
-        askable = rng.permutation(len(truth)) >= len(truth) // 3
-        return cls(truth, askable, [rng.choice(np.flatnonzero(askable & yes)) for yes in truth.T])
+        return cls(truth, np.random.default_rng(seed).permutation(len(truth))[len(truth) // 3 :])
+
+    @property
+    def within(self):
+        return np.isin(np.arange(len(self.truth)), self.askable)
+
+    @property
+    def typed(self):
+        return self.askable[self.truth[self.askable].argmax(axis=0)]
 
     def measure(self, scores):
-        return 100 * mean_average_precision(self.truth[~self.askable], scores[~self.askable])
+        return 100 * mean_average_precision(self.truth[~self.within], scores[~self.within])
 
 
-def with_annotool(folder, names, sitting):
-    """Return mAP after each number of `DECISIONS`, reviewing in the order "teach the model"."""
+def annotool_curve(folder, names, sitting):
+    """Return mAP for each of `TAGGED`, and then for each of `PAGES`."""
+    curve = []
+
+    def fit_and_measure():
+        suggestions = fitting.fit(workspace)
+        columns = [suggestions.column(tag, workspace.labels) for tag in tags]
+        curve.append(sitting.measure(np.column_stack(columns)))
+        return suggestions
+
     with scratch_workspace(folder) as workspace:
-        tags = [
-            tagging.add_tags(workspace, photo, [(name,)])[0]
-            for photo, name in zip(sitting.typed, names, strict=True)
-        ]
-        suggestions, curve, order = fitting.fit(workspace), [], ReviewOrder.TEACH
-        for decisions in DECISIONS:
+        tags = tagging.add_tags(workspace, [], [(name,) for name in names])
+        for count in TAGGED:
+            photos = sitting.askable[:count]
+            with workspace.catalog.action("Tag") as edit:
+                edit.decide(photos[:, None], tags, sitting.truth[photos], Source.TYPED)
+            fit_and_measure()
+            workspace.catalog.undo()
+        for photo, name in zip(sitting.typed, names, strict=True):
+            tagging.add_tags(workspace, photo, [(name,)])
+        suggestions = fitting.fit(workspace)
+        for _ in PAGES:
             for tag, truth in zip(tags, sitting.truth.T, strict=True):
-                count = min(PAGE, decisions - 1)
-                page = next_page(workspace, suggestions, tag, order, count, sitting.askable)
-                shown = suggestions.column(tag, workspace.labels)[page]
-                tagging.review_page(workspace, tag, page, truth[page], shown, order)
-            suggestions = fitting.fit(workspace)
-            columns = [suggestions.column(tag, workspace.labels) for tag in tags]
-            curve.append(sitting.measure(np.column_stack(columns)))
+                page = next_page(workspace, suggestions, tag, PAGE_SIZE, sitting.within)
+                save_page(workspace, page, Marks.of(truth[page.photos]))
+            suggestions = fit_and_measure()
     return curve
 
 
-def with_peer(classifier, features, sitting):
-    """The same by uncertainty sampling, with random photos until there is a no to learn from."""
-    rng = np.random.default_rng(0)
-    scores = np.zeros((len(DECISIONS), *sitting.truth.shape))
-    for tag, truth in enumerate(sitting.truth.T):
-        asked, doubt = [sitting.typed[tag]], rng.random(len(truth))
-        for step, decisions in enumerate(DECISIONS):
-            doubt[asked] = doubt[~sitting.askable] = -np.inf
-            asked += np.argsort(-doubt)[: decisions - len(asked)].tolist()
-            if not truth[asked].all():
-                model = classifier().fit(features[asked], truth[asked])
-                scores[step, :, tag] = model.predict_proba(features)[:, 1]
-                doubt = -np.abs(scores[step, :, tag] - 0.5)
-    return list(map(sitting.measure, scores))
+def ridge(features, name, photos, yes, penalty, name_weight):
+    """The name is the prior mean, and ridge fits what it leaves."""
+    prior = name_weight * expit(1.2 * (name - 2))
+    if not yes.any():
+        return name
+    # With yeses alone, an intercept would take up all that there is to learn.
+    model = Ridge(penalty, fit_intercept=not yes.all()).fit(features[photos], yes - prior[photos])
+    return prior + model.predict(features)
+
+
+def logistic(features, name, photos, yes, penalty, name_weight):
+    """The name is one more feature."""
+    if yes.all() or not yes.any():
+        return ridge(features, name, photos, yes, 1, name_weight)
+    features = np.column_stack([features, np.float32(name_weight) * name])
+    model = LogisticRegression(C=10 / penalty, class_weight="balanced")
+    return model.fit(features[photos], yes).predict_proba(features)[:, 1]
+
+
+PEERS = {
+    "ridge": (ridge, "features"),
+    "smoothing and ridge": (ridge, "smoothed"),
+    "logistic regression": (logistic, "features"),
+}
+
+
+def peer_curve(peer, features, names, sitting):
+    """The same, with the best penalty, weight of the name and order of review for each point."""
+    curves = []
+    for setting in product((1, 4), (0.5, 1) if names.any() else (0,)):
+        scores = np.zeros((len(TAGGED) + 2 * len(PAGES), *sitting.truth.shape), np.float32)
+        for tag, (truth, name) in enumerate(zip(sitting.truth.T, names.T, strict=True)):
+            found = [
+                peer(features, name, photos := sitting.askable[:count], truth[photos], *setting)
+                for count in TAGGED
+            ]
+            for aim in (np.inf, 0.5):  # The likeliest first, or the most doubtful.
+                asked = sitting.typed[[tag]]
+                latest = peer(features, name, asked, truth[asked], *setting)
+                for _ in PAGES:
+                    rest = np.setdiff1d(sitting.askable, asked)
+                    order = np.argsort(np.abs(latest[rest] - min(aim, latest.max())))
+                    asked = np.append(asked, rest[order[:PAGE_SIZE]])
+                    found.append(latest := peer(features, name, asked, truth[asked], *setting))
+            scores[:, :, tag] = found
+        tagged, *orders = np.split(list(map(sitting.measure, scores)), [len(TAGGED), -len(PAGES)])
+        curves += [[*tagged, *pages] for pages in orders]
+    return curves
 
 
 @contextmanager
@@ -103,57 +152,50 @@ def scratch_workspace(folder):
 
 
 @cache
-def peer_features(folder):
-    """The encoders' views as annotool scales them. The basic views would only mislead a peer."""
+def peer_inputs(folder, names):
+    """Return the shared work on the encoder's views, and the standardised match of each name."""
     with scratch_workspace(folder) as workspace:
         views = workspace.views.current()
-        arrays = [views.arrays[views.names.index(name)] for name in ENCODER_VIEWS]
-        return Geometry.of(arrays).points.joined(np.full(len(arrays), 1 / len(arrays)))
+        # The basic views would only mislead a peer.
+        arrays = [a for a, name in zip(views.arrays, views.names, strict=True) if "SigLIP" in name]
+        matches = np.float32(workspace.views.name_prior([((name,), "") for name in names]))
+        shared = SharedWork(Geometry.of(arrays).points.views)
+    return shared, scale(matches - matches.mean(axis=1, keepdims=True))
 
 
 def truth_for(data, folder):
     """Return the commonest tags, and which photos have them."""
-    dataset = photo_set(data, folder.name)
-    commonest = np.argsort(-dataset.labels.sum(axis=0), kind="stable")[:MOST_TAGS]
-    dataset = with_tags(dataset, [dataset.tags[tag] for tag in commonest])
-    rows = {file: row for row, file in enumerate(dataset.files)}
+    given = true_tags(data, folder.name)
+    tags, counts = np.unique([tag for each in given.values() for tag in each], return_counts=True)
+    tags = tuple(tags[np.argsort(-counts, kind="stable")[:MOST_TAGS]].tolist())
     with scratch_workspace(folder) as workspace:
-        return dataset.tags, dataset.labels[[rows[path] for path in workspace.photos.paths]] == 1
+        return tags, np.array([[t in given[path] for t in tags] for path in workspace.photos.paths])
 
 
 def report(data, results, folder, seeds):
     names, truth = truth_for(data, folder)
     nonsense = [f"set-{chr(97 + tag // 26)}{chr(97 + tag % 26)}" for tag in range(len(names))]
-    methods = {
-        "annotool": partial(with_annotool, folder, names),
-        "annotool, meaningless names": partial(with_annotool, folder, nonsense),
-    }
-    methods |= {name: partial(with_peer, p, peer_features(folder)) for name, p in PEERS.items()}
-    curves = {
-        name: np.mean(
-            [
-                results.get(
-                    name, f"curator {folder.name} {s}", partial(run, Sitting.draw(truth, s))
-                )
-                for s in range(seeds)
-            ],
-            axis=0,
-        )
-        for name, run in methods.items()
-    }
-    goal = max(curves[name][-1] for name in PEERS)
-    print_table(
-        f"{folder.name}: mAP by decisions a tag",
-        ["method", *SHOWN, f"decisions to reach {goal:.1f}"],
-        [
-            [
-                name,
-                *(curve[DECISIONS.index(count)] for count in SHOWN),
-                next((n for n, at in zip(DECISIONS, curve, strict=True) if at >= goal), "over 100"),
-            ]
-            for name, curve in curves.items()
-        ],
-    )
+
+    def with_peer(name, is_named, sitting):
+        (peer, kind), (shared, matches) = PEERS[name], peer_inputs(folder, names)
+        return peer_curve(peer, getattr(shared, kind), matches * is_named, sitting)
+
+    methods = {"annotool": lambda sitting: [annotool_curve(folder, names, sitting)]}
+    methods |= {f"{name}, with names": partial(with_peer, name, True) for name in PEERS}
+    methods["annotool, meaningless names"] = lambda s: [annotool_curve(folder, nonsense, s)]
+    methods |= {f"{name}, no names": partial(with_peer, name, False) for name in PEERS}
+    rows = []
+    for name, run in methods.items():
+        runs = [
+            results.get(
+                name, f"named {folder.name} {seed}", partial(run, Sitting.draw(truth, seed))
+            )
+            for seed in range(seeds)
+        ]
+        if None not in runs:
+            rows.append([name, *np.mean(runs, axis=0).max(axis=0).tolist()])
+    header = ["method", *(f"{n} tagged" for n in TAGGED), *(f"page {n}" for n in PAGES)]
+    print_table(f"mAP on {folder.name}", header, rows)
 
 
 def main():
@@ -162,7 +204,7 @@ def main():
     parser.add_argument("--seeds", type=int, default=2)
     parser.add_argument("--only", nargs="+", choices=SETS, default=SETS)
     arguments = parser.parse_args()
-    results = Results(arguments.results, arguments.redo)
+    results = Results(arguments.results, arguments.redo, arguments.methods)
     for name in arguments.only:
         report(arguments.data, results, arguments.indexed / name, arguments.seeds)
 

@@ -22,14 +22,19 @@ class Dataset:
     files: list
 
 
+def true_tags(data: Path, name: str) -> dict:
+    rows = _rows(data / name / "labels.csv")
+    return {file: list(filter(None, tags.split(";"))) for file, tags in rows}
+
+
 @cache
 def photo_set(data: Path, name: str) -> Dataset:
     """Read `mirflickr3k` or `corel5k`."""
     with np.load(data / name / "features.npz") as stored:
         files = stored["files"].tolist()
         views = [stored[view].astype(np.float32) for view in ("dinov2", "siglip")]
-    given = {file: tags.split(";") for file, tags in _rows(data / name / "labels.csv")}
-    tags = sorted({tag for tags in given.values() for tag in tags if tag})
+    given = true_tags(data, name)
+    tags = sorted({tag for tags in given.values() for tag in tags})
     labels = np.array([[tag in given[file] for tag in tags] for file in files], dtype=np.int8)
     return Dataset(name, views, labels, tags, files)
 
