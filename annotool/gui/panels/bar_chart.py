@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QMargins, QPointF, QRect, Qt
-from PySide6.QtGui import QHelpEvent, QPainter
+from PySide6.QtCore import QEvent, QMargins, QPoint, QPointF, QRect, Qt, Signal
+from PySide6.QtGui import QHelpEvent, QMouseEvent, QPainter
 from PySide6.QtWidgets import QScrollArea, QToolTip
 
 from annotool.gui.panels.chart import Chart, paint_symbol, series_style
@@ -27,6 +27,9 @@ class Bar:
 
 class BarChart(Chart):
     """Put `scrolling` in the layout: the chart grows with its bars."""
+
+    pressed = Signal(str, QPoint)
+    """A mouse button went down on the bar of this name, at this place on the screen."""
 
     def __init__(self, name: str) -> None:
         super().__init__(name)
@@ -103,6 +106,11 @@ class BarChart(Chart):
             if self._line(number).contains(event.pos()):
                 QToolTip.showText(event.globalPos(), tip_text(f"{bar.name}: {bar.text}"), self)
         return True
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        for number, bar in enumerate(self.bars):
+            if self._line(number).contains(event.position().toPoint()):
+                self.pressed.emit(bar.name, event.globalPosition().toPoint())
 
     def wheelEvent(self, event: QEvent) -> None:
         event.ignore()

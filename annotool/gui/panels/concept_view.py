@@ -3,8 +3,8 @@
 from functools import cached_property
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRect, QSize, Qt, Signal
-from PySide6.QtGui import QPainter
+from PySide6.QtCore import QPoint, QPointF, QRect, QSize, Qt, Signal
+from PySide6.QtGui import QContextMenuEvent, QPainter
 
 from annotool.arrays import BoolArray, FloatArray, IntArray
 from annotool.catalog.vocabulary import TagId
@@ -29,6 +29,8 @@ class ConceptView(ZoomableChart):
     node_chosen = Signal(int)
     edge_chosen = Signal(int)
     node_moved = Signal(int)
+    menu_requested = Signal(QPoint)
+    """For what the cursor is on, at this place on the screen."""
     pointed = Signal()
     """The cursor moved, or the pointer is over something else."""
 
@@ -177,6 +179,22 @@ class ConceptView(ZoomableChart):
         node, edge = self._found_at(point)
         self.set_cursor(self._tag_of(node) if edge is None else self.tag, edge)
         self.activate()
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        point = self.focus_point()
+        if event.reason() == QContextMenuEvent.Reason.Mouse:
+            point = np.array([event.x(), event.y()], float)
+            node, edge = self._found_at(point)
+            self.set_cursor(self._tag_of(node) if edge is None else self.tag, edge)
+        if self.edge is not None or self.node is not None:
+            self.menu_requested.emit(self.mapToGlobal(QPoint(*point.astype(int).tolist())))
+
+    def linked_tags(self) -> list[TagId]:
+        """Return the tags at the other end of the cursor's edges, the strongest first."""
+        if self.concepts is None:
+            return []
+        ends = self.concepts.tags[self.concepts.edges.ends[self._own_edges]].ravel()
+        return [tag for tag in ends.tolist() if tag != self.tag]
 
     def step(self, direction: FloatArray) -> None:
         if self.concepts is None:

@@ -4,13 +4,14 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtCore import QPoint, QSignalBlocker, Qt
 from PySide6.QtWidgets import QLineEdit, QSlider
 
 from annotool.arrays import BoolArray, IntArray
 from annotool.catalog.vocabulary import TagId
 from annotool.gui.panels.chart_bar import ChartBar
 from annotool.gui.panels.concept_edges import MOST_EDGES, EdgeWeights, strongest_first
+from annotool.gui.panels.concept_menu import ConceptMenu
 from annotool.gui.panels.concept_view import ConceptView
 from annotool.gui.panels.panel import Advice, Panel, Work
 from annotool.gui.state.browsing import Browsing
@@ -20,6 +21,7 @@ from annotool.gui.widgets.fields import Choice
 from annotool.gui.widgets.text import Label, isolated
 from annotool.progress import Report
 from annotool.terms import name_key
+from annotool.workspace.curating.tidying import Tidying, propose_tidying
 from annotool.workspace.inspecting.concept_layout import NO_LAYOUT, load_layout, save_layout
 from annotool.workspace.inspecting.concept_map import (
     ConceptMap,
@@ -53,6 +55,8 @@ class ConceptsPanel(Panel[ConceptMap]):
         self.exports.addAction(
             "Export as GraphML…", lambda: self.choose_file("graphml", self._export_graphml)
         )
+        self.menu = ConceptMenu(self, collection)
+        self._proposals: list[Tidying] = []
         self._is_threshold_chosen = self._starts_afresh = False
         self._dropped: dict[TagId, tuple[float, float]] = {}
 
@@ -63,6 +67,7 @@ class ConceptsPanel(Panel[ConceptMap]):
         self.view.node_chosen.connect(self._show_tag)
         self.view.edge_chosen.connect(self._show_pair)
         self.view.node_moved.connect(self._pin)
+        self.view.menu_requested.connect(self._offer_menu)
         self.view.pointed.connect(self._describe)
         self._followed: TagId | None = None
         browsing.tag_changed.connect(self.refresh_soon)
@@ -80,6 +85,7 @@ class ConceptsPanel(Panel[ConceptMap]):
             concepts = map_concepts(learned, labels, earlier or load_layout(workspace), report)
             if earlier is None or concepts.places is not earlier.places:
                 save_layout(workspace, concepts)
+                self._proposals = propose_tidying(workspace, learned)
             return concepts
 
         return lay_out
@@ -158,7 +164,8 @@ class ConceptsPanel(Panel[ConceptMap]):
         elif view.matches is not None and not view.matches.any():
             text = "No tag in the graph has that in its name"
         else:
-            text = f"{view.weighing.value[0]} of {counted(len(concepts.tags), 'tag')}"
+            text = f"{view.weighing.value[0]} of {counted(len(concepts.tags), 'tag')}. "
+            text += "Right-click a tag or a link to merge or nest."
         self.caption.setText(text)
         view.setAccessibleDescription(text)
 
@@ -185,6 +192,14 @@ class ConceptsPanel(Panel[ConceptMap]):
 
         if all(tag in labels.vocabulary for tag in pair):
             collection.compute(self.view, lambda _: photos_behind(pair, labels, suggestions), show)
+
+    def _offer_menu(self, place: QPoint) -> None:
+        view, concepts = self.view, self.view.concepts
+        if concepts is not None and view.edge is not None:
+            self.menu.fill_for_link(*concepts.tags[concepts.edges.ends[view.edge]].tolist())
+        elif view.tag is not None:
+            self.menu.fill_for_node(view.tag, view.linked_tags(), self._proposals)
+        self.menu.popup(place)
 
     def _pin(self, node: int) -> None:
         """Keep a dragged tag's place even if a layout from before the drag is on its way."""

@@ -13,6 +13,7 @@ _WHY = "why.WhyPanel"
 PANELS = {
     "weights.WeightsPanel": "Feature weights",
     "concepts.ConceptsPanel": "Concept graph",
+    "tidy.TidyPanel": "Tidy",
     _WHY: "Why",
     "photo_graph.PhotoGraphPanel": "Photo graph",
     "photo_map.MapPanel": "Map",

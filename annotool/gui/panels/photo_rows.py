@@ -8,6 +8,7 @@ from PySide6.QtCore import QRect
 from PySide6.QtGui import QPainter, QResizeEvent
 
 from annotool.arrays import IntArray
+from annotool.catalog.photos import PhotoId
 from annotool.gui.state.browsing import Browsing
 from annotool.gui.state.collection import LiveCollection
 from annotool.gui.widgets.table import TableColumn, TableView
@@ -51,7 +52,7 @@ class PhotoRows(TableView[PhotoRow]):
         self.opened.connect(self._open)
 
     def show_rows(self, rows: list[PhotoRow]) -> None:
-        if [row.photos.tolist() for row in rows] == [row.photos.tolist() for row in self.rows]:
+        if list(map(self._on_show, rows)) == list(map(self._on_show, self.rows)):
             self.rows = rows  # Only figures changed, so the cursor stays.
             self.viewport().update()
             return
@@ -61,10 +62,20 @@ class PhotoRows(TableView[PhotoRow]):
             self.setColumnHidden(column, column > longest)
         # An export also shows the rows that are scrolled away.
         for row in rows[::-1]:
-            for photo in row.photos.tolist():
+            for photo in self._on_show(row):
                 self._thumbnails.pixmap(
                     self._collection.photos.key(photo), _CELL_WIDTH * self.devicePixelRatioF()
                 )
+
+    @property
+    def current_photo(self) -> PhotoId | None:
+        index = self.currentIndex()
+        photos = self._on_show(self.rows[index.row()]) if index.isValid() else []
+        return photos[index.column() - 1] if 0 < index.column() <= len(photos) else None
+
+    def _on_show(self, row: PhotoRow) -> list[PhotoId]:
+        photos: list[PhotoId] = row.photos[: len(self.columns) - 1].tolist()
+        return photos
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         """Share out the width among whole thumbnails."""

@@ -15,15 +15,13 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from annotool.catalog.restructure import Conflicts
 from annotool.catalog.vocabulary import Tag, TagId
-from annotool.errors import AnnotoolError
 from annotool.gui.state.browsing import Browsing
 from annotool.gui.state.collection import LiveCollection
 from annotool.gui.state.completion import Completion
-from annotool.gui.vocabulary.conflicts_dialog import ConflictsDialog
 from annotool.gui.vocabulary.dialogs import MergeDialog, MoveDialog, TagDialog
 from annotool.gui.vocabulary.tree import LEFT, TagTree
+from annotool.gui.widgets.conflicts_dialog import after_conflicts
 from annotool.gui.widgets.controls import button, column, icon_button, row
 from annotool.gui.widgets.dialog import TextDialog
 from annotool.gui.widgets.empty_state import EmptyState
@@ -149,7 +147,9 @@ class VocabularyPanel(QWidget):
 
     def _save(self, *tags: Tag) -> None:
         workspace = self._collection.workspace
-        self._after_conflicts(
+        after_conflicts(
+            self,
+            self._collection,
             partial(organising.conflicts_of_change, workspace, *tags),
             partial(organising.change_tag, workspace, *tags),
         )
@@ -159,7 +159,9 @@ class VocabularyPanel(QWidget):
             assert dialog.into.tag is not None
             self.removing.emit()
             arguments = self._collection.workspace, tag, dialog.into.tag
-            self._after_conflicts(
+            after_conflicts(
+                self,
+                self._collection,
                 partial(organising.conflicts_of_merge, *arguments),
                 partial(organising.merge_tags, *arguments),
             )
@@ -176,17 +178,3 @@ class VocabularyPanel(QWidget):
             partial(organising.delete_tag, self._collection.workspace, *tags),
             then=lambda _: self._collection.noted.emit(f"Deleted {what}. Undo takes that back."),
         )
-
-    def _after_conflicts(self, find: Callable[[], Conflicts], change: Callable[[], None]) -> None:
-        """Make a change at once or, if it overrules decisions, when the curator has seen them."""
-        try:
-            conflicts = find()
-        except AnnotoolError as error:
-            self._collection.failed.emit(str(error))
-            return
-        if not conflicts:
-            self._collection.write(change)
-            return
-        dialog = ConflictsDialog(self, self._collection, conflicts)
-        dialog.accepted.connect(lambda: self._collection.write(change))
-        dialog.open()

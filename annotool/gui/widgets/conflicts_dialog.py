@@ -1,9 +1,12 @@
 """Showing the decisions that a change to the vocabulary would overrule."""
 
+from collections.abc import Callable
+
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QWidget
 
 from annotool.catalog.restructure import Conflicts
+from annotool.errors import AnnotoolError
 from annotool.gui.state.collection import LiveCollection
 from annotool.gui.widgets.controls import column
 from annotool.gui.widgets.dialog import Dialog
@@ -38,3 +41,28 @@ class ConflictsDialog(Dialog):
         )
         content = column(self.summary, _ConflictGrid(collection, conflicts))
         super().__init__(parent, "Conflicting decisions", content, accept="Go ahead")
+
+
+def after_conflicts(
+    parent: QWidget,
+    collection: LiveCollection,
+    find: Callable[[], Conflicts],
+    change: Callable[[], None],
+    note: str = "",
+) -> None:
+    """Make a change at once or, if it overrules decisions, when the curator has seen them."""
+
+    def save() -> None:
+        collection.write(change, then=(lambda _: collection.noted.emit(note)) if note else None)
+
+    try:
+        conflicts = find()
+    except AnnotoolError as error:
+        collection.failed.emit(str(error))
+        return
+    if not conflicts:
+        save()
+        return
+    dialog = ConflictsDialog(parent, collection, conflicts)
+    dialog.accepted.connect(save)
+    dialog.open()
