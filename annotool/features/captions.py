@@ -91,6 +91,6 @@ class WordIndex:
             rows[has_words, : len(strengths)] = normalize(left * strengths)
         return rows
 
-    def mentions(self, names: Sequence[Sequence[str]]) -> list[IntArray]:
-        """Return, for each tag's names, the texts that hold one of them."""
-        return [reduce(np.union1d, map(self.with_phrase, spellings)) for spellings in names]
+    def mentions(self, names: Sequence[str]) -> IntArray:
+        """Return the texts that hold any of these phrases."""
+        return reduce(np.union1d, map(self.with_phrase, names))

@@ -46,6 +46,8 @@ class Listing:
     """The folders and links that could not be opened, with the reason."""
     passed_over: Counter[str] = field(default_factory=Counter)
     """How many files that are neither photos nor XMP sidecars have each extension."""
+    sidecars: list[str] = field(default_factory=list)
+    """The XMP and JSON files."""
     _first_with: dict[tuple[int, int], tuple[str, int]] = field(default_factory=dict)
 
     def add(self, path: str, status: os.stat_result) -> None:
@@ -103,9 +105,13 @@ def _list_folder(
                         links.append(path + "/")
                     else:
                         pending.appendleft(path + "/")
-                elif entry.is_file() and (medium_of(entry.name) or _is_unnamed_photo(entry)):
+                    continue
+                if entry.is_file() and (medium_of(entry.name) or _is_unnamed_photo(entry)):
                     listing.add(path, entry.stat())
-                elif not entry.name.lower().endswith(_COMPANIONS):
+                    continue
+                if entry.name.lower().endswith((".xmp", ".json")):
+                    listing.sidecars.append(path)
+                if not entry.name.lower().endswith(_COMPANIONS):
                     listing.passed_over[os.path.splitext(entry.name)[1].lower()] += 1  # noqa: PTH122
             except OSError as error:
                 listing.closed[path] = str(error.strerror).lower()

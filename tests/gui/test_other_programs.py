@@ -1,10 +1,11 @@
 from annotool.gui.photos.details import DetailsPanel
 from annotool.gui.state.commands import Command
 from annotool.gui.transfer.pending import PendingBanner, PendingPage
+from annotool.gui.vocabulary import tree
 from annotool.terms import Verdict
 from annotool.workspace.curating import tagging
 from tests.exchange.keyworded import xmp
-from tests.gui.driving import click, press, verdict, write
+from tests.gui.driving import click, messages, press, type_tag, verdict, write
 
 
 def test_pending_changes_are_announced_settled_and_undone(window, qtbot, settle):
@@ -36,3 +37,26 @@ def test_pending_changes_are_announced_settled_and_undone(window, qtbot, settle)
     details = window.findChild(DetailsPanel)
     qtbot.waitUntil(lambda: details.shown.get("title") == "Low tide")
     assert details.isVisible()
+
+
+def test_a_locked_thesaurus_is_listed_in_part_and_typing_finds_any_term(
+    window, settle, monkeypatch
+):
+    monkeypatch.setattr(tree, "_MOST_LISTED", 20)
+    terms = [("Terms", f"term {number}") for number in range(40)] + [("Terms", "Cats", "tiger")]
+    window.collection.write(tagging.add_tags, window.collection.workspace, [], terms)
+    vocabulary, listed = window.collection.labels.vocabulary, window.tags.tree
+    tiger = vocabulary.find(("tiger",))
+    assert tiger not in listed.items_by_tag
+    listed.narrow("tig")
+    assert not listed.items_by_tag[tiger].isHidden()
+    listed.narrow("")
+
+    window.commands[Command.LOCK].trigger()
+    window.browsing.select(3)
+    type_tag("tigre")
+    type_tag("zebra")
+    assert verdict(window, 3, "tiger") is Verdict.YES
+    assert len(window.collection.labels.vocabulary) == len(vocabulary)
+    assert any("locked" in message for message in messages(window))
+    assert tiger in listed.items_by_tag

@@ -114,3 +114,17 @@ def test_a_videos_utc_time_becomes_local(tmp_path, place, taken):
         details = read_contents(tmp_path / "a.mp4").details
     time.tzset()
     assert camera_time(details.taken).strftime("%H:%M") == taken
+
+
+def test_sidecars_that_are_not_read_are_named(tmp_path, annotool):
+    save_photo(tmp_path / "a.jpg")
+    for name in ("A.xmp", "a.jpg.xmp", "a_01.jpg.xmp", "b.xmp"):
+        (tmp_path / name).write_bytes(xmp())
+    for name in ("a.jpg.supplemental-metadata.json", "settings.json"):
+        (tmp_path / name).write_text("{}")
+    assert (
+        "3 sidecars not read:\n"
+        "  a.jpg.supplemental-metadata.json: JSON, as from Google Takeout\n"
+        "  a_01.jpg.xmp: a duplicate in darktable\n"
+        "  b.xmp: of no photo\n"
+    ) in annotool("index", tmp_path).stderr

@@ -104,7 +104,7 @@ def widen_done_marks(
     @cache
     def widened(own: int, others: frozenset[int]) -> int:
         tags = np.concatenate([scopes[scope].ids for scope in (own, *others)])
-        tags = np.append(tags, as_ids(list({merges[tag].into for tag in tags & merges.keys()})))
+        tags = np.append(tags, as_ids([merges[tag].into for tag in merges.keys() & tags.tolist()]))
         is_wider = np.isin(tags[~scopes[own].covers(tags)], labels.vocabulary.ids).any()
         return log.scope_id(here, TagSet.of(tags)) if is_wider else own
 

@@ -60,6 +60,7 @@ class Command(Enum):
     SHOW_ALL = Entry(EDIT, "Show all photos", "Ctrl+0")
     MORE_LIKE = Entry(EDIT, "More like this", "L", "image-search-outline", on_selection=True)
     NEW_TAG = Entry(EDIT, "New tag…", "Ctrl+N", starts_group=True)
+    LOCK = Entry(EDIT, "Lock the vocabulary", checkable=True)
 
     TYPE_TAG = Entry(PHOTO, "Add a tag", "T; Ctrl+K; Ctrl+T", "tag-plus-outline", on_selection=True)
     ACCEPT = Entry(PHOTO, "Accept", "P", "check", starts_group=True, on_selection=True)

@@ -26,6 +26,8 @@ class TagDialog(Dialog):
         self.synonyms = QLineEdit(spell_tags((name,) for name in tag.synonyms))
         self.synonyms.setPlaceholderText("such as: seaside; shore")
         self.description = QLineEdit(tag.description, placeholderText="such as: a brown terrier")
+        self.note = QLineEdit(tag.note, placeholderText="when to use the term")
+        self.identifier = QLineEdit(tag.identifier, placeholderText="in a thesaurus")
         self.suggested = check_box("Suggest this tag", tag.suggested)
         self.exclusive = check_box("The tags inside it exclude each other", tag.exclusive)
         self.private = check_box("Private: leave it out of exports", tag.private)
@@ -34,6 +36,8 @@ class TagDialog(Dialog):
         form.addRow("&Name", self.name)
         form.addRow("&Inside", self.inside)
         form.addRow("&Synonyms", self.synonyms)
+        form.addRow("Sc&ope note", self.note)
+        form.addRow("I&dentifier", self.identifier)
         form.addRow("&Looks like", self.description)
         for line in (
             Label(advice, "muted", wrap=True),
@@ -53,6 +57,8 @@ class TagDialog(Dialog):
             parent=self.inside.tag,
             synonyms=tuple("|".join(parts) for parts in parse_tags(self.synonyms.text())),
             description=self.description.text().strip(),
+            note=self.note.text().strip(),
+            identifier=self.identifier.text().strip(),
             suggested=self.suggested.isChecked(),
             exclusive=self.exclusive.isChecked(),
             private=self.private.isChecked(),

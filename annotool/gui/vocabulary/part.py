@@ -6,6 +6,7 @@ from annotool.gui.state.commands import Command
 from annotool.gui.state.window_state import WindowState
 from annotool.gui.vocabulary.panel import VocabularyPanel
 from annotool.gui.widgets.frame import Frame
+from annotool.workspace.curating.locked_vocabulary import is_locked, set_locked
 
 
 def install(state: WindowState, frame: Frame) -> None:
@@ -17,3 +18,8 @@ def install(state: WindowState, frame: Frame) -> None:
     panel.review_requested.connect(lambda tag: navigation.review(tag))
     navigation.new_tag_requested.connect(panel.new_tag)
     frame.actions.on(Command.NEW_TAG, panel.new_tag)
+    workspace = state.collection.workspace
+    frame.actions[Command.LOCK].setChecked(is_locked(workspace))
+    if not workspace.read_only:
+        write = state.collection.write
+        frame.actions.on_switch(Command.LOCK, lambda on: write(set_locked, workspace, on))

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+import numpy as np
 from PySide6.QtCore import (
     QItemSelectionModel,
     QModelIndex,
@@ -22,6 +23,8 @@ from PySide6.QtWidgets import (
     QTreeWidgetItem,
 )
 
+from annotool.catalog.labels import as_ids
+from annotool.catalog.rules import with_ancestors
 from annotool.catalog.vocabulary import Tag, TagId
 from annotool.gui.state.collection import LiveCollection
 from annotool.gui.widgets.text import RIGHT, Label, isolated, paint_text, path_text, tip_text
@@ -33,11 +36,16 @@ from annotool.workspace.curating.organising import named
 NAME, PHOTOS, LEFT = range(3)
 _TAG = Qt.ItemDataRole.UserRole
 _MILLISECONDS_BEFORE_COUNTING = 200
+_MOST_LISTED = 2_000
+_MOST_OF_A_KIND = 200
 _LEFT_ADVICE = "How many undecided photos have the tag, nine times in ten. Click to review them."
 
 
 class TagTree(QTreeWidget):
-    """Items change only with the vocabulary. Counts are painted, so a decision touches no item."""
+    """Items change only with the vocabulary. Counts are painted, so a decision touches no item.
+
+    Of a thesaurus it lists the terms in use, and those that are opened or searched for.
+    """
 
     dropped = Signal(list, object)
     """Tags, and the tag or None that they were dragged into."""
@@ -50,6 +58,7 @@ class TagTree(QTreeWidget):
         """Of the tags in sight."""
         self._cache = StatusCache(collection.workspace)
         self._narrowed_to = ""
+        self._opened: set[TagId] = set()
         self.setAccessibleName("Tags")
         self.setUniformRowHeights(True)
         self.setIndentation(14)
@@ -72,6 +81,7 @@ class TagTree(QTreeWidget):
         scrolled = self.verticalScrollBar().valueChanged
         for signal in (collection.suggestions_changed, self.expanded, self.collapsed, scrolled):
             signal.connect(self._count_soon)
+        self.itemExpanded.connect(self._list_children)
         collection.vocabulary_changed.connect(self._rebuild)
         collection.labels_changed.connect(self._redraw)
         self._rebuild()
@@ -86,24 +96,33 @@ class TagTree(QTreeWidget):
         """In tree order, and without those inside another, which go wherever that one goes."""
         vocabulary = self.collection.labels.vocabulary
         tags = {_tag_of(item) for item in self.selectedItems() if not item.isHidden()} or {self.tag}
-        return [t for t in vocabulary if t in tags and tags.isdisjoint(vocabulary.lineage(t)[:-1])]
+        listed = (tag for tag in self.items_by_tag if tag in tags and tag in vocabulary)
+        return [tag for tag in listed if tags.isdisjoint(vocabulary.lineage(tag)[:-1])]
 
     def set_tag(self, tag: TagId | None) -> None:
+        if tag not in self.items_by_tag and tag in self.collection.labels.vocabulary:
+            self._rebuild(tag)
         if tag != self.tag and tag in self.items_by_tag:
             flag = QItemSelectionModel.SelectionFlag
             self.setCurrentItem(self.items_by_tag[tag], NAME, flag.ClearAndSelect | flag.Rows)
 
     def narrow(self, text: str) -> None:
         """Show only the tags with this in a name or synonym, and those above and below."""
-        self._narrowed_to = key = name_key(text)
+        self._narrowed_to = name_key(text)
+        if self._is_partial:
+            self._rebuild()
+        else:
+            self._hide_the_rest()
+
+    def _hide_the_rest(self) -> None:
         vocabulary = self.collection.labels.vocabulary
-        matches = set(self._matches())
-        shown = {part for tag in matches for part in vocabulary.lineage(tag)}
-        shown |= {tag for tag in vocabulary if not matches.isdisjoint(vocabulary.lineage(tag))}
+        matches = set(self._matches() if self._narrowed_to else self.items_by_tag)
+        listed = matches & self.items_by_tag.keys()
+        above = {part for tag in listed for part in vocabulary.lineage(tag)}
         for tag, item in self.items_by_tag.items():
-            item.setHidden(tag not in shown)
-        if key:
-            self.expandAll()
+            item.setHidden(tag not in above and matches.isdisjoint(vocabulary.lineage(tag)))
+            if self._narrowed_to and item.childCount():
+                item.setExpanded(True)
         self._count_soon()
 
     def go_to_match(self) -> None:
@@ -143,37 +162,73 @@ class TagTree(QTreeWidget):
         super().resizeEvent(event)
         self._count_soon()
 
-    def _matches(self) -> list[TagId]:
-        return [
-            tag.id
-            for tag in self.collection.labels.vocabulary.values()
-            if any(self._narrowed_to in name_key(name) for name in (tag.name, *tag.synonyms))
-        ]
+    @property
+    def _is_partial(self) -> bool:
+        return len(self.collection.labels.vocabulary) > _MOST_LISTED
 
-    def _rebuild(self) -> None:
-        vocabulary, current = self.collection.labels.vocabulary, self.tag
+    def _matches(self) -> list[TagId]:
+        """In tree order; in a thesaurus, the shortest names first."""
+        vocabulary, text = self.collection.labels.vocabulary, self._narrowed_to
+        tables = vocabulary.index.names, vocabulary.index.synonyms
+        keys = sorted((key for table in tables for key in table if text in key), key=len)
+        keys = keys[:_MOST_OF_A_KIND] if self._is_partial else keys
+        found = dict.fromkeys(t.id for key in keys for table in tables for t in table.get(key, ()))
+        return list(found) if self._is_partial else [tag for tag in vocabulary if tag in found]
+
+    def _listed(self, current: TagId | None) -> list[TagId]:
+        labels = self.collection.labels
+        vocabulary = labels.vocabulary
+        if not self._is_partial:
+            return list(vocabulary)
+        tags = np.flatnonzero(labels.yes_counts).tolist()
+        tags += self._matches() if self._narrowed_to else []
+        for parent in (None, *self._opened):
+            tags += vocabulary.children(parent)[:_MOST_OF_A_KIND]
+        wanted = as_ids([tag for tag in (*tags, current) if tag is not None and tag in vocabulary])
+        ids = vocabulary.ids
+        return list(ids[np.isin(ids, with_ancestors(wanted, vocabulary)[0])].tolist())
+
+    def _list_children(self, item: QTreeWidgetItem) -> None:
+        if self._is_partial and (tag := _tag_of(item)) is not None and tag not in self._opened:
+            self._opened.add(tag)
+            QTimer.singleShot(0, self, self._rebuild)
+
+    def _rebuild(self, current: TagId | None = None) -> None:
+        vocabulary = self.collection.labels.vocabulary
+        current = self.tag if current is None else current
         closed = {t for t, i in self.items_by_tag.items() if i.childCount() and not i.isExpanded()}
         scrolled_to = self.verticalScrollBar().value()
         self.blockSignals(True)
         self.clear()
-        self.items_by_tag = {}
-        for tag in vocabulary.values():
+        self.items_by_tag, roots = {}, []
+        for tag in map(vocabulary.__getitem__, self._listed(current)):
             item = self.items_by_tag[tag.id] = _item(tag, path_text(vocabulary.path(tag.id)))
-            if tag.parent is not None:
+            if vocabulary.children(tag.id):
+                item.setChildIndicatorPolicy(item.ChildIndicatorPolicy.ShowIndicator)
+            if tag.parent is None:
+                roots.append(item)
+            else:
                 self.items_by_tag[tag.parent].addChild(item)
-        self.addTopLevelItems([self.items_by_tag[root] for root in vocabulary.children(None)])
-        self.setRootIsDecorated(any(tag.parent is not None for tag in vocabulary.values()))
-        self.expandAll()
-        for closed_tag in closed & self.items_by_tag.keys():
-            self.items_by_tag[closed_tag].setExpanded(False)
+        self.addTopLevelItems(roots)
+        self.setRootIsDecorated(bool((vocabulary.parents >= 0).any()))
+        part = f"{len(self.items_by_tag):,} of {len(vocabulary):,}"
+        self.headerItem().setText(NAME, part if self._is_partial else "Tag")
+        for listed, item in self.items_by_tag.items():
+            if item.childCount() and listed not in closed:
+                item.setExpanded(True)
         if self._narrowed_to:
-            self.narrow(self._narrowed_to)
+            self._hide_the_rest()
         self.set_tag(current)
         self.blockSignals(False)
         self.updateGeometries()
         self.verticalScrollBar().setValue(scrolled_to)
+        self._count_soon()
 
     def _redraw(self) -> None:
+        if self._is_partial:
+            used = np.flatnonzero(self.collection.labels.yes_counts).tolist()
+            if not self.items_by_tag.keys() >= set(used):
+                self._rebuild()
         self.viewport().update()
         self._count_soon()
 
@@ -250,6 +305,6 @@ def _item(tag: Tag, path: str) -> QTreeWidgetItem:
     if marks:
         item.setIcon(NAME, icon(marks[0][0], "muted"))
     also = f"Also: {', '.join(tag.synonyms)}" if tag.synonyms else ""
-    lines = [path, also, tag.description, *(words for _, words in marks)]
+    lines = [path, also, tag.note, tag.description, tag.identifier, *(words for _, words in marks)]
     item.setToolTip(NAME, tip_text("\n".join(filter(None, lines))))
     return item

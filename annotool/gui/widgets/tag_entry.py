@@ -9,6 +9,7 @@ from annotool.gui.state.completion import Completion, Offer, as_typed, split_typ
 from annotool.gui.widgets.keys import ENTER
 from annotool.gui.widgets.text import isolated, path_text, tip_text
 from annotool.gui.widgets.theme import TIGHT, icon
+from annotool.workspace.curating.locked_vocabulary import is_locked
 
 _ADVICE = "Commas part several tags, and | makes a hierarchy: Places|Austria|Vienna. Tab completes."
 _WINDOW_KEYS = (
@@ -33,7 +34,6 @@ class TagEntry(QLineEdit):
     def __init__(self, collection: LiveCollection, panel: QWidget) -> None:
         super().__init__(placeholderText="Add a tag (T)")
         self._collection = collection
-        self._completion: Completion | None = None
         self._offers: list[Offer] = []
         self.popup = QListWidget(panel)
         self.popup.setProperty("role", "popup")
@@ -49,7 +49,6 @@ class TagEntry(QLineEdit):
         self.setToolTip(tip_text(_ADVICE))
         self.addAction(icon("tag-plus-outline", "muted"), QLineEdit.ActionPosition.LeadingPosition)
         self.textChanged.connect(self._offer)
-        collection.vocabulary_changed.connect(self._forget_vocabulary)
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QKeyEvent):
@@ -87,12 +86,8 @@ class TagEntry(QLineEdit):
         self.popup.hide()
 
     def _index(self) -> Completion:
-        if self._completion is None:
-            self._completion = Completion(self._collection.labels.vocabulary)
-        return self._completion
-
-    def _forget_vocabulary(self) -> None:
-        self._completion = None
+        collection = self._collection
+        return Completion(collection.labels.vocabulary, is_locked(collection.workspace))
 
     def _offer(self) -> None:
         self._offers = self._index().offers(split_typed(self.text())[-1])

@@ -11,7 +11,6 @@ from annotool.errors import AnnotoolError
 from annotool.media.formats import medium_of
 from annotool.workspace.curating import searching
 from annotool.workspace.curating.finding import Query, matches_files, paths_with_word
-from annotool.workspace.views.photo_texts import photo_texts
 from annotool.workspace.workspace import Workspace
 
 _LIKE_A_NAME = re.compile(r"\S*[\d_/]\S*")
@@ -65,7 +64,7 @@ def search(
         named = matches_files(Query(name=text), photos) if whole is None else whole
         found[SearchKind.NAME] = photos.by_path[named[photos.by_path]]
     if by in (None, SearchKind.FIELDS):
-        holding = photo_texts(workspace.catalog.database, len(photos)).fields.with_all(text)
+        holding = workspace.views.photo_texts(photos).fields.with_all(text)
         found[SearchKind.FIELDS] = photos.by_path[np.isin(photos.by_path, holding)]
     if by is SearchKind.CONTENT or (by is None and by_content):
         try:

@@ -23,7 +23,7 @@ from annotool.pacing import paced
 from annotool.progress import Report
 from annotool.workspace.indexing.following import follow_pictures
 from annotool.workspace.indexing.matching import Matcher, compare
-from annotool.workspace.indexing.passed_over import remember_passed_over
+from annotool.workspace.indexing.passed_over import remember_passed_over, unread_sidecars
 from annotool.workspace.indexing.raw_pairs import RawPairs
 from annotool.workspace.indexing.redrawing import TRY_AGAIN, forget_old_pictures
 from annotool.workspace.workspace import Workspace
@@ -66,6 +66,7 @@ def refresh_files(workspace: Workspace, report: Report) -> Changes:
     changes = refresh.changes
     first_new = len(workspace.photos) - changes.new
     changes.notes = follow_pictures(workspace, first_new, report)
+    changes.notes += unread_sidecars(listing)
     take_over_sidecars(workspace.catalog.database, workspace.root)
     # A new file that a missing photo has followed was not new, but moved.
     followed = int(workspace.photos.retired[first_new:].sum())

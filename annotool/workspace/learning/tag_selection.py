@@ -1,5 +1,7 @@
 """Which tags a model learns. A ready-made vocabulary may have far more than anyone will use."""
 
+from collections.abc import Collection
+
 import numpy as np
 
 from annotool.catalog import rules
@@ -11,10 +13,11 @@ MOST_UNUSED_TAGS = 500
 MOST_PAIRS = 500_000_000
 
 
-def select_tags(labels: Labels) -> tuple[TagId, ...]:
+def select_tags(labels: Labels, wanted: Collection[TagId] = ()) -> tuple[TagId, ...]:
     """Return the tags to learn, with their parents, in the vocabulary's order.
 
-    Past the limits, those that were decided last come first, and then the newest unused ones.
+    Past the limits, the most used take turns with those that were decided last, and then come the
+    newest unused ones. The `wanted` ones, which the curator is looking at, are always among them.
     """
     vocabulary, most = labels.vocabulary, min(MOST_TAGS, MOST_PAIRS // max(labels.photo_count, 1))
     if len(vocabulary) <= most:
@@ -23,7 +26,9 @@ def select_tags(labels: Labels) -> tuple[TagId, ...]:
     last_decided = np.full(len(vocabulary.parents), -1)
     np.maximum.at(last_decided, standing.tags, standing.actions)
     tags = vocabulary.ids
-    ranked = tags[np.lexsort((tags, labels.yes_counts[tags], last_decided[tags]))[::-1]]
-    count = min(int(np.count_nonzero(last_decided >= 0)) + MOST_UNUSED_TAGS, most)
-    chosen, _ = rules.with_ancestors(ranked[:count], vocabulary)
-    return tuple(tags[np.isin(tags, chosen)].tolist())
+    recency, use = last_decided[tags], labels.yes_counts[tags]
+    orders = np.lexsort((tags, recency, use)), np.lexsort((tags, use, recency))
+    ranked = tags[np.argsort(-np.maximum(*map(np.argsort, orders)), kind="stable")]
+    count = min(int(np.count_nonzero((recency >= 0) | (use > 0))) + MOST_UNUSED_TAGS, most)
+    chosen = np.append(ranked[:count], tags[np.isin(tags, list(wanted))])
+    return tuple(tags[np.isin(tags, rules.with_ancestors(chosen, vocabulary)[0])].tolist())

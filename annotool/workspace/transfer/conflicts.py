@@ -15,6 +15,7 @@ from annotool.terms import Source, TagPath, Verdict
 from annotool.workspace.workspace import Workspace
 
 ON_DONE_PHOTOS = "added to photos that were marked done"
+_PRIVATE = ("a private tag",)
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,10 @@ def against_done_marks(edit: Edit, incoming: Ledger) -> BoolArray:
 
 def as_conflicts(workspace: Workspace, vocabulary: Vocabulary, verdicts: Ledger) -> list[Conflict]:
     return [
-        Conflict(workspace.name(photo), vocabulary.path(tag), Verdict(verdict))
+        Conflict(
+            workspace.name(photo),
+            _PRIVATE if vocabulary.is_private(tag) else vocabulary.path(tag),
+            Verdict(verdict),
+        )
         for photo, tag, verdict in np.c_[verdicts.photos, verdicts.tags, verdicts.values].tolist()
     ]

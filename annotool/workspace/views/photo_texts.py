@@ -1,6 +1,6 @@
 """The texts that files hold about each photo, indexed for searching and for the models."""
 
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 from annotool.catalog import details
 from annotool.catalog.database import Database
@@ -9,25 +9,18 @@ from annotool.pacing import paced
 from annotool.workspace.views.digests import digest
 
 
-def photo_texts(database: Database, photo_count: int) -> "PhotoTexts":
-    """Return the texts as they are now. It costs little if they have not changed."""
-    return _at_version(database, photo_count, details.version(database))
-
-
-@lru_cache(maxsize=1)
-def _at_version(database: Database, photo_count: int, _version: int) -> "PhotoTexts":
-    return PhotoTexts(database, photo_count)
-
-
 class PhotoTexts:
     """A snapshot, by photo id. Any thread but the window's may call."""
 
     def __init__(self, database: Database, photo_count: int) -> None:
+        self.stamp = details.version(database), photo_count
         self._captions, self._others = [""] * photo_count, [""] * photo_count
         for photo, (title, caption, *others) in paced(details.texts(database)):
             if photo < photo_count:
                 self._captions[photo] = f"{title} {caption}".strip()
                 self._others[photo] = " ".join(others)
+
+        self.has_captions = any(self._captions)
 
     @cached_property
     def caption_version(self) -> str | None:

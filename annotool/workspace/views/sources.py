@@ -10,17 +10,19 @@ import xxhash
 
 from annotool.arrays import FloatArray
 from annotool.catalog.photos import Photos
-from annotool.features import basic, metadata_view
+from annotool.features import basic, captions, metadata_view
 from annotool.features.cache import FeatureCache
 from annotool.features.encoders.photos import encoder_cache, load_regions
 from annotool.features.encoders.published import EARLIER_BEST, ENCODERS, Model
 from annotool.models.text_prior.regions import Regions
 from annotool.workspace.views.digests import digest
 from annotool.workspace.views.feature_files import FileView
+from annotool.workspace.views.photo_texts import PhotoTexts
 
 BUILT_IN_NAMES = {
     *basic.WIDTHS,
     metadata_view.VIEW,
+    captions.VIEW,
     *(name for model in (*EARLIER_BEST, *ENCODERS["best"]) for name in model.views),
 }
 
@@ -86,6 +88,12 @@ class ViewSources:
         if version not in self._has_rows:
             self._has_rows[version] = not store.missing(self.photos.keys).all()
         return version if self._has_rows[version] else None
+
+
+def caption_source(texts: PhotoTexts) -> ViewSource | None:
+    if texts.caption_version is None:
+        return None
+    return ViewSource([captions.VIEW], texts.caption_version, lambda: [texts.captions.view()])
 
 
 def _metadata(photos: Photos) -> ViewSource | None:

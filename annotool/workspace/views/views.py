@@ -5,7 +5,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from annotool.arrays import FloatArray
+from annotool.catalog import details
 from annotool.catalog.catalog import Catalog
+from annotool.catalog.photos import Photos
 from annotool.errors import AnnotoolError
 from annotool.features.encoders.published import Model
 from annotool.features.encoders.texts import TextEncoder
@@ -17,7 +19,8 @@ from annotool.terms import TagPath
 from annotool.workspace.views.digests import digest
 from annotool.workspace.views.encoding import Encoding
 from annotool.workspace.views.feature_files import FeatureFiles, Reading
-from annotool.workspace.views.sources import BUILT_IN_NAMES, ViewSource, ViewSources
+from annotool.workspace.views.photo_texts import PhotoTexts
+from annotool.workspace.views.sources import BUILT_IN_NAMES, ViewSource, ViewSources, caption_source
 from annotool.workspace.wording import shortened
 
 _SWITCHED_OFF = "views_off"
@@ -44,6 +47,7 @@ class Views:
         self.files = FeatureFiles(catalog, cache_folder, root, prefix)
         self.encoding = Encoding(catalog, cache_folder)
         self._latest: ViewSources | None = None
+        self._texts: tuple[Photos, PhotoTexts] | None = None
         self._text_encoder: TextEncoder | None = None
 
     def add_features(self, paths: Iterable[Path], report: Report = silent) -> Reading:
@@ -134,6 +138,16 @@ class Views:
             raise AnnotoolError("Searching by text needs the photos indexed with the best encoder.")
         return matches(regions, encoder.of_search(text)[None])[:, 0]
 
+    def photo_texts(self, photos: Photos) -> PhotoTexts:
+        """Return the captions and other texts, which are read again only after a scan."""
+        known = self._texts
+        if known is None or known[0] is not photos:
+            stamp = details.version(self._catalog.database), len(photos)
+            if known is None or known[1].stamp != stamp:
+                known = photos, PhotoTexts(self._catalog.database, len(photos))
+            known = self._texts = photos, known[1]
+        return known[1]
+
     def _text_model(self) -> Model | None:
         model = next((model for model in self.encoding.models() if model.text_tower), None)
         return None if model is None or {*model.views} <= {*self.switched_off()} else model
@@ -141,6 +155,7 @@ class Views:
     def _sources(self) -> list[ViewSource]:
         offer = self._offer()
         sources = [offer.basic(), *map(offer.encoded, self.encoding.models()), offer.metadata]
+        sources.append(caption_source(self.photo_texts(offer.photos)))
         # Reserved whether or not they are there yet, so that a view keeps its name and its switch.
         taken = set(BUILT_IN_NAMES)
         for view in self.files.views():

@@ -51,9 +51,9 @@ def test_an_unlearned_tag_has_suggestions_from_its_first_yes(with_thesaurus):
         assert workspace.labels.vocabulary[terms[0]].parent in after.by_tag
 
 
-def test_past_the_limit_the_tags_decided_last_are_learned(with_thesaurus):
+def test_past_the_limit_the_most_used_tags_and_the_latest_are_learned(with_thesaurus):
     workspace, _, used, terms = with_thesaurus
     for photo, term in enumerate(terms[:10]):
         tagging.decide(workspace, photo, term, Verdict.YES)
 
-    assert set(fit(workspace).by_tag) & {used, *terms} == set(terms[2:10])
+    assert set(fit(workspace).by_tag) & {used, *terms} == {used, *terms[4:10]}
