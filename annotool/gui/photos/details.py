@@ -1,6 +1,7 @@
 """What the files say of the current photo, read-only."""
 
 from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFormLayout, QFrame, QScrollArea, QWidget
 
 from annotool.gui.state.browsing import Browsing
@@ -15,19 +16,8 @@ _HEIGHT = 170
 
 
 def install(state: WindowState, frame: Frame) -> None:
-    """It goes below the tags, and leaves the room to other pages as they do."""
-    panel, navigation = DetailsPanel(state.collection, state.browsing), state.navigation
-    dock = frame.docks.add_side("Details", panel, Qt.DockWidgetArea.RightDockWidgetArea)
-    stepped_aside = False
-
-    def follow_page() -> None:
-        nonlocal stepped_aside
-        if navigation.on_photos == stepped_aside and dock.isHidden() == stepped_aside:
-            dock.setVisible(stepped_aside)
-            stepped_aside = not stepped_aside
-
-    navigation.page_changed.connect(follow_page)
-    navigation.closing.connect(lambda: dock.setVisible(stepped_aside or not dock.isHidden()))
+    panel = DetailsPanel(state.collection, state.browsing)
+    frame.docks.add_side("Details", panel, Qt.DockWidgetArea.RightDockWidgetArea, with_photos=True)
 
 
 class DetailsPanel(QScrollArea):
@@ -42,6 +32,8 @@ class DetailsPanel(QScrollArea):
         browsing.inspected_changed.connect(self._look_up)
         collection.photos_changed.connect(self._look_up)
         self._fill({})
+
+    def showEvent(self, event: QShowEvent) -> None:
         self._look_up()
 
     def sizeHint(self) -> QSize:
@@ -49,6 +41,8 @@ class DetailsPanel(QScrollArea):
 
     def _look_up(self) -> None:
         """In the background, as the catalog may be busy with a large write."""
+        if not self.isVisible():
+            return
         photo, workspace = self._browsing.inspected[0], self._collection.workspace
         self._collection.compute(
             self, lambda _: {} if photo is None else describe_photo(workspace, photo), self._take

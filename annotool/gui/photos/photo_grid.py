@@ -22,6 +22,7 @@ from annotool.gui.widgets.text import CENTRE, RIGHT, isolated, paint_text, small
 from annotool.gui.widgets.theme import GAP, TIGHT, theme
 from annotool.media.formats import Medium
 from annotool.terms import Source, Verdict
+from annotool.workspace.learning.suggestions import Suggestions
 
 CELL_WIDTHS = (96, 120, 150, 190, 250, 330)
 
@@ -43,6 +44,7 @@ class PhotoGrid(ThumbnailGrid):
         self.stepped.connect(self._step)
         self.verticalScrollBar().valueChanged.connect(self._note_what_is_seen)
         browsing.query_changed.connect(self._scroll_to_top)
+        browsing.query_changed.connect(self._forget_captions)
         browsing.shown_changed.connect(self._take_shown)
         browsing.selection_changed.connect(self._take_selection)
         collection.labels_changed.connect(self._forget_captions)
@@ -129,7 +131,9 @@ class PhotoGrid(ThumbnailGrid):
         tags, guessed = defaultdict(list), set(yeses.photos[is_guess].tolist())
         for photo, tag, unsure in zip(yeses.photos, yeses.tags, is_guess, strict=True):
             tags[int(photo)].append(isolated(labels.vocabulary[tag].name) + "?" * bool(unsure))
-        table = self.collection.suggestions.table(photos, labels)
+        # Where one tag's confidences are the captions, those of all the others are not needed.
+        is_ranked = self._browsing.query.suggested is not None
+        table = (Suggestions() if is_ranked else self.collection.suggestions).table(photos, labels)
         for photo, confidences, proposed in zip(
             photos, table.confidences, table.proposed, strict=True
         ):

@@ -94,6 +94,7 @@ class ReviewByTag(WallPage):
         menu.aboutToShow.connect(lambda: self.second_tags.fill_page_menu(menu))
         self.second_tags.opened.connect(lambda: self._line.setCurrentWidget(self.second_tags))
         self.second_tags.closed.connect(self._show_strip)
+        self.wall.seen.connect(self._preload)
         self.strip.finish_requested.connect(self.finish_or_reopen)
         self.strip.next_requested.connect(self.go_to_next_tag)
         self.chooser.chosen.connect(self.review)
@@ -323,6 +324,18 @@ class ReviewByTag(WallPage):
 
         self.collection.compute(self, choose, take)
 
+    def _preload(self) -> None:
+        """The next page depends on this one's answers, but most of it is among the runners-up."""
+        if (tag := self.tag) is not None and self._picked is None:
+            workspace, suggestions = self.collection.workspace, self.collection.suggestions
+            count, within = 2 * self.page_size, self._within()
+            within[self._skipped] = within[self.wall.photos] = False
+            self.collection.compute(
+                self.wall,
+                lambda _: next_page(workspace, suggestions, tag, count, within).photos,
+                self.wall.preload,
+            )
+
     def _offer(self, page: ReviewPage) -> None:
         name = self._name()
         if self._picked is not None and not len(page):
@@ -352,5 +365,4 @@ class ReviewByTag(WallPage):
             groups[1] = replace(groups[1], heading=f"Which of these are “{name}”?", advice="")
             captions = [""] * len(page)
         self.wall.put_up(page.photos, captions, marks, groups)
-        self.keep_page()
         self._counting.start()

@@ -94,4 +94,3 @@ class CheckMyTags(WallPage):
             Group(int((~page.yes).sum()), False, "You said no", "Click any that has its tag"),
         ]
         self.wall.put_up(page.photos, captions, marks, groups)
-        self.keep_page()

@@ -62,6 +62,7 @@ class Wall(ThumbnailGrid):
     marked = Signal()
     """The curator made the change."""
     page_changed = Signal()
+    seen = Signal()
     cursor_moved = Signal()
     menu_requested = Signal(QPoint)
     shift_clicked = Signal()
@@ -140,6 +141,12 @@ class Wall(ThumbnailGrid):
     def clear(self) -> None:
         self.put_up(np.zeros(0, int), (), NO_MARKS, ())
 
+    def preload(self, photos: IntArray) -> None:
+        """Decode the thumbnails of photos that may come next."""
+        side = self._cells[0].width() * self.devicePixelRatioF() if self._cells else 0
+        for photo in photos[::-1].tolist() if side else ():
+            self.thumbnails.pixmap(self.collection.photos.key(photo), side - 2 * GAP)
+
     def change(self, marks: Marks) -> None:
         """Show other marks, as one gesture that can be taken back."""
         if len(self.photos):
@@ -161,6 +168,7 @@ class Wall(ThumbnailGrid):
             self._paint_mark(painter, cell)
         if cells and self.thumbnails.settled and not self.is_seen:
             self.is_seen = True
+            self.seen.emit()
             self.marks_changed.emit()
 
     def resizeEvent(self, event: QResizeEvent) -> None:

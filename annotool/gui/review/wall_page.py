@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, ClassVar
 
-from PySide6.QtCore import QEvent, QPoint, Qt, Signal
+from PySide6.QtCore import QEvent, QPoint, Qt, QTimer, Signal
 from PySide6.QtGui import QHideEvent, QKeyEvent, QKeySequence, QShowEvent
 from PySide6.QtWidgets import QFrame, QLayout, QMenu, QSizePolicy, QStackedLayout, QWidget
 
@@ -27,6 +27,7 @@ from annotool.workspace.curating.page_marks import Marks
 from annotool.workspace.curating.review_progress import PAGE_SIZE
 
 _PAGE_SIZES = (6, 12, 18, PAGE_SIZE, 36, 48, 72)
+_MILLISECONDS_BEFORE_KEEPING = 200
 _CLOSE_UP_KEYS = "P yes, X no, U skips, Z zooms, Esc goes back to the page"
 
 
@@ -77,6 +78,9 @@ class WallPage(QWidget):
         self.all_no = button("All no", partial(wall.mark_all, Verdict.NO))
         self.save_button = button("", self._save, "check", primary=True)
         self._is_resumed_unsaved = self._is_suspended = False
+        # A page with no mark on it is not worth a wait for the disk before it is drawn.
+        self._keeping = QTimer(self, singleShot=True, interval=_MILLISECONDS_BEFORE_KEEPING)
+        self._keeping.timeout.connect(self.keep_page)
         self._saved: list[_SavedPage] = []
         self._undone: list[_SavedPage] = []
 
@@ -110,6 +114,7 @@ class WallPage(QWidget):
         wall.marked.connect(self.keep_page)
         wall.menu_requested.connect(self._offer_menu)
         wall.page_changed.connect(self._show_wall)
+        wall.page_changed.connect(self._keep_page_soon)
         self.close_up.left.connect(self._show_wall)
         collection.labels_changed.connect(self._follow_undo)
         self._count_marks()
@@ -122,7 +127,7 @@ class WallPage(QWidget):
         raise NotImplementedError
 
     def fetch_page(self) -> None:
-        """Put up the next page, as soon as it is known, and `keep_page`."""
+        """Put up the next page, as soon as it is known."""
         raise NotImplementedError
 
     def content(self) -> dict[str, Any]:
@@ -157,6 +162,7 @@ class WallPage(QWidget):
         self.put_back(page.content, Marks.from_json(page.marks))
 
     def keep_page(self) -> None:
+        self._keeping.stop()
         keep_open_page(self.collection, self._open_page(self.has_unsaved_marks))
 
     def turn_page(self) -> None:
@@ -179,6 +185,8 @@ class WallPage(QWidget):
         if self.has_unsaved_marks:
             page = self._open_page(is_unsaved=False)
             self._record(whole=False, then=partial(keep_open_page, self.collection, page))
+        elif self._keeping.isActive():
+            self.keep_page()
         self._is_suspended = True
         self.clear()
 
@@ -228,6 +236,12 @@ class WallPage(QWidget):
             self._look_closely()
         else:
             super().keyPressEvent(event)
+
+    def _keep_page_soon(self) -> None:
+        if len(self.wall.photos):
+            self._keeping.start()
+        else:
+            self._keeping.stop()
 
     def _open_page(self, is_unsaved: bool) -> OpenPage:
         marks = self.wall.marks if is_unsaved else self.wall.marks.as_saved()

@@ -1,6 +1,7 @@
 """Pictures that are decoded in the background and kept within a budget."""
 
 import threading
+import time
 from collections import OrderedDict, deque
 from collections.abc import Callable, Hashable
 from typing import TypeAlias
@@ -13,7 +14,9 @@ from annotool.workspace.jobs import explain_failure
 
 Decode: TypeAlias = Callable[[], Image.Image]
 
-_MILLISECONDS_BETWEEN_COLLECTIONS = 12
+_MILLISECONDS_BETWEEN_LOOKS = 3
+_SECONDS_BETWEEN_BATCHES = 0.04
+"""While more are on their way. Each batch costs a repaint, which holds up the decoding."""
 _MILLISECONDS_BEFORE_RETRYING = 4000
 
 
@@ -36,8 +39,9 @@ class ImageCache(QObject):
         self._waiting: OrderedDict[Hashable, Decode] = OrderedDict()
         self._arrived: deque[tuple[Hashable, QImage | str]] = deque()
         self._idle_threads = threads
+        self._next_batch = 0.0
         self._lock = threading.Lock()
-        self._collecting = QTimer(self, interval=_MILLISECONDS_BETWEEN_COLLECTIONS)
+        self._collecting = QTimer(self, interval=_MILLISECONDS_BETWEEN_LOOKS)
         self._collecting.timeout.connect(self._collect)
         self._retrying = QTimer(self, singleShot=True, interval=_MILLISECONDS_BEFORE_RETRYING)
         self._retrying.timeout.connect(self._forget_failures)
@@ -74,6 +78,7 @@ class ImageCache(QObject):
                 threading.Thread(target=self._work, name="annotool-images", daemon=True).start()
         if not self._collecting.isActive():
             self._collecting.start()
+            self._next_batch = time.monotonic() + _SECONDS_BETWEEN_BATCHES
 
     def _work(self) -> None:
         while True:
@@ -88,8 +93,10 @@ class ImageCache(QObject):
                 self._arrived.append((key, explain_failure("Showing the photo", error)))
 
     def _collect(self) -> None:
-        if not self._arrived:
+        is_all, now = len(self._arrived) == len(self._pending), time.monotonic()
+        if not self._arrived or not (is_all or now >= self._next_batch):
             return
+        self._next_batch = now + _SECONDS_BETWEEN_BATCHES
         for _ in range(len(self._arrived)):
             key, result = self._arrived.popleft()
             self._pending.remove(key)

@@ -11,7 +11,8 @@ from annotool.errors import AnnotoolError
 from annotool.gui.state.image_cache import ImageCache
 from annotool.media.thumbnails import Thumbnails
 
-_SIDES = (64, 128, 192, 256, 384, 512)
+_SIDES = (64, 128, 192, 512)
+"""Past 192 a thumbnail is kept as it is stored: reducing it would take longer than decoding it."""
 
 
 class ThumbnailCache(ImageCache):

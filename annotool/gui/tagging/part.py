@@ -20,7 +20,9 @@ def install(state: WindowState, frame: Frame) -> None:
     tagger = Tagger(state.collection, state.browsing)
     panel = TaggingPanel(state.collection, state.browsing, tagger)
     queue = InformativeQueue(state.collection, state.browsing, tagger)
-    dock = frame.docks.add_side("Tagging", panel, Qt.DockWidgetArea.RightDockWidgetArea)
+    dock = frame.docks.add_side(
+        "Tagging", panel, Qt.DockWidgetArea.RightDockWidgetArea, with_photos=True
+    )
     frame.pages.addActions(panel.pins.keys)
 
     def type_tag() -> None:
@@ -28,9 +30,8 @@ def install(state: WindowState, frame: Frame) -> None:
         panel.entry.setFocus()
 
     def follow_page() -> None:
-        if navigation.on_photos != panel.pins.keys[0].isEnabled():
-            dock.setVisible(navigation.on_photos)
-            tagger.list_model.reorder()
+        if navigation.on_photos != tagger.list_model.is_followed:
+            tagger.list_model.follow(navigation.on_photos)
             for key in panel.pins.keys:
                 key.setEnabled(navigation.on_photos)
 

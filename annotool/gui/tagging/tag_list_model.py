@@ -42,7 +42,9 @@ class TagListModel(QObject):
         self._collection = collection
         self._browsing = browsing
         self.shown = self.seen = TagListState()
+        self.is_followed = True
         self._learned_with: object = None
+        self._labels: object = None
         self._noticing = QTimer(self, singleShot=True, interval=_MILLISECONDS_TO_NOTICE)
         self._noticing.timeout.connect(self._notice)
         self._being_noticed = self.shown
@@ -64,8 +66,9 @@ class TagListModel(QObject):
             target = 0 if cursor is None else rows.index(cursor) + offset
             self.point_at(rows[min(max(target, 0), len(rows) - 1)])
 
-    def reorder(self) -> None:
-        """Let go of the order and the cursor, when the curator has been looking elsewhere."""
+    def follow(self, is_followed: bool) -> None:
+        """Rest while the curator looks elsewhere, and then let go of the order and the cursor."""
+        self.is_followed = is_followed
         self._start_afresh()
         self._take_selection()
 
@@ -79,7 +82,9 @@ class TagListModel(QObject):
             self._refresh(noticed=True)
 
     def _take_labels(self) -> None:
-        self._refresh(noticed=True)
+        # A decision that moved the selection has been taken in with that.
+        if self._labels is not self._collection.labels:
+            self._refresh(noticed=True)
 
     def _take_suggestions(self) -> None:
         learned = self._collection.suggestions.learned
@@ -88,7 +93,10 @@ class TagListModel(QObject):
         self._refresh(noticed=False, keep_order=settings in (None, self._learned_with))
 
     def _refresh(self, noticed: bool, keep_order: bool = True) -> None:
+        if not self.is_followed:
+            return
         collection, photos = self._collection, self.shown.photos
+        self._labels = collection.labels
         labels, suggestions = collection.labels, collection.suggestions
         kept = [row.tag for row in self.shown.suggestions if keep_order]
         if (sought := self._browsing.query.suggested) is not None and not kept:

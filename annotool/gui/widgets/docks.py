@@ -3,23 +3,30 @@
 from PySide6.QtCore import QByteArray, QObject, Qt
 from PySide6.QtWidgets import QApplication, QDockWidget, QMainWindow, QWidget
 
+from annotool.gui.state.navigation import Navigation
 from annotool.gui.state.preferences import recall, remember
 
 _LAYOUT_VERSION = 2
 
 
 class Docks(QObject):
-    def __init__(self, window: QMainWindow) -> None:
+    def __init__(self, window: QMainWindow, navigation: Navigation) -> None:
         super().__init__(window)
         self._window = window
         self.sides: list[QDockWidget] = []
         self._first_layout = QByteArray()
+        self._with_photos: list[QDockWidget] = []
+        self._stepped_aside: list[QDockWidget] = []
+        navigation.page_changed.connect(lambda: self._follow_page(navigation.on_photos))
         area = Qt.DockWidgetArea
         window.setCorner(Qt.Corner.BottomLeftCorner, area.LeftDockWidgetArea)
         window.setCorner(Qt.Corner.BottomRightCorner, area.RightDockWidgetArea)
         window.setAnimated(False)
 
-    def add_side(self, title: str, panel: QWidget, area: Qt.DockWidgetArea) -> QDockWidget:
+    def add_side(
+        self, title: str, panel: QWidget, area: Qt.DockWidgetArea, *, with_photos: bool = False
+    ) -> QDockWidget:
+        """with_photos: it leaves its room to any page but the grid and the loupe."""
         dock = QDockWidget(title, self._window)
         dock.setObjectName(title)
         dock.setWidget(panel)
@@ -28,6 +35,7 @@ class Docks(QObject):
         dock.setTitleBarWidget(QWidget())
         self._window.addDockWidget(area, dock)
         self.sides.append(dock)
+        self._with_photos += [dock] * with_photos
         return dock
 
     def focus_next(self, others: list[QWidget]) -> None:
@@ -54,8 +62,16 @@ class Docks(QObject):
         self._window.restoreState(self._first_layout, _LAYOUT_VERSION)
 
     def remember(self) -> None:
+        self._follow_page(on_photos=True)
         remember("geometry", self._window.saveGeometry().data().hex())
         remember("layout", self._window.saveState(_LAYOUT_VERSION).data().hex())
+
+    def _follow_page(self, on_photos: bool) -> None:
+        self._stepped_aside += [dock for dock in self._with_photos if not dock.isHidden()]
+        for dock in self._stepped_aside:
+            dock.setVisible(on_photos)
+        if on_photos:
+            self._stepped_aside.clear()
 
 
 def _last_proxy(widget: QWidget) -> QWidget:

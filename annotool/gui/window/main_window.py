@@ -35,7 +35,7 @@ class MainWindow(QMainWindow):
         self.state = state = WindowState(workspace, self)
         actions = Actions(self)
         pages, banners = Pages(state.navigation, actions), Banners()
-        self.frame = Frame(actions, pages, Docks(self), banners)
+        self.frame = Frame(actions, pages, Docks(self, state.navigation), banners)
         self.status = StatusBar(state.collection, state.browsing)
         self.setStatusBar(self.status)
         layout = column(pages, banners, gap=0)
