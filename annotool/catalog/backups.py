@@ -8,6 +8,7 @@ from contextlib import closing, suppress
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import TypeAlias
 
 from annotool.atomic import replacing
 from annotool.catalog import schema
@@ -36,6 +37,10 @@ _STATE = """SELECT count(*), max(time), total(id * (state = 'applied')),
     (SELECT count(*) FROM photos), (SELECT group_concat(value) FROM settings) FROM actions"""
 
 
+Sample: TypeAlias = list[tuple[str, int, str]]
+"""The path, size and fingerprint of some of a catalog's files."""
+
+
 def _now() -> str:
     return datetime.now(UTC).strftime(_STAMP)
 
@@ -54,8 +59,7 @@ class Backup:
     last_action: float | None
     state: str
     """Changes with every step, undo, new photo and setting."""
-    sample: list[tuple[str, int, str]]
-    """The path, size and fingerprint of some of its files."""
+    sample: Sample
     catalog: str = ""
     """The catalog that it was taken of, if that is known."""
 
@@ -73,14 +77,6 @@ class Backup:
     def fullness(self) -> tuple[int, int]:
         return self.decisions + self.done, self.tags
 
-    def count_known(self, fingerprints: list[str]) -> int:
-        """Return how many of these pictures it has."""
-        query = """SELECT count(DISTINCT fingerprint) FROM files
-                   WHERE fingerprint IN (SELECT value FROM json_each(?))"""
-        with suppress(sqlite3.DatabaseError), closing(_read_only(self.path)) as connection:
-            return int(connection.execute(query, (json.dumps(fingerprints),)).fetchone()[0])
-        return 0
-
     def __str__(self) -> str:
         return (
             f"{self.taken:%Y-%m-%d %H:%M}, {self.decisions:,} decisions, {self.done:,} done, "
@@ -88,12 +84,36 @@ class Backup:
         )
 
 
-def _read_only(path: Path) -> sqlite3.Connection:
+def read_only(path: Path) -> sqlite3.Connection:
     return sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)
 
 
 def _state(connection: sqlite3.Connection) -> str:
     return schema.digest(connection.execute(_STATE).fetchone())
+
+
+def _sample(connection: sqlite3.Connection) -> Sample:
+    rows = connection.execute(
+        f"""SELECT path, size, fingerprint FROM files WHERE photo NOT NULL
+            ORDER BY missing, fingerprint LIMIT {_SAMPLE}"""
+    )
+    return [(os.fsdecode(name), size, fingerprint) for name, size, fingerprint in rows]
+
+
+def sample_of(catalog: Path) -> Sample:
+    """Return a sample of a catalog file, which is empty if that cannot be read."""
+    with suppress(sqlite3.DatabaseError), closing(read_only(catalog)) as connection:
+        return _sample(connection)
+    return []
+
+
+def count_known(catalog: Path, fingerprints: list[str]) -> int:
+    """Return how many of these pictures a catalog file has."""
+    query = """SELECT count(DISTINCT fingerprint) FROM files
+               WHERE fingerprint IN (SELECT value FROM json_each(?))"""
+    with suppress(sqlite3.DatabaseError), closing(read_only(catalog)) as connection:
+        return int(connection.execute(query, (json.dumps(fingerprints),)).fetchone()[0])
+    return 0
 
 
 def _examine(connection: sqlite3.Connection, path: Path) -> Backup:
@@ -104,18 +124,14 @@ def _examine(connection: sqlite3.Connection, path: Path) -> Backup:
         "ok",
     ]:
         raise sqlite3.DatabaseError("the catalog is damaged")
-    rows = connection.execute(
-        f"""SELECT path, size, fingerprint FROM files WHERE photo NOT NULL
-            ORDER BY missing, fingerprint LIMIT {_SAMPLE}"""
-    )
-    sample = [(os.fsdecode(name), size, fingerprint) for name, size, fingerprint in rows]
+    sample = _sample(connection)
     photos, tags, decisions, done, origin, last = connection.execute(_COUNTS).fetchone()
     return Backup(path, photos, tags, decisions, done, origin, last, _state(connection), sample)
 
 
 def origin_of(catalog: Path) -> float | None:
     """Return a catalog's `Backup.origin`, or None if it has none or cannot be read."""
-    with suppress(sqlite3.DatabaseError), closing(_read_only(catalog)) as connection:
+    with suppress(sqlite3.DatabaseError), closing(read_only(catalog)) as connection:
         for (started,) in connection.execute("SELECT started FROM sittings ORDER BY id LIMIT 1"):
             return float(started)
     return None
@@ -123,7 +139,7 @@ def origin_of(catalog: Path) -> float | None:
 
 def examined(path: Path) -> Backup | None:
     """Check a catalog file through, and return what it holds if it is sound."""
-    with suppress(sqlite3.DatabaseError), closing(_read_only(path)) as connection:
+    with suppress(sqlite3.DatabaseError), closing(read_only(path)) as connection:
         return _examine(connection, path)
     return None
 
@@ -195,7 +211,7 @@ class Backups:
                 if original:
                     original.backup(copy)
                 else:
-                    with closing(_read_only(self.catalog)) as connection:
+                    with closing(read_only(self.catalog)) as connection:
                         connection.backup(copy)
                 new = replace(_examine(copy, path), catalog=str(self.catalog))
                 if not new.fullness[0] and any(

@@ -23,7 +23,9 @@ def say(notes: Iterable[str]) -> None:
 
 
 @contextmanager
-def opened(folder: Path, library: Path | None, *, create: bool = False) -> Iterator["Collection"]:
+def opened(
+    folder: Path, library: Path | None, *, create: bool = False, widen: bool = False
+) -> Iterator["Collection"]:
     """Yield the folder's collection, with its messages and progress on standard error."""
     from annotool.workspace.collection import open_collection
 
@@ -34,7 +36,7 @@ def opened(folder: Path, library: Path | None, *, create: bool = False) -> Itera
             say([message])
 
         with open_collection(
-            folder, library, create=create, report=report, tell=tell
+            folder, library, create=create, widen=widen, report=report, tell=tell
         ) as collection:
             yield collection
 

@@ -33,6 +33,7 @@ from annotool.errors import AnnotoolError
     metavar="NAME",
     help="The code page of IPTC text that is not UTF-8, such as cp1251; remembered.",
 )
+@click.option("--fetch", is_flag=True, help="Download the photos that are only in the cloud.")
 @library_option
 def index(
     folder: Path,
@@ -44,6 +45,7 @@ def index(
     view_on: tuple[str, ...],
     pending: str | None,
     iptc_code_page: str | None,
+    fetch: bool,
     library: Path | None,
 ) -> None:
     """Scan FOLDER, read its keywords, and compute the thumbnails and features that are missing."""
@@ -64,4 +66,5 @@ def index(
             view_on=view_on,
             pending=pending,
             iptc_code_page=iptc_code_page,
+            fetch=fetch,
         )

@@ -6,11 +6,14 @@ from typing import Any
 import click
 
 from annotool import __version__
+from annotool.cli.author import author
 from annotool.cli.check import check
 from annotool.cli.evaluate import evaluate
 from annotool.cli.export import export
 from annotool.cli.import_tags import import_tags
 from annotool.cli.index import index
+from annotool.cli.merge import merge
+from annotool.cli.relink import relink
 from annotool.cli.report import report
 from annotool.cli.restore import restore
 from annotool.cli.status import status
@@ -61,6 +64,9 @@ for _command in (
     check,
     evaluate,
     status,
+    merge,
+    relink,
     restore,
+    author,
 ):
     commands.add_command(_command)

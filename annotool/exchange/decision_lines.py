@@ -1,13 +1,15 @@
-"""JSON Lines that hold a collection's vocabulary, every yes and no, and its done marks."""
+"""JSON Lines that hold a collection's vocabulary, every yes and no, its done marks and history."""
 
 import json
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, fields
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
+import xxhash
 
 from annotool.errors import AnnotoolError
 from annotool.exchange.limits import MAX_LINE_LENGTH, MAX_TABLE_BYTES, check_size, check_tag
@@ -16,20 +18,30 @@ from annotool.exchange.spelling import clean_path
 from annotool.terms import Source, TagPath, Verdict, path_key
 from annotool.user_files import open_text
 
-VERSION = 1
+VERSION = 2
 _Value = TypeVar("_Value")
 _VERDICTS = {"yes": Verdict.YES, "no": Verdict.NO}
 _SOURCES = {source.name.lower(): source for source in Source}
 _PLAIN_PROPERTIES = {field.name: field.default for field in fields(TagRecord)[2:]}
 
 
-def decision_lines(records: Records) -> Iterator[str]:
+def decision_lines(records: Records, history: Iterable[dict[str, Any]] | None) -> Iterator[str]:
     """Yield a header, then a line for each tag, each scope of done marks, and each photo.
 
-    The decisions must be sorted by file.
+    The decisions must be sorted by file. After the lines of a `history` comes a checksum of all,
+    since the history no longer speaks for a file whose other lines were edited.
     """
-    # ASCII alone, so that no editor can garble it and any file name survives.
-    return (json.dumps(line) + "\n" for line in _lines(records))
+    checksum = xxhash.xxh3_128()
+    for line in chain(_lines(records), history or ()):
+        checksum.update(_canonical(line))
+        # ASCII alone, so that no editor can garble it and any file name survives.
+        yield json.dumps(line, separators=(",", ":") if "table" in line else None) + "\n"
+    if history is not None:
+        yield json.dumps({"checksum": checksum.hexdigest()}) + "\n"
+
+
+def _canonical(line: dict[str, Any]) -> bytes:
+    return json.dumps(line, sort_keys=True).encode()
 
 
 def _lines(records: Records) -> Iterator[dict[str, Any]]:
@@ -89,9 +101,18 @@ class _Reading:
         self._files: list[str] = []
         self._fingerprints: list[str] = []
         self._decisions = array("i")
+        self._history: list[str] = []
+        self._checksum = xxhash.xxh3_128()
+        self._is_as_written = False
 
     def add(self, line: dict[str, Any], place: str) -> None:
-        if "annotool" in line:
+        self._is_as_written = "checksum" in line and line["checksum"] == self._checksum.hexdigest()
+        self._checksum.update(text := _canonical(line))
+        if "table" in line:
+            self._history.append(text.decode())
+        elif "checksum" in line:
+            pass
+        elif "annotool" in line:
             if _of_type(line["annotool"], int, "annotool") > VERSION:
                 raise ValueError("a newer annotool wrote this file; upgrade to read it")
             self._expected_photos += _of_type(line.get("photos", 0), int, "photos")
@@ -119,6 +140,8 @@ class _Reading:
                 f"{path} may be cut short: it has {len(self._files):,} of the "
                 f"{self._expected_photos:,} photos that its first line announces."
             )
+        elif self._history and not self._is_as_written:
+            notes.append(f"{path} was changed after it was written, so its history is left out.")
         decisions = np.array(self._decisions, dtype=np.int32).reshape(-1, 4)
         return Records(
             self._tags,
@@ -128,6 +151,7 @@ class _Reading:
             self._done,
             is_vocabulary=True,
             notes=notes,
+            history=self._history if self._is_as_written else [],
         )
 
     def _add_photo(self, line: dict[str, Any], place: str) -> None:

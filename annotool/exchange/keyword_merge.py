@@ -24,6 +24,7 @@ from annotool.exchange.keyword_files import (
 from annotool.exchange.limits import check_tag
 from annotool.exchange.named_regions import NamedRegion, named_regions
 from annotool.exchange.sidecar import Sidecar
+from annotool.media.placeholders import is_placeholder
 from annotool.terms import TagPath, path_key
 
 
@@ -119,8 +120,9 @@ def _read_photo(files: list[LocatedFile], batch: Batch, edits: Edits) -> None:
         for tag, event in events.items():
             edits.events.setdefault((event, tag), []).append((row.photo, row.id, place))
     edits.rows += [m.stored_in(file.row) for file, m in zip(files, memories, strict=True)]
-    details = opened.details(files, left_behind)
-    edits.details |= {file.row.id: details for file in files}
+    if not any(is_placeholder(path) for file in files for path in file.paths.values()):
+        details = opened.details(files, left_behind)
+        edits.details |= {file.row.id: details for file in files}
     if (regions := opened.regions(files, left_behind)) is not None:
         edits.regions[files[0].row.photo] = regions
 
@@ -185,8 +187,9 @@ def _read_place(
     is_unchanged = memory.stamps[place] == file.stamps[place]
     if is_unchanged and memory.is_current:
         return None
+    if (path := file.paths.get(place)) and is_placeholder(path):
+        return None
     memory.stamps[place] = file.stamps[place]
-    path = file.paths.get(place)
     try:
         fields = opened.fields(path, place) if path else None
         tags = keywords_in(fields or {})

@@ -42,3 +42,5 @@ class Records:
     may_be_complete: bool = False
     """Whether this is the kind of file that can list all the tags of its photos."""
     notes: list[str] = field(default_factory=list)
+    history: list[str] = field(default_factory=list)
+    """The lines of a backup's history, as JSON."""

@@ -16,7 +16,7 @@ import numpy as np
 
 from annotool.errors import AnnotoolError
 from annotool.progress import Report, silent
-from annotool.terms import Source, Verdict
+from annotool.terms import Source, Verdict, clean_name
 from annotool.user_files import create_text
 from annotool.workspace.curating import tagging
 from annotool.workspace.learning.model_settings import ModelKind, ModelSettings
@@ -24,11 +24,14 @@ from annotool.workspace.learning.suggestions import Suggestions
 from annotool.workspace.naming import AnyPath, Names, one_or_many
 from annotool.workspace.pages import Page, PageItem
 from annotool.workspace.summary import Summary, summarise
+from annotool.workspace.syncing import fetch_placeholders
 from annotool.workspace.transfer.pending import PendingChange, Settlement, pending_changes, settle
 from annotool.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
+    from annotool.workspace.indexing.following import Question
     from annotool.workspace.indexing.stages import Outcome
+    from annotool.workspace.merging.merge import Merged
     from annotool.workspace.transfer import sidecars
     from annotool.workspace.transfer.importing import Imported
 
@@ -42,6 +45,7 @@ def open_collection(
     library: AnyPath | None = None,
     *,
     create: bool = True,
+    widen: bool = False,
     report: Report = silent,
     tell: Callable[[str], None] = _log.info,
 ) -> "Collection":
@@ -49,10 +53,13 @@ def open_collection(
 
     library: where the catalog and the cache are, if not in their usual place.
     create: make a catalog if the folder has none.
+    widen: make it even if subfolders have their own, in order to `merge` those.
     report: gets (stage, done, total) during long work, and may raise to cancel it.
     tell: gets each message that the commands would print.
     """
-    workspace = Workspace(Path(folder), None if library is None else Path(library), create=create)
+    workspace = Workspace(
+        Path(folder), None if library is None else Path(library), create=create, widen=widen
+    )
     return Collection(workspace, report, tell)
 
 
@@ -102,10 +109,12 @@ class Collection:
         view_on: str | Iterable[str] = (),
         pending: str | None = None,
         iptc_code_page: str | None = None,
+        fetch: bool = False,
     ) -> "Outcome":
         """Scan the folder, read its keywords, and compute the features that are missing.
 
         pending: `keep` or `accept`, to `settle` all the pending changes after the scan.
+        fetch: first download the photos that a cloud drive only lists.
         What could be done is kept even if a stage fails, which is raised at the end.
         """
         from annotool.workspace.indexing.stages import index_in_stages
@@ -113,6 +122,8 @@ class Collection:
 
         views = self.workspace.views
         how = None if pending is None else _choice(Settlement, pending)
+        if fetch:
+            fetch_placeholders(self.workspace.root, self._report)
         if iptc_code_page:
             set_iptc_code_page(self.workspace, iptc_code_page)
         if encoder:
@@ -143,6 +154,22 @@ class Collection:
         workspace.catalog.catch_up()
         is_lacking = needs_indexing(workspace)
         self._say(index(workspace, report) if is_lacking else workspace.views.refresh(report))
+
+    def relink(
+        self, same: AnyPath | Iterable[AnyPath] = (), different: AnyPath | Iterable[AnyPath] = ()
+    ) -> "list[Question]":
+        """Say which files show a missing photo's picture, and return the questions that remain."""
+        from annotool.workspace.indexing.following import answer_questions, open_questions
+
+        self._catch_up()
+        for files, is_same in ((same, True), (different, False)):
+            photos, questions = self._names.photos(files), open_questions(self.workspace)
+            if len(unasked := np.setdiff1d(photos, [q.candidate for q in questions])):
+                raise AnnotoolError(f"There is no question about {self._names.files(unasked)[0]}.")
+            answer_questions(
+                self.workspace, [q for q in questions if q.candidate in photos], is_same
+            )
+        return open_questions(self.workspace)
 
     def status(self) -> Summary:
         """Count the photos, tags and decisions."""
@@ -331,6 +358,25 @@ class Collection:
         """`keep` the decisions, or `accept` what the files say: for some changes, or for all."""
         chosen = self.pending() if changes is None else list(changes)
         self._tell(settle(self.workspace, chosen, _choice(Settlement, how)))
+
+    def merge(self, other: AnyPath, *, dry_run: bool = False) -> "Merged":
+        """Bring in the work in another collection's folder, a catalog file or a full backup."""
+        from annotool.workspace.merging.merge import merge
+        from annotool.workspace.merging.sources import find_other
+
+        self.workspace.catalog.catch_up()
+        merged = merge(self.workspace, find_other(Path(other)), self._report, dry_run=dry_run)
+        self._say(merged.messages(None) if dry_run else merged.messages())
+        return merged
+
+    @property
+    def author(self) -> str:
+        """Who this object's steps are by: at first, the name that `annotool author` shows."""
+        return self.workspace.catalog.author
+
+    @author.setter
+    def author(self, name: str) -> None:
+        self.workspace.catalog.author = clean_name(name)
 
     def export(
         self, output: AnyPath | TextIO, format: str | None = None, *, guesses: bool = True

@@ -1,19 +1,14 @@
 """Finding a collection's backups by its pictures, wherever the folder was when they were taken."""
 
 from collections import defaultdict
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 from annotool.catalog.backups import Backup, examined, origin_of
 from annotool.errors import AnnotoolError
-from annotool.media.formats import Unreadable
-from annotool.media.scan import scan
 from annotool.workspace.location import Location
+from annotool.workspace.recognising import FolderPictures
 from annotool.workspace.workspace import Workspace
-
-_SAMPLE = 24
 
 
 @dataclass(frozen=True)
@@ -34,17 +29,17 @@ class Restored:
 def find_backups(location: Location) -> list[Backup]:
     """Return the backups of the pictures in a folder: the one to restore, then the rest by date."""
     backups = location.backups
-    stamps = scan(location.root).stamps
-    origin = origin_of(location.catalog)
-    shows = _shows_pictures(location.root, stamps)
-    found = []
-    for lineage in _lineages(backups.everywhere()):
-        newest = lineage[0]
-        is_here = newest.path.parent == backups.folder
-        if (origin is not None and newest.origin == origin) or (
-            shows(newest) if stamps else is_here
-        ):
-            found += lineage
+    pictures, origin = FolderPictures(location.root), origin_of(location.catalog)
+
+    def is_of_these_pictures(backup: Backup) -> bool:
+        if origin is not None and backup.origin == origin:
+            return True
+        if not pictures.stamps:
+            return backup.path.parent == backups.folder
+        return pictures.belong_to(backup.path, backup.sample)
+
+    lineages = _lineages(backups.everywhere())
+    found = [backup for each in lineages if is_of_these_pictures(each[0]) for backup in each]
     found.sort(key=lambda backup: backup.path.name, reverse=True)
     best = _best(found, location)
     return sorted(found, key=lambda backup: backup is not best)
@@ -110,36 +105,3 @@ def _best(backups: list[Backup], location: Location) -> Backup | None:
         (backup for backup in backups if backup.origin == origin),
         key=lambda backup: backup.path.name,
     )
-
-
-def _shows_pictures(root: Path, stamps: dict[str, tuple[int, int]]) -> Callable[[Backup], bool]:
-    """Return a test of whether most of a backup's pictures are in a folder, or the reverse."""
-    from annotool.media.decode import open_original
-
-    by_name, by_size = defaultdict(list), defaultdict(list)
-    for path, (size, _) in stamps.items():
-        by_name[path.rpartition("/")[2]].append(path)
-        by_size[size].append(path)
-
-    @cache
-    def fingerprint_of(path: str) -> str:
-        try:
-            with open_original(root / path) as original:
-                return original.identify().fingerprint
-        except Unreadable:
-            return ""
-
-    def is_there(path: str, size: int, fingerprint: str) -> bool:
-        likely = (
-            [path] * (path in stamps) + by_size[size][:3] + by_name[path.rpartition("/")[2]][:3]
-        )
-        return fingerprint in map(fingerprint_of, likely)
-
-    def shows(backup: Backup) -> bool:
-        if 2 * sum(is_there(*file) for file in backup.sample) >= len(backup.sample) > 0:
-            return True
-        some = sorted(stamps)[:: max(1, len(stamps) // _SAMPLE)]
-        pictures = list(set(map(fingerprint_of, some)) - {""})
-        return 2 * backup.count_known(pictures) >= len(pictures) > 0
-
-    return shows

@@ -8,6 +8,7 @@ from annotool.arrays import distinct
 from annotool.exchange.spelling import spell_tag
 from annotool.terms import Verdict
 from annotool.workspace.indexing.passed_over import passed_over, passed_over_text
+from annotool.workspace.merging.sources import merges_due
 from annotool.workspace.transfer.pending import pending_changes
 from annotool.workspace.wording import counted
 from annotool.workspace.workspace import Workspace
@@ -34,6 +35,8 @@ class Summary:
     """The reason for each file."""
     passed_over: dict[str, int]
     """How many files of each extension the last scan took for no photo."""
+    merges_due: list[str]
+    """The other catalogs in the folder that hold work which is not here."""
 
     def as_text(self) -> str:
         lines = [
@@ -48,6 +51,7 @@ class Summary:
             lines.append(f"Pending    {counted(self.pending, 'change')} in files to settle")
         if self.passed_over:
             lines.append(f"Passed over {passed_over_text(self.passed_over)}")
+        lines += [f"To merge   {other}" for other in self.merges_due]
         lines += [f"Unreadable {file}: {reason}" for file, reason in self.unreadable.items()]
         return "\n".join(lines)
 
@@ -76,6 +80,7 @@ def summarise(workspace: Workspace) -> Summary:
             for tag in labels.vocabulary
             if not labels.vocabulary.is_private(tag)
         },
+        merges_due=[str(other.name) for other in merges_due(workspace)],
         passed_over=passed_over(workspace),
         unreadable={
             file.path.removeprefix(prefix): file.problem

@@ -1,6 +1,7 @@
 """An open collection."""
 
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from types import TracebackType
 from typing import TYPE_CHECKING, Self
@@ -14,7 +15,9 @@ from annotool.catalog.database import create_catalog
 from annotool.catalog.labels import Labels
 from annotool.catalog.photos import PhotoId, Photos
 from annotool.errors import AnnotoolError
-from annotool.workspace.location import Location, locate, noted_root
+from annotool.workspace.author import read_author
+from annotool.workspace.location import LIBRARY_NAME, Location, catalogs_around, locate, noted_root
+from annotool.workspace.syncing import cache_of
 
 if TYPE_CHECKING:
     from annotool.workspace.views.views import Views
@@ -27,11 +30,12 @@ class Workspace:
     learn from all of it, and `in_folder` marks the photos to show, import to and export.
     """
 
-    def __init__(self, folder: Path, library: Path | None = None, *, create: bool = True) -> None:
-        self.location = locate(folder, library)
+    def __init__(
+        self, folder: Path, library: Path | None = None, *, create: bool = True, widen: bool = False
+    ) -> None:
+        self.location = locate(folder, library, widen=widen)
         self.folder = self.location.folder
         self.root = self.location.root
-        self.cache = self.location.library / "cache"
         self.notes: list[str] = []
         """What the user should be told about how the collection was opened."""
         if not self.location.catalog.exists():
@@ -39,6 +43,8 @@ class Workspace:
                 raise AnnotoolError(f"{folder} has no catalog yet; run `annotool index` on it.")
             self._create()
         self.catalog = Catalog(self.location.catalog, self.location.backups)
+        self.catalog.author = read_author()
+        self.cache = cache_of(self.location.library, may_write=not self.read_only)
         self._in_folder: tuple[Photos | None, BoolArray] = (None, np.empty(0, bool))
         if self.read_only:
             self.notes.append(
@@ -51,12 +57,13 @@ class Workspace:
             )
         else:
             self.location.remember_root()
+            self.notes += _notes_on_outer_catalog(self.location)
 
     def _create(self) -> None:
         location = self.location
         try:
-            self.cache.mkdir(parents=True, exist_ok=True)
-            with FileLock(self.cache / "creating.lock"):
+            (cache := location.library / "cache").mkdir(parents=True, exist_ok=True)
+            with FileLock(cache / "creating.lock"):
                 if not location.catalog.exists():
                     create_catalog(location.catalog)
         except OSError as error:
@@ -139,6 +146,16 @@ class Workspace:
 
     def path(self, photo: PhotoId) -> Path:
         return self.root / str(self.photos.paths[photo])
+
+
+def _notes_on_outer_catalog(location: Location) -> list[str]:
+    if location.library != location.root / LIBRARY_NAME or location.root.parent == location.root:
+        return []
+    return [
+        f"{location.root} has its own catalog, but lies in the collection {outer.root}. To make "
+        f'them one: annotool merge "{outer.root}" "{location.root}"'
+        for outer in islice(catalogs_around(location.root.parent), 1)
+    ]
 
 
 def _serves_another_folder(location: Location, photos: Photos) -> bool:

@@ -13,6 +13,7 @@ import pytest
 from filelock import FileLock
 from PIL import Image
 
+from annotool import open_collection
 from annotool.errors import AnnotoolError, Cancelled
 from annotool.features.basic import basic_cache
 from annotool.media.formats import Unreadable
@@ -233,6 +234,33 @@ def test_unrelated_picture_inherits_nothing_from_the_name_or_its_sidecar(tagged,
     tagged.annotool("export", tagged.folder, "--format", "xmp")
     assert tagged.tags()["0.jpg"] is None
     assert "was 0.jpg" not in (tagged / "0.jpg.xmp").read_text()
+
+
+def test_copies_that_the_curator_tagged_differently_are_asked_about(photos):
+    for name in ("a.jpg", "b.jpg"):
+        save_photo(photos / name)
+    with open_collection(photos.folder) as collection:
+        collection.add_tags(["dog", "park"], "a.jpg")
+        collection.remove_tags("dog", "b.jpg")
+        (photos / "a.jpg").unlink()
+        assert [question.file for question in collection.index().questions] == ["b.jpg"]
+        assert not collection.relink(same="b.jpg")
+        assert (collection.files("dog"), collection.files("park")) == ([], ["b.jpg"])
+        collection.undo()
+        assert collection.files("park") == []
+        assert not collection.relink(different="b.jpg")
+        assert not collection.index().questions
+
+
+def test_frame_of_a_burst_gets_no_tags_when_its_neighbour_is_deleted(photos):
+    save_photo(photos / "1.jpg", 0, exif=exif(taken=MONDAY))
+    photos.tag_by_name()
+    save_photo(photos / "2.jpg", 0, quality=95, exif=exif(taken=TUESDAY))
+    (photos / "1.jpg").unlink()
+    assert photos.tags() == {"2.jpg": None}
+    assert "2.jpg: is it the missing 1.jpg?" in photos.annotool("relink", photos.folder).stdout
+    photos.annotool("relink", photos.folder, "--all-same")
+    assert photos.tags() == {"2.jpg": "1.jpg"}
 
 
 def test_refreshing_a_vanished_folder_makes_nothing(tagged, tmp_path):

@@ -35,7 +35,8 @@ def test_subfolder_is_found_as_it_is_listed_however_it_was_spelled(folder, monke
     Workspace(folder).close()
     (folder / "Ca\N{COMBINING TILDE}o").mkdir()
     # As on macOS, where the folder exists under this spelling too.
-    monkeypatch.setattr(Path, "is_dir", lambda path: True)
+    is_dir = Path.is_dir
+    monkeypatch.setattr(Path, "is_dir", lambda path: path.name == "cão" or is_dir(path))
     with Workspace(folder / "cão") as workspace:
         assert workspace.prefix == "Ca\N{COMBINING TILDE}o/"
 

@@ -1,29 +1,37 @@
 """Private copies of catalogs, in memory, which a merge or an export is free to change."""
 
+import json
+import os
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from annotool.catalog import schema
+from annotool.catalog.backups import read_only
 from annotool.catalog.database import Database, migrate
-from annotool.catalog.files import FileRecord
+from annotool.catalog.files import FileRecord, all_files
 from annotool.catalog.merging import tags
+from annotool.catalog.merging.actions import has_news
 from annotool.catalog.merging.tables import columns_that_refer, read_tables, work_tables
 from annotool.catalog.photos import PhotoId
 from annotool.errors import AnnotoolError
 from annotool.pacing import paced
 
-_ROWS_A_LINE = 2000
+CatalogCopy: TypeAlias = sqlite3.Connection
+
+_ROWS_A_LINE = {"scopes": 1, "tag_versions": 100}
+"""Fewer than usual, where a row can be long."""
+_OF_TAGS = ("sittings", "actions", "tags", "tag_aliases", "tag_versions")
 
 
-def _in_memory() -> sqlite3.Connection:
+def _in_memory() -> CatalogCopy:
     return sqlite3.connect(":memory:", isolation_level=None)
 
 
-def copy_of_file(path: Path) -> sqlite3.Connection:
+def copy_of_file(path: Path) -> CatalogCopy:
     """Read a catalog of any format, and leave the file as it is."""
     copy = _in_memory()
     try:
@@ -44,15 +52,44 @@ def copy_of_file(path: Path) -> sqlite3.Connection:
     return copy
 
 
-def copy_of(database: Database) -> sqlite3.Connection:
+def copy_of(database: Database) -> CatalogCopy:
     copy = _in_memory()
     with database.reading() as connection:
         connection.backup(copy)
     return copy
 
 
-def keep_only(copy: sqlite3.Connection, photos: Collection[PhotoId]) -> None:
+def file_has_news(database: Database, path: Path) -> bool:
+    """Tell whether a catalog file holds steps, or undoes any, that `database` does not."""
+    with suppress(sqlite3.DatabaseError), closing(read_only(path)) as there:
+        if there.execute("PRAGMA user_version").fetchone() == (1,):
+            there.create_function("digest", -1, schema.digest)
+            there.execute(
+                """CREATE TEMP VIEW actions AS SELECT id, state, digest(id, time) AS uid,
+                   (state != 'applied') * time AS state_changed FROM main.actions"""
+            )
+        with database.reading() as here:
+            return has_news(here, there)
+    return False
+
+
+def settings_of(copy: CatalogCopy) -> dict[str, Any]:
+    return {name: json.loads(value) for name, value in copy.execute("SELECT * FROM settings")}
+
+
+def keep_folder(copy: CatalogCopy, prefix: str) -> None:
+    """Make it the catalog of a subfolder."""
+    inside = [file for file in all_files(copy) if file.path.startswith(prefix)]
+    keep_only(copy, {file.photo for file in inside if file.photo is not None})
+    copy.executemany(
+        "UPDATE files SET path = ? WHERE id = ?",
+        [(os.fsencode(file.path.removeprefix(prefix)), file.id) for file in paced(inside)],
+    )
+
+
+def keep_only(copy: CatalogCopy, photos: Collection[PhotoId]) -> None:
     """Drop the other photos' rows. An action that loses some becomes another action."""
+    copy.create_function("digest", -1, schema.digest)
     copy.execute("CREATE TEMP TABLE kept (id INTEGER PRIMARY KEY)")
     copy.executemany("INSERT INTO kept VALUES (?)", ([photo] for photo in photos))
     copy.execute("INSERT OR IGNORE INTO kept SELECT id FROM photos WHERE heir IN kept")
@@ -63,13 +100,14 @@ def keep_only(copy: sqlite3.Connection, photos: Collection[PhotoId]) -> None:
             cut.setdefault(action, []).append(photo)
         copy.execute(f"DELETE {others}")
     copy.execute("DELETE FROM files WHERE photo IS NULL OR photo NOT IN kept")
+    copy.execute("DROP TABLE kept")
     copy.executemany(
         "UPDATE actions SET uid = digest(uid, ?) WHERE id = ? AND uid NOT NULL",
         [(str(lost), action) for action, lost in cut.items()],
     )
 
 
-def _history_tables(copy: sqlite3.Connection) -> dict[str, list[str]]:
+def _history_tables(copy: CatalogCopy) -> dict[str, list[str]]:
     tables = read_tables(copy)
     names = ["sittings", "actions", "tags", "tag_aliases", "scopes"]
     names += [table.name for table in work_tables(copy)]
@@ -77,31 +115,39 @@ def _history_tables(copy: sqlite3.Connection) -> dict[str, list[str]]:
     return own | {name: list(tables[name].columns) for name in names}
 
 
-def history_lines(copy: sqlite3.Connection) -> Iterator[dict[str, Any]]:
+def history_lines(copy: CatalogCopy) -> Iterator[dict[str, Any]]:
     """Yield the rows of the log, and of what it refers to, a block at a time."""
     tags.note_changes(copy)
+    copy.executescript("DELETE FROM files WHERE photo IS NULL; UPDATE files SET mtime_ns = 0")
     for name, columns in _history_tables(copy).items():
         rows = copy.execute(f"SELECT {', '.join(columns)} FROM {name} NOT INDEXED")
-        while block := list(islice(rows, 1 if name == "scopes" else _ROWS_A_LINE)):
+        while block := list(islice(rows, _ROWS_A_LINE.get(name, 2000))):
+            if name == "files":
+                block = [(*row[:2], os.fsdecode(row[2]), *row[3:]) for row in block]
             yield {"table": name, "columns": columns, "rows": block}
 
 
-def from_history_lines(lines: Iterable[dict[str, Any]]) -> sqlite3.Connection:
-    """Undo `history_lines`. Raises `ValueError` for lines that make no sound catalog."""
+def from_history_lines(lines: Iterable[str], path: Path, *, only_tags: bool = False) -> CatalogCopy:
+    """Undo `history_lines`, given as JSON. path: the file that they are from."""
     copy = _in_memory()
     migrate(copy, 0)
     tables = _history_tables(copy)
     try:
-        for line in lines:
-            name, columns = line["table"], line["columns"]
+        copy.execute("BEGIN")
+        for line in map(json.loads, lines):
+            name, columns, rows = line["table"], line["columns"], line["rows"]
             if not set(columns) <= set(tables[name]):
                 raise ValueError(f"the table {name} has a column that is not known")
-            marks = ", ".join("?" * len(columns))
-            copy.executemany(
-                f"INSERT INTO {name} ({', '.join(columns)}) VALUES ({marks})", line["rows"]
-            )
+            if name == "files":
+                rows = [(*row[:2], os.fsencode(row[2]), *row[3:]) for row in rows]
+            if not only_tags or name in _OF_TAGS:
+                marks = ", ".join("?" * len(columns))
+                copy.executemany(
+                    f"INSERT INTO {name} ({', '.join(columns)}) VALUES ({marks})", rows
+                )
+        copy.execute("COMMIT")
         if copy.execute("PRAGMA foreign_key_check").fetchone():
             raise ValueError("some of its rows are missing")
-    except (sqlite3.Error, KeyError, TypeError, OverflowError) as error:
-        raise ValueError(f"its history cannot be read ({error})") from error
+    except (sqlite3.Error, LookupError, TypeError, ValueError, OverflowError) as error:
+        raise AnnotoolError(f"The history in {path} cannot be read: {error}.") from error
     return copy

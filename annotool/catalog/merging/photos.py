@@ -78,6 +78,15 @@ class PhotoMatch:
         self.absent = [files[0].path for photo, files in self._absent.items() if photo in used]
         """The paths that the photos with work would have, which are not known here."""
 
+    def insist(self, photo: PhotoId, own: PhotoId | None) -> None:
+        """Match a photo there with this one here, or with none."""
+        self.ids.pop(photo, None)
+        if own is not None:
+            self.ids[photo] = own
+
+    def leave_out_absent(self) -> None:
+        self._absent.clear()
+
     def add_absent(self, here: Connection, files: Files, merge: int) -> None:
         """Add those photos as missing, so that their work is kept until they come."""
         for photo, records in paced(self._absent.items()):

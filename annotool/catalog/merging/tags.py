@@ -23,7 +23,7 @@ from annotool.catalog.merging.tables import (
 from annotool.catalog.tag_set import TagSet
 from annotool.catalog.vocabulary import Tag, TagId, Vocabulary
 from annotool.pacing import paced
-from annotool.terms import name_key
+from annotool.terms import TagPath, name_key, path_key
 
 _PROPERTIES = [field.name for field in fields(Tag)[1:] if field.name != "synonyms"]
 _FATE = ["deleted", "merged_into"]
@@ -122,6 +122,26 @@ def match_tags(here: Connection, there: Connection) -> dict[TagId, TagId]:
     aliases = [(uid, ids[tag]) for uid, tag in theirs.items() if uid not in ours]
     here.executemany("INSERT INTO tag_aliases VALUES (?, ?)", aliases)
     return ids
+
+
+def paths_here(here: Connection, there: Connection) -> dict[TagPath, TagPath]:
+    """Return the path here for the `path_key` of each tag there: empty if it was deleted here."""
+    ours, theirs = _uids(here), _uids(there)
+    ids = {tag: ours[uid] for uid, tag in theirs.items() if uid in ours}
+    fates = {row.version.tag.id: row.version for row in _rows(here, "v.id") if row.is_applied}
+    own = Vocabulary(log.read_tags(here))
+    other = Vocabulary(log.read_tags(there))
+    paths: dict[TagId | None, TagPath] = {None: ()}
+    for tag in other:
+        found, passed = ids.get(tag), set()
+        while found is not None and found in fates and found not in own and found not in passed:
+            passed.add(found)
+            found = fates[found].merged_into
+        if found is not None and found in own:
+            paths[tag] = own.path(found)
+        else:
+            paths[tag] = () if passed else (*paths[other[tag].parent], other[tag].name)
+    return {path_key(other.path(tag)): paths[tag] for tag in other}
 
 
 def _unite(here: Connection, tag: TagId, others: list[TagId]) -> None:

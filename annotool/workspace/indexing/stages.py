@@ -17,6 +17,12 @@ from annotool.workspace.indexing.following import Question, open_questions
 from annotool.workspace.indexing.passed_over import passed_over, passed_over_text
 from annotool.workspace.indexing.refreshing import Changes, refresh_files
 from annotool.workspace.location import locate
+from annotool.workspace.merging.sources import (
+    OtherCatalog,
+    look_for_libraries,
+    merge_notice,
+    merges_due,
+)
 from annotool.workspace.restoring import backup_of_lost_catalog
 from annotool.workspace.transfer.keywords import read_keywords
 from annotool.workspace.transfer.pending import (
@@ -29,6 +35,10 @@ from annotool.workspace.transfer.pending import (
 from annotool.workspace.watching import announcing
 from annotool.workspace.wording import counted, listed
 from annotool.workspace.workspace import Workspace
+
+
+class IndexingBusy(AnnotoolError):
+    """Another window or command is indexing the collection."""
 
 
 @dataclass
@@ -44,6 +54,7 @@ class Outcome:
     questions: list[Question] = field(default_factory=list)
     passed_over: str = ""
     """How many files were taken for no photo, by extension."""
+    merges_due: list[OtherCatalog] = field(default_factory=list)
     lost: Backup | None = None
     """A backup of these pictures with more work than the catalog has."""
 
@@ -52,6 +63,7 @@ class Outcome:
         """Everything but the problems."""
         pending = pending_notice(self.pending)
         offers = listed(self.questions, "question", "to answer with `annotool relink`")
+        offers += map(merge_notice, self.merges_due)
         if self.lost:
             offers.append(
                 f"These photos had a catalog before; `annotool restore` brings back its backup "
@@ -92,7 +104,7 @@ def index_in_stages(
         except AnnotoolError as error:
             outcome.problems.append(str(error))
 
-    with _indexing_alone(workspace), announcing(workspace.location.library, report) as report:
+    with indexing_alone(workspace), announcing(workspace.location.library, report) as report:
         changes = refresh_files(workspace, report)
         outcome = _describe(workspace, changes)
         outcome.notes += changes.notes
@@ -100,6 +112,8 @@ def index_in_stages(
             outcome.passed_over = f"Passed over {passed_over_text(skipped)}."
         outcome.questions = open_questions(workspace)
         outcome.lost = backup_of_lost_catalog(workspace)
+        look_for_libraries(workspace)
+        outcome.merges_due = merges_due(workspace)
         scanned(outcome)
         with stage():
             keywords = read_keywords(workspace, report)
@@ -145,7 +159,7 @@ def no_photos(folder: Path) -> str:
 
 
 @contextmanager
-def _indexing_alone(workspace: Workspace) -> Iterator[None]:
+def indexing_alone(workspace: Workspace) -> Iterator[None]:
     library = workspace.location.library
     workspace.check_in_place()
     if workspace.read_only:
@@ -155,7 +169,7 @@ def _indexing_alone(workspace: Workspace) -> Iterator[None]:
         with FileLock(library / "indexing.lock", timeout=0):
             yield
     except Timeout as error:
-        raise AnnotoolError(
+        raise IndexingBusy(
             f"Another window or command is indexing {workspace.root}; try again when it is done."
         ) from error
     except OSError as error:

@@ -23,6 +23,7 @@ from annotool.pacing import paced
 from annotool.progress import Report, silent
 from annotool.terms import TagPath, Verdict
 from annotool.user_files import create_text
+from annotool.workspace.merging.history import history_lines
 from annotool.workspace.workspace import Workspace
 
 
@@ -109,7 +110,10 @@ def export(
             workspace.photos.fingerprints[chosen].tolist(),
             _done_marks(labels, chosen),
         )
-        out.writelines(paced(decision_lines(records)))
+        # The history would bring the guesses back.
+        is_whole = guesses or not len(workspace.labels.guesses())
+        history = history_lines(workspace, None if photos is None else chosen) if is_whole else None
+        out.writelines(paced(decision_lines(records, history)))
 
 
 def public_tags(labels: Labels, photos: IntArray) -> dict[PhotoId, list[TagPath]]:

@@ -20,6 +20,7 @@ from annotool.pacing import paced
 from annotool.progress import Report, silent
 from annotool.terms import Source, TagPath, Verdict, name_key
 from annotool.workspace.curating.locked_vocabulary import refuse_new_terms
+from annotool.workspace.merging.history import is_untouched, restore_history, with_tags_as_here
 from annotool.workspace.transfer.conflicts import (
     ON_DONE_PHOTOS,
     Conflict,
@@ -111,7 +112,15 @@ def import_file(
             f"{path} is not a table of all its photos' tags, so it cannot mark them done."
         )
     report("Saving tags", 0, 0)
-    return _import(workspace, f"Import {path.name}", incoming, options)
+    title = f"Import {path.name}"
+    if records.history and is_untouched(workspace):
+        would = _import(workspace, title, incoming, replace(options, dry_run=True))
+        if not options.dry_run:
+            restore_history(workspace, path, incoming, report)
+        return replace(would, options=options)
+    if records.history:
+        incoming = with_tags_as_here(workspace, path, incoming, revive=options.overwrite)
+    return _import(workspace, title, incoming, options)
 
 
 def import_folder_names(

@@ -1,0 +1,1 @@
+"""Bringing the work in other copies of a collection into this one."""

@@ -1,0 +1,211 @@
+"""Merging another catalog into an open collection. Any thread may call."""
+
+import os
+import shutil
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from annotool.catalog.disagreements import Disagreement
+from annotool.catalog.files import FileRecord
+from annotool.catalog.merging.merge import MergeResult, merge_catalog
+from annotool.catalog.merging.other import CatalogCopy, copy_of, keep_folder, settings_of
+from annotool.catalog.merging.photos import PhotoMatch
+from annotool.catalog.vocabulary import Vocabulary
+from annotool.errors import AnnotoolError
+from annotool.exchange.spelling import spell_tag
+from annotool.media.likeness import is_copy, is_edit
+from annotool.media.original import cache_key
+from annotool.media.placeholders import is_placeholder
+from annotool.media.thumbnails import Thumbnails
+from annotool.progress import Report, silent
+from annotool.terms import Source, Verdict
+from annotool.workspace.indexing.refreshing import refresh_files
+from annotool.workspace.indexing.stages import IndexingBusy, indexing_alone
+from annotool.workspace.location import CATALOG_NAME, mark_merged
+from annotool.workspace.merging.sources import OtherCatalog
+from annotool.workspace.syncing import cache_of
+from annotool.workspace.wording import MOST_LISTED, counted, listed
+from annotool.workspace.workspace import Workspace
+
+_ADOPTED = ("encoder", "model", "views", "IPTC", "vocabulary locked")
+
+
+@dataclass(frozen=True)
+class Merged:
+    """What a merge did, or would do."""
+
+    other: Path
+    dry_run: bool
+    changed: bool
+    steps: int
+    yeses: int
+    noes: int
+    disagreements: int
+    vocabulary: list[str]
+    """A line for each tag that came, went or changed."""
+    absent: list[str]
+    """The photos with work that are not in the folder."""
+    notes: list[str]
+
+    @property
+    def summary(self) -> str:
+        if not self.changed:
+            return f"{self.other.name} has nothing that is not here already."
+        return (
+            f"{'Would merge' if self.dry_run else 'Merged'} {counted(self.steps, 'step')} from "
+            f"{self.other.name}: {self.yeses:,} yes and {self.noes:,} no."
+        )
+
+    @property
+    def warning(self) -> str:
+        if not self.disagreements:
+            return ""
+        return (
+            f"{counted(self.disagreements, 'disagreement')}: the newer decision stands, and "
+            "Review › Disagreements in the window shows both."
+        )
+
+    def details(self, most: int | None = MOST_LISTED) -> list[str]:
+        absent = "not in this folder, and kept as missing with the decisions"
+        return [
+            *self.notes,
+            *listed(self.vocabulary, "change", "to the vocabulary", most),
+            *listed(self.absent, "photo", absent, most),
+        ]
+
+    def messages(self, most: int | None = MOST_LISTED) -> list[str]:
+        return list(filter(None, [self.summary, self.warning, *self.details(most)]))
+
+
+def merge(
+    workspace: Workspace, other: OtherCatalog, report: Report = silent, *, dry_run: bool = False
+) -> Merged:
+    """Bring in the other catalog's work as one undo step, and leave that catalog as it is."""
+    catalog, root = workspace.catalog, workspace.root
+    if other.file.samefile(workspace.location.catalog):
+        raise AnnotoolError(f"{other.name} uses this collection's own catalog.")
+    report(f"Reading {other.name.name}", 0, 0)
+    with closing(other.read()) as there:
+        top = other.root
+        part = root if top and root.is_relative_to(top) else other.folder
+        if top and part and part != top:
+            keep_folder(there, _prefix(part, top))
+            top = part
+        prefix = _prefix(top, root) if top and top.is_relative_to(root) else None
+        photos = _match(workspace, other, there, prefix)
+        unread = [path for path in photos.absent if os.path.lexists(root / path)]
+        if not dry_run and (unread or not len(workspace.photos)):
+            if not len(workspace.photos):
+                _adopt_settings(workspace, there)
+            _read_folder(workspace, other, report)
+            photos, unread = _match(workspace, other, there, prefix), []
+        title = f"Merge {other.name.name}"
+        result = merge_catalog(catalog, there, photos, title, dry_run=dry_run, report=report)
+    if not dry_run and prefix and other.file.name == CATALOG_NAME:
+        mark_merged(other.file.parent)
+    changed = result.after is not result.before
+    return Merged(
+        other.name,
+        dry_run,
+        changed,
+        result.steps,
+        int(np.sum(result.arrived.values == Verdict.YES)),
+        int(np.sum(result.arrived.values == Verdict.NO)),
+        result.disagreements,
+        _vocabulary_changes(result),
+        sorted(set(photos.absent) - set(unread)) if changed else [],
+        _notes(result),
+    )
+
+
+def settle(workspace: Workspace, disagreements: list[Disagreement], *, reverse: bool) -> None:
+    """Confirm the decisions that stand, or else the overruled ones, as one undo step."""
+    rows = [(d.photo, d.tag, d.overruled) for d in disagreements]
+    with workspace.catalog.action(f"Settle {counted(len(rows), 'disagreement')}") as edit:
+        photos, tags, verdicts = np.array(rows, int).reshape(-1, 3).T
+        if not reverse:
+            known, at = np.unique(photos, return_inverse=True)
+            used, column = np.unique(tags, return_inverse=True)
+            verdicts = edit.before.verdicts(known, used)[at, column]
+        edit.decide(photos, tags, verdicts, Source.REVIEWED)
+
+
+def _prefix(folder: Path, root: Path) -> str:
+    return "".join(f"{part}/" for part in folder.relative_to(root).parts)
+
+
+def _match(
+    workspace: Workspace, other: OtherCatalog, there: CatalogCopy, prefix: str | None
+) -> PhotoMatch:
+    caches = Thumbnails(workspace.cache), Thumbnails(cache_of(other.file.parent))
+
+    def is_version(*files: FileRecord) -> bool:
+        own, theirs = (
+            cache.load(cache_key(file.fingerprint, file.orientation))
+            for cache, file in zip(caches, files, strict=True)
+        )
+        return bool(own and theirs and (is_copy(own, theirs) or is_edit(own, theirs)))
+
+    with closing(copy_of(workspace.catalog.database)) as here:
+        return PhotoMatch(here, there, prefix, is_version)
+
+
+def _adopt_settings(workspace: Workspace, there: CatalogCopy) -> None:
+    """Let a new catalog learn as the other does. Settings that name tags or files stay behind."""
+    for name, value in settings_of(there).items():
+        if name.startswith(_ADOPTED):
+            workspace.catalog.settings.set(name, value)
+
+
+def _read_folder(workspace: Workspace, other: OtherCatalog, report: Report) -> None:
+    """Read the files that are new here, with the thumbnails and features that the other has."""
+
+    def copy_if_new(source: str, target: str) -> None:
+        report("Copying thumbnails and features", 0, 0)
+        if not (os.path.lexists(target) or is_placeholder(Path(source))):
+            shutil.copyfile(source, target)
+
+    # A scan that is under way will find the files, and the decisions will follow to them.
+    with suppress(IndexingBusy), indexing_alone(workspace):
+        for kind in ("features", "thumbnails"):
+            with suppress(OSError):
+                theirs, own = cache_of(other.file.parent) / kind, workspace.cache / kind
+                shutil.copytree(theirs, own, copy_function=copy_if_new, dirs_exist_ok=True)
+        refresh_files(workspace, report)
+
+
+def _notes(result: MergeResult) -> list[str]:
+    notes = [f"The steps are by {', '.join(result.authors)}."] if result.authors else []
+    if result.withdrawn:
+        notes.append(f"{counted(result.withdrawn, 'step')} undone there, and so here.")
+    if result.on_deleted_tags:
+        notes.append(
+            f"{counted(result.on_deleted_tags, 'decision')} on tags that one side deleted, "
+            "kept in the history only."
+        )
+    return notes
+
+
+def _vocabulary_changes(result: MergeResult) -> list[str]:
+    before, after = result.before.vocabulary, result.after.vocabulary
+
+    def name(vocabulary: Vocabulary, tag: int) -> str:
+        is_private = any(tag in each and each.is_private(tag) for each in (before, after))
+        return "a private tag" if is_private else spell_tag(vocabulary.path(tag))
+
+    lines = []
+    for tag in before:
+        if tag in result.merged_tags:
+            lines.append(f"{name(before, tag)}: merged into {name(after, result.merged_tags[tag])}")
+        elif tag not in after:
+            lines.append(f"{name(before, tag)}: deleted")
+        elif before[tag].private != after[tag].private:
+            lines.append(f"a tag: now {'private' if after[tag].private else 'public'}")
+        elif (before[tag].parent, before[tag].name) != (after[tag].parent, after[tag].name):
+            lines.append(f"{name(before, tag)}: now {name(after, tag)}")
+        elif before[tag] != after[tag]:
+            lines.append(f"{name(before, tag)}: edited")
+    return lines + [f"{name(after, tag)}: new" for tag in after if tag not in before]
