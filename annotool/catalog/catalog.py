@@ -75,9 +75,7 @@ class Catalog:
                 self._version = version
 
     @contextmanager
-    def action(
-        self, title: str, *, review_order: str | None = None, undoable: bool = True
-    ) -> Iterator[Edit]:
+    def action(self, title: str, *, undoable: bool = True) -> Iterator[Edit]:
         """Yield an edit, and save it as one step when the block ends. An empty one is no step.
 
         What annotool does by itself, such as reading keywords, is not `undoable`: Undo passes over
@@ -91,9 +89,7 @@ class Catalog:
                 if edit.is_empty:
                     return
                 sitting = sitting or history.begin_sitting(connection)
-                labels = history.record(
-                    connection, edit, sitting, title, review_order, undoable, self.author
-                )
+                labels = history.record(connection, edit, sitting, title, undoable, self.author)
             self._sitting = sitting
             self._publish(self.photos, labels)
 
@@ -139,7 +135,7 @@ class Catalog:
     def begin_action(self, connection: Connection, title: str) -> int:
         """Within `rewriting`, append an undo step that has no rows yet, and return its id."""
         self._sitting = self._sitting or history.begin_sitting(connection)
-        return history.begin_action(connection, self._sitting, title, None, True, self.author)
+        return history.begin_action(connection, self._sitting, title, True, self.author)
 
     def knows_action_at(self, time: float | None) -> bool:
         return bool(self.database.value("SELECT 1 FROM actions WHERE time = ?", [time]))

@@ -64,7 +64,6 @@ def begin_action(
     connection: Connection,
     sitting: int,
     title: str,
-    review_order: str | None,
     undoable: bool,
     author: str,
 ) -> int:
@@ -77,10 +76,9 @@ def begin_action(
     ).fetchone() or (0,)
     return insert(
         connection,
-        """INSERT INTO actions (sitting, time, title, review_order, undoable, author, uid, clock,
-                                state)
-           VALUES (?, ?, ?, ?, ?, ?, ?, ?, 'applied')""",
-        (sitting, now, title, review_order, undoable, author, uuid4().hex, max(now, latest + 1e-6)),
+        """INSERT INTO actions (sitting, time, title, undoable, author, uid, clock, state)
+           VALUES (?, ?, ?, ?, ?, ?, ?, 'applied')""",
+        (sitting, now, title, undoable, author, uuid4().hex, max(now, latest + 1e-6)),
     )
 
 
@@ -89,12 +87,11 @@ def record(
     edit: Edit,
     sitting: int,
     title: str,
-    review_order: str | None,
     undoable: bool,
     author: str,
 ) -> Labels:
     """Append the edit as a new action, and return the labels after it."""
-    action = begin_action(connection, sitting, title, review_order, undoable, author)
+    action = begin_action(connection, sitting, title, undoable, author)
     connection.execute("UPDATE actions SET size = ? WHERE id = ?", (edit.save(action), action))
     pages = edit.before.pages + read_pages(connection, f"action = {action}")
     labels = replace(edit.result(action), pages=pages)

@@ -22,7 +22,7 @@ from annotool.workspace.curating import tagging
 from annotool.workspace.learning.model_settings import ModelKind, ModelSettings
 from annotool.workspace.learning.suggestions import Suggestions
 from annotool.workspace.naming import AnyPath, Names, one_or_many
-from annotool.workspace.pages import Page, PageItem
+from annotool.workspace.pages import Page
 from annotool.workspace.summary import Summary, summarise
 from annotool.workspace.syncing import fetch_placeholders
 from annotool.workspace.transfer.pending import PendingChange, Settlement, pending_changes, settle
@@ -250,27 +250,19 @@ class Collection:
 
     def review(self, tag: str, count: int = 24) -> Page:
         """Return the page that the window would show next. It is empty when all is decided."""
-        from annotool.workspace.curating import reviewing
+        from annotool.workspace.curating.review_pages import next_page
 
-        suggestions, own = self._current(), self._names.tag(tag)
-        order = reviewing.ReviewOrder.LIKELY
-        photos = reviewing.next_page(self.workspace, suggestions, own, order, count)
-        confidences = suggestions.column(own, self.workspace.labels)[photos].tolist()
-        files = self._names.files(photos)
-        return Page(
-            tag,
-            own,
-            photos,
-            [PageItem(f, c, c >= 0.5) for f, c in zip(files, confidences, strict=True)],
-        )
+        chosen = next_page(self.workspace, self._current(), self._names.tag(tag), count)
+        return Page(tag, chosen, self._names.files(chosen.photos))
 
     def answer(self, page: Page, yes: AnyPath | Iterable[AnyPath]) -> None:
         """Say yes to these files of a page, and no to the rest of it."""
-        chosen = self._names.photos(yes)
-        if strays := self._names.files(np.setdiff1d(chosen, page.photos)):
+        from annotool.workspace.curating.page_marks import Marks, save_page
+
+        photos, yeses = page.chosen.photos, self._names.photos(yes)
+        if strays := self._names.files(np.setdiff1d(yeses, photos)):
             raise AnnotoolError(f"{strays[0]} is not on this page.")
-        accepted, shown = np.isin(page.photos, chosen), [item.confidence for item in page]
-        tagging.review_page(self.workspace, page.tag_id, page.photos, accepted, shown, "likely")
+        save_page(self.workspace, page.chosen, Marks.of(np.isin(photos, yeses)))
 
     def finish(self, tag: str) -> None:
         """Call a tag finished, with today's date and estimate. New photos reopen it."""

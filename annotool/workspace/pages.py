@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
-from annotool.arrays import IntArray
-from annotool.catalog.vocabulary import TagId
+if TYPE_CHECKING:
+    from annotool.workspace.curating.review_pages import ReviewPage
 
 
 @dataclass(frozen=True)
@@ -20,10 +20,10 @@ class Page(tuple[PageItem, ...]):
     """The photos to judge for one tag."""
 
     tag: str
-    tag_id: TagId
-    photos: IntArray
+    chosen: "ReviewPage"
 
-    def __new__(cls, tag: str, tag_id: TagId, photos: IntArray, items: Iterable[PageItem]) -> Self:
+    def __new__(cls, tag: str, chosen: "ReviewPage", files: Iterable[str]) -> Self:
+        items = map(PageItem, files, chosen.confidences.tolist(), chosen.marked.tolist())
         page = super().__new__(cls, items)
-        page.tag, page.tag_id, page.photos = tag, tag_id, photos
+        page.tag, page.chosen = tag, chosen
         return page

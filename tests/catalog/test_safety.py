@@ -8,6 +8,7 @@ import pytest
 from annotool.catalog import schema
 from annotool.catalog.database import CatalogDamaged
 from annotool.errors import AnnotoolError
+from annotool.terms import Source
 from annotool.workspace.curating import tagging
 from annotool.workspace.workspace import Workspace
 from tests.folders import listed_workspace
@@ -101,14 +102,15 @@ def test_catalog_that_cannot_be_written_opens_read_only(tmp_path, catalog, monke
 
 def test_undone_decisions_stay_in_the_log(tmp_path, catalog):
     with Workspace(tmp_path) as workspace:
-        tagging.review_page(workspace, 0, [1, 2], [True, False], [0.75, 0.5], "likely")
+        with workspace.catalog.action("Review") as edit:
+            edit.decide([1, 2], 0, [1, 0], Source.REVIEWED, [0.75, 0.5])
         workspace.catalog.undo()
         tagging.set_done(workspace, 0, True)
     assert run_sql(
         catalog,
-        """SELECT photo, verdict, confidence, review_order, state
+        """SELECT photo, verdict, confidence, state
            FROM decisions JOIN actions ON action = id WHERE photo > 0""",
-    ) == [(1, 1, 0.75, "likely", "abandoned"), (2, 0, 0.5, "likely", "abandoned")]
+    ) == [(1, 1, 0.75, "abandoned"), (2, 0, 0.5, "abandoned")]
 
 
 def test_saved_decision_shows_although_another_writer_follows_at_once(tmp_path, catalog):

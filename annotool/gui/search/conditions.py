@@ -30,7 +30,7 @@ SORTS = {
 SOURCES = {
     Source.TYPED: "Typed",
     Source.REVIEWED: "Reviewed",
-    Source.THRESHOLD: "Accepted by threshold",
+    Source.THRESHOLD: "Guessed in bulk",
     Source.IMPORTED: "Imported",
     Source.FILE: "Read from files",
 }

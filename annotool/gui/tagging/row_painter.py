@@ -53,7 +53,7 @@ def remark(row: TagRow) -> str:
     """Return what stands to the right of the row's name."""
     if row.section is Section.SUGGESTED:
         return percent(row.confidence, row.calibrated)
-    return ", ".join(filter(None, ["unconfirmed" * row.unconfirmed, row.share]))
+    return ", ".join(filter(None, ["guess" * row.unconfirmed, row.share]))
 
 
 def paint_heading(painter: QPainter, area: QRect, section: Section) -> None:

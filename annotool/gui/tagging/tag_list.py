@@ -110,7 +110,9 @@ class TagList(QListWidget):
 def _explained(row: TagRow) -> str:
     text = ", ".join(filter(None, [path_text(row.path), remark(row)]))
     if row.unconfirmed:
-        return f"{text}. Accepted by threshold, so it teaches the model nothing until confirmed."
+        return (
+            f"{text}. A guess from a bulk accept, so it teaches the model nothing until confirmed."
+        )
     if not row.calibrated:
         return f"{text}. This tag has too few labels for its confidence to mean much."
     return f"{text}, rejected" if row.section is Section.REJECTED else text

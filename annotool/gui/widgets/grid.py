@@ -86,10 +86,6 @@ class ThumbnailGrid(QAbstractScrollArea):
     def paint_cells(self, painter: QPainter, cells: list[Cell]) -> None:
         """Draw overlays and captions for all the visible cells, after their thumbnails."""
 
-    def row_height(self, natural: int) -> int:
-        """Return the height to give a row whose pictures ask for this one."""
-        return natural
-
     def describe(self, photo: PhotoId) -> str:
         """Return the plain text of a cell's tooltip."""
         return self.collection.workspace.name(photo)
@@ -208,7 +204,7 @@ class ThumbnailGrid(QAbstractScrollArea):
         first, earlier_columns = row * self.columns, self.columns
         self.columns = max(1, (room.width() - GAP) // self.cell_width)
         self._width = max(4 * _PADDING, (room.width() - GAP) // self.columns)
-        self._height = self.row_height(round(self._width * _PICTURE_SHAPE) + self._caption_height)
+        self._height = round(self._width * _PICTURE_SHAPE) + self._caption_height
         rows = -(-len(self.photos) // self.columns)
         bar.setRange(0, max(0, rows * self._height + 2 * GAP - room.height()))
         bar.setPageStep(room.height())

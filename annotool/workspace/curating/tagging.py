@@ -72,21 +72,6 @@ def decide_unknown(
         edit.decide(photos[rows], tags[present[columns]], verdict, Source.REVIEWED, shown)
 
 
-def review_page(
-    workspace: Workspace,
-    tag: TagId,
-    photos: ArrayLike,
-    accepted: ArrayLike,
-    confidences: ArrayLike,
-    review_order: str,
-) -> None:
-    """Decide one tag on the photos of a page: yes where `accepted`, and no elsewhere."""
-    title = _title("Review", _names(workspace, tag), as_ids(photos))
-    verdicts = np.where(accepted, Verdict.YES, Verdict.NO)
-    with workspace.catalog.action(title, review_order=review_order) as edit:
-        edit.decide(photos, tag, verdicts, Source.REVIEWED, confidences)
-
-
 def accept_by_threshold(
     workspace: Workspace, tag: TagId, photos: ArrayLike, confidences: ArrayLike
 ) -> None:
@@ -101,7 +86,7 @@ def accept_by_threshold(
 
 def withdraw_guesses(workspace: Workspace) -> None:
     """Clear the unconfirmed accepts by threshold."""
-    with workspace.catalog.action("Withdraw accepts by threshold") as edit:
+    with workspace.catalog.action("Withdraw the guesses") as edit:
         guesses = edit.before.guesses()
         guesses = guesses[np.isin(guesses.tags, edit.before.vocabulary.ids)]
         edit.decide(guesses.photos, guesses.tags, Verdict.UNKNOWN, Source.TYPED)
@@ -128,5 +113,5 @@ def recheck(
     """Decide doubted pairs afresh. The arguments hold one value for each pair."""
     verdicts = np.where(yes, Verdict.YES, Verdict.NO)
     title = f"Check {counted(len(verdicts), 'decision')}"
-    with workspace.catalog.action(title, review_order="doubted") as edit:
+    with workspace.catalog.action(title) as edit:
         edit.decide(photos, tags, verdicts, Source.REVIEWED, confidences)
