@@ -156,7 +156,7 @@ def test_a_review_leaves_the_side_panels_their_width(window, qtbot):
 
 def test_suggestions_are_in_order_again_after_a_review(page, window):
     collection, sheet = window.collection, window.tagger.list_model
-    tags = [row.tag for row in sheet.shown.suggestions][4::-1]
+    tags = list(collection.labels.vocabulary)[4::-1]
     by_tag = {t: TagSuggestions(np.full(64, 0.9 - i / 20), 0.3, True) for i, t in enumerate(tags)}
     collection.suggestions = Suggestions(by_tag)
     collection.suggestions_changed.emit()
