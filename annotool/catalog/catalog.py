@@ -15,6 +15,7 @@ from annotool.catalog.history import Action
 from annotool.catalog.labels import Labels
 from annotool.catalog.photos import Photos
 from annotool.catalog.settings import Bindings, Settings
+from annotool.catalog.vocabulary import TagId
 
 
 class _Rehearsed(Exception):
@@ -139,6 +140,10 @@ class Catalog:
 
     def knows_action_at(self, time: float | None) -> bool:
         return bool(self.database.value("SELECT 1 FROM actions WHERE time = ?", [time]))
+
+    def set_focus(self, tag: TagId) -> None:
+        with self.database.lock:
+            self._publish(self.photos, replace(self.labels, focus=tag))
 
     def undo(self) -> Action | None:
         """Take back the last step, and return it if there was one."""

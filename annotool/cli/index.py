@@ -34,6 +34,12 @@ from annotool.errors import AnnotoolError
     help="The code page of IPTC text that is not UTF-8, such as cp1251; remembered.",
 )
 @click.option("--fetch", is_flag=True, help="Download the photos that are only in the cloud.")
+@click.option(
+    "--lock-vocabulary/--unlock-vocabulary",
+    "lock",
+    default=None,
+    help="Keep tables, files and typing from adding tags; remembered.",
+)
 @library_option
 def index(
     folder: Path,
@@ -44,6 +50,7 @@ def index(
     view_off: tuple[str, ...],
     view_on: tuple[str, ...],
     pending: str | None,
+    lock: bool | None,
     iptc_code_page: str | None,
     fetch: bool,
     library: Path | None,
@@ -57,6 +64,8 @@ def index(
     if stages.is_photoless(folder, library):
         raise AnnotoolError(stages.no_photos(folder))
     with opened(folder, library, create=True) as collection:
+        if lock is not None:
+            collection.lock_vocabulary(lock)
         collection.index(
             features,
             encoder,

@@ -14,13 +14,16 @@ from typing import TYPE_CHECKING, Self, TextIO, TypeVar
 
 import numpy as np
 
+from annotool.catalog.vocabulary import TagId
 from annotool.errors import AnnotoolError
 from annotool.progress import Report, silent
 from annotool.terms import Source, Verdict, clean_name
 from annotool.user_files import create_text
 from annotool.workspace.curating import tagging
+from annotool.workspace.curating.locked_vocabulary import set_locked
 from annotool.workspace.learning.model_settings import ModelKind, ModelSettings
 from annotool.workspace.learning.suggestions import Suggestions
+from annotool.workspace.learning.tag_selection import focus_on
 from annotool.workspace.naming import AnyPath, Names, one_or_many
 from annotool.workspace.pages import Page
 from annotool.workspace.summary import Summary, summarise
@@ -225,6 +228,10 @@ class Collection:
         self._catch_up()
         tagging.add_tags(self.workspace, self._names.photos(files), self._names.paths(tags))
 
+    def lock_vocabulary(self, locked: bool = True) -> None:
+        """While locked, only keyword lists, and `add_tags` without files, add new tags."""
+        set_locked(self.workspace, locked)
+
     def remove_tags(self, tags: str | Iterable[str], files: AnyPath | Iterable[AnyPath]) -> None:
         """Say no to the tags on the files."""
         self._catch_up()
@@ -252,7 +259,7 @@ class Collection:
         """Return the page that the window would show next. It is empty when all is decided."""
         from annotool.workspace.curating.review_pages import next_page
 
-        chosen = next_page(self.workspace, self._current(), self._names.tag(tag), count)
+        chosen = next_page(self.workspace, *self._current_for(tag), count)
         return Page(tag, chosen, self._names.files(chosen.photos))
 
     def answer(self, page: Page, yes: AnyPath | Iterable[AnyPath]) -> None:
@@ -268,7 +275,7 @@ class Collection:
         """Call a tag finished, with today's date and estimate. New photos reopen it."""
         from annotool.workspace.curating.finishing import finish_tag
 
-        finish_tag(self.workspace, self._current(), self._names.tag(tag))
+        finish_tag(self.workspace, *self._current_for(tag))
 
     def reopen(self, tag: str) -> None:
         from annotool.workspace.curating.finishing import reopen_tag
@@ -278,7 +285,7 @@ class Collection:
 
     def confidences(self, tag: str) -> dict[str, float]:
         """Return the tag's confidence for each photo on which it is undecided."""
-        suggestions, own = self._current(), self._names.tag(tag)
+        suggestions, own = self._current_for(tag)
         photos, labels = self.workspace.catalog.snapshot
         undecided = self.workspace.present(photos) & (labels.column(own) == Verdict.UNKNOWN)
         values = suggestions.column(own, labels)[undecided].tolist()
@@ -430,6 +437,12 @@ class Collection:
         self.workspace.catalog.catch_up()
         if not len(self.workspace.photos) and not self.workspace.read_only:
             self.prepare()
+
+    def _current_for(self, name: str) -> tuple[Suggestions, TagId]:
+        """Return suggestions that include a tag, though it be an unused term of a thesaurus."""
+        self._catch_up()
+        focus_on(self.workspace.catalog, tag := self._names.tag(name))
+        return self._current(), tag
 
     def _current(self) -> Suggestions:
         """Return suggestions that know every photo and decision, by a quick update if it can."""

@@ -13,6 +13,7 @@ from annotool.catalog.photos import PhotoId
 from annotool.catalog.vocabulary import TagId
 from annotool.gui.state.collection import LiveCollection
 from annotool.workspace.curating.finding import Query, Sort, matches_files, matches_labels, ranking
+from annotool.workspace.learning.tag_selection import focus_on
 
 _NO_PHOTOS: IntArray = np.empty(0, np.int64)
 
@@ -101,7 +102,9 @@ class Browsing(QObject):
 
     def set_tag(self, tag: TagId | None) -> None:
         if tag != self.tag:
-            self.tag = tag
+            self.tag, collection = tag, self._collection
+            if tag is not None and tag not in collection.suggestions.by_tag:
+                collection.write(focus_on, collection.workspace.catalog, tag)
             self.tag_changed.emit()
 
     @property
