@@ -15,6 +15,7 @@ from annotool.gui.widgets.empty_state import Symbol
 from annotool.gui.widgets.fields import Choice, explained
 from annotool.gui.widgets.text import Label
 from annotool.gui.widgets.theme import TIGHT
+from annotool.workspace.write_queue import Writes
 
 _ADVICE = {
     "best": "SigLIP 2. Suggests a tag from its name, searches by text, and shows where things are.",
@@ -45,7 +46,9 @@ class EncoderChooser:
                 self._chosen()
 
         # A folder is searched for its models, which takes as long as it is large.
-        self._collection.compute(self, lambda _: self.encoding.choose(encoder, folder), carry_on)
+        self._collection.start_job(
+            "Saving", lambda _: self.encoding.choose(encoder, folder), carry_on, Writes.FILES
+        )
 
 
 class EncoderOffer(Banner):

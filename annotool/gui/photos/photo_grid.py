@@ -65,6 +65,7 @@ class PhotoGrid(ThumbnailGrid):
 
     def paint_cells(self, painter: QPainter, cells: list[Cell]) -> None:
         self._note_what_is_seen()
+        self.collection.workspace.views.encoding.encode_first(cell.photo for cell in cells)
         painter.setFont(smaller(self.font()))
         collection, tag = self.collection, self._browsing.query.suggested
         done = collection.labels.done_scopes

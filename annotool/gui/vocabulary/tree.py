@@ -83,7 +83,7 @@ class TagTree(QTreeWidget):
             signal.connect(self._count_soon)
         self.itemExpanded.connect(self._list_children)
         collection.vocabulary_changed.connect(self._rebuild)
-        collection.labels_changed.connect(self._redraw)
+        collection.labels_changed.connect(self._take_labels)
         self._rebuild()
 
     @property
@@ -224,12 +224,11 @@ class TagTree(QTreeWidget):
         self.verticalScrollBar().setValue(scrolled_to)
         self._count_soon()
 
-    def _redraw(self) -> None:
+    def _take_labels(self) -> None:
         if self._is_partial:
             used = np.flatnonzero(self.collection.labels.yes_counts).tolist()
             if not self.items_by_tag.keys() >= set(used):
                 self._rebuild()
-        self.viewport().update()
         self._count_soon()
 
     def _count_soon(self) -> None:

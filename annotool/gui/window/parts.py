@@ -33,7 +33,7 @@ _PARTS = (
     panels.install,
     indexing.install,
 )
-_MODES = (Command.GRID, Command.LOUPE, Command.QUEUE, Command.REVIEW_TAG, Command.CHECK)
+_MODES = (Command.GRID, Command.LOUPE, Command.REVIEW_TAG, Command.QUEUE, Command.CHECK)
 """The toolbar's first buttons."""
 
 

@@ -1,13 +1,13 @@
 """All the keys on one sheet."""
 
-from PySide6.QtWidgets import QGridLayout, QScrollArea, QWidget
+from PySide6.QtWidgets import QScrollArea, QVBoxLayout, QWidget
 
 from annotool.gui.state.commands import MENUS, OTHER_KEYS, Command
 from annotool.gui.widgets.actions import key_names
 from annotool.gui.widgets.controls import STRETCH, column, row
 from annotool.gui.widgets.dialog import Dialog
 from annotool.gui.widgets.fields import named
-from annotool.gui.widgets.text import RIGHT, Label
+from annotool.gui.widgets.text import Label
 from annotool.gui.widgets.theme import MARGIN, TIGHT
 
 _COLUMNS = 3
@@ -28,20 +28,19 @@ def key_groups() -> dict[str, list[tuple[str, str]]]:
 
 class ShortcutSheet(Dialog):
     def __init__(self, parent: QWidget) -> None:
-        grids = [QGridLayout() for _ in range(_COLUMNS)]
+        columns = [column(gap=TIGHT // 2) for _ in range(_COLUMNS)]
         for title, keys in sorted(key_groups().items(), key=lambda group: -len(group[1])):
-            grid = min(grids, key=QGridLayout.rowCount)
-            grid.setVerticalSpacing(TIGHT)
-            heading = Label(title, "heading")
-            heading.setContentsMargins(0, MARGIN * bool(grid.count()), 0, 0)
-            grid.addWidget(heading, grid.rowCount(), 0)
+            shortest = min(columns, key=QVBoxLayout.count)
+            shortest.addSpacing(MARGIN * bool(shortest.count()))
+            shortest.addWidget(Label(title, "heading"))
             for text, key in keys:
-                line, key_label = grid.rowCount(), Label(key, "muted", wrap=len(key) > 24)
-                key_label.setAlignment(RIGHT)
-                grid.addWidget(Label(text), line, 0)
-                grid.addWidget(key_label, line, 1)
+                line = row(Label(text, wrap=True), Label(key, "muted"))
+                line.setStretch(0, 1)
+                shortest.addLayout(line)
         sheet, scrolling = QWidget(), named(QScrollArea(widgetResizable=True), "Keys")
-        sheet.setLayout(row(*(column(grid, STRETCH) for grid in grids), gap=3 * MARGIN))
+        sheet.setLayout(sides := row(gap=3 * MARGIN))
+        for each in columns:
+            sides.addLayout(column(each, STRETCH), 1)
         scrolling.setWidget(sheet)
         super().__init__(
             parent, "Keyboard shortcuts", column(scrolling), accept="Close", cancel=False

@@ -90,8 +90,7 @@ class Encoding:
 
     def encode_first(self, photos: Iterable[PhotoId]) -> None:
         """Put these photos, such as those on screen, ahead of all that wait to be encoded."""
-        keys = self._catalog.photos.keys
-        self._urgent = [keys[photo] for photo in islice(photos, _MOST_URGENT)]
+        self._urgent = list(map(self._catalog.photos.key, islice(photos, _MOST_URGENT)))
 
     def encode(self, report: Report, switched_off: list[str]) -> list[str]:
         """Bring each chosen model's features up to date, and return what kept any from it."""
