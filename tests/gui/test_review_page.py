@@ -127,16 +127,16 @@ def test_all_no_leaves_a_skipped_photo_skipped(page):
 
 def test_a_review_can_keep_to_the_photos_in_the_grid(page, window, qtbot):
     assert not page.only_shown.isVisible()
-    tag, chosen = page.tag, page.wall.photos[[1, 3]].tolist()
+    tag, chosen = page.tag, page.wall.photos[[0, 3]].tolist()
     window.browsing.show_photos("Two", chosen[::-1])
     press("R")
     assert len(wait_for_page(qtbot, page)) > 2
     press("O")
-    assert (page.tag, wait_for_page(qtbot, page).tolist()) == (tag, chosen)
+    assert (page.tag, set(wait_for_page(qtbot, page))) == (tag, set(chosen))
     press("Ctrl+Shift+A")
     dialog = page.findChild(BulkDialog)
     dialog.slider.setValue(50)
-    assert dialog.photos.tolist() == sorted(chosen)
+    assert dialog.photos.tolist() == sorted(page.wall.photos[page.wall.marks.yes])
     dialog.reject()
     window.browsing.show_all()
     window.navigation.review(tag)

@@ -12,7 +12,7 @@ from annotool.gui.tagging.rows import Section
 from annotool.terms import Source, Verdict
 from annotool.workspace.curating import tagging
 from annotool.workspace.curating.finding import Query, State
-from annotool.workspace.learning.suggestions import TagSuggestions
+from annotool.workspace.learning.suggestions import Suggestions, TagSuggestions
 from tests.gui.driving import (
     click,
     click_photo,
@@ -105,16 +105,46 @@ def test_rejections_are_listed_and_can_be_cleared_and_guesses_confirmed(window):
     click_row(window, guess, YES)
     assert workspace.labels.confirmed(0, third.tag) == YES
 
-    press("D")
-    assert not workspace.labels.done[0] and not window.tagging.done.isChecked()
-    assert f"say no to “{first.path[-1]}”" in window.status.note.text()
-    assert window.tagger.list_model.seen.cursor.tag == first.tag
+    suggest(window, {})
     press("D")
     assert workspace.labels.done[0]
-    assert f"no to “{first.path[-1]}”" in window.status.note.text()
     assert not rows(window, Section.SUGGESTED)
     click(window.tagging.done)
     assert not workspace.labels.done[0]
+
+
+def suggest(window, confidences):
+    """Put these in place of the model's, for every photo, with a threshold of 10%."""
+    collection = window.collection
+    collection.worker.stop()
+    collection.worker.thread.join()
+    find = collection.labels.vocabulary.find
+    collection.worker.suggestions = collection.suggestions = Suggestions(
+        {find((n,)): TagSuggestions(np.full(64, c), 0.1, True) for n, c in confidences.items()}
+    )
+    collection.suggestions_changed.emit()
+
+
+@pytest.mark.parametrize("key", ["D", "Shift+D"])
+def test_done_points_out_a_likely_suggestion_before_it_says_no(window, key):
+    suggest(window, {"sea": 0.99, "snow": 0.4})
+    press(key)
+    assert (verdict(window, 0, "sea"), window.browsing.current) == (UNKNOWN, 0)
+    assert "say no to “sea” (99%)." in window.status.note.text()
+    assert window.tagger.list_model.seen.cursor.path == ("sea",)
+    assert not window.tagging.done.isChecked()
+    press(key)
+    assert verdict(window, 0, "sea") == verdict(window, 0, "snow") == NO
+    assert "no to “sea” (99%)" in window.status.note.text()
+
+
+def test_grid_captions_name_likely_tags_only_and_mark_guesses(window):
+    collection, grid = window.collection, window.photos.grid
+    night = collection.labels.vocabulary.find(("night",))
+    suggest(window, {"sea": 0.7, "snow": 0.15})
+    collection.write(tagging.accept_by_threshold, collection.workspace, night, [2], 0.9)
+    grid.grab()
+    assert (grid._captions[0][1], grid._captions[2][1]) == ("sea 70%", "night?")
 
 
 def test_accepting_for_a_selection_keeps_an_earlier_rejection(window):
