@@ -60,7 +60,7 @@ def read_or_refuse(path):
             _rewrite(Sidecar(path))
         else:
             candidates = [("a.jpg", 0, "f", False), ("b.jpg", 1, "g", False)]
-            records = read_incoming((path, candidates, "")).records
+            records = read_incoming((path, candidates, "", "photos")).records
             assert all(tag.path and all(tag.path) for tag in records.tags)
             assert (records.decisions[:, :2] < [len(records.files), len(records.tags)]).all()
         return True
@@ -68,7 +68,9 @@ def read_or_refuse(path):
 
 
 def _rewrite(sidecar):
+    sidecar_before = sidecar.fields()
     tags = [*keywords_in(sidecar.fields()), ("one", "more")]
     fields = spell_fields(tags, sidecar.fields())
     sidecar.write(fields)
-    assert Sidecar(sidecar.path).fields() == fields
+    # A field that cannot be parsed is not among them, and stays as it was.
+    assert Sidecar(sidecar.path).fields() == sidecar_before | fields

@@ -1,9 +1,10 @@
 """Pending changes: what files say against the curator's decisions. Any thread may call."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from itertools import product
 
 import numpy as np
 
@@ -12,7 +13,8 @@ from annotool.catalog.labels import Labels
 from annotool.catalog.ledger import Ledger, pair_keys
 from annotool.catalog.pending import StoredClaim
 from annotool.catalog.vocabulary import TagId, Vocabulary
-from annotool.exchange.keyword_files import Held
+from annotool.exchange.keyword_damage import comma_pieces, disguise
+from annotool.exchange.keyword_files import FileRow, Held, Place
 from annotool.exchange.spelling import spell_tag
 from annotool.pacing import paced
 from annotool.terms import Source, TagPath, Verdict, path_key
@@ -81,12 +83,14 @@ def settle(workspace: Workspace, changes: Sequence[PendingChange], how: Settleme
                 rows.append((change.photo, tag, change.verdict, Source.TYPED))
             elif change.overruled is not None:
                 rows.append((change.photo, tag, Verdict(1 - change.verdict), change.overruled))
+                for copy in _damaged_copies(edit.before, change):
+                    rows.append((change.photo, copy, Verdict.UNKNOWN, Source.TYPED))
         edit.decide(*np.array([r for r in rows if r[1] is not None], int).reshape(-1, 4).T)
         pending.settle(edit, (claim for change in changes for claim in change.claims))
     return f"Accepted {what}." if accept else f"Kept your decisions against {what}."
 
 
-def held_keywords(workspace: Workspace) -> Held:
+def held_keywords(workspace: Workspace, files: Iterable[FileRow]) -> Held:
     """Return the keywords that writing must leave as they are, by file and place."""
     held = defaultdict(list)
     labels = workspace.labels
@@ -94,6 +98,12 @@ def held_keywords(workspace: Workspace) -> Held:
         held[claim.file, claim.place].append(claim.keyword)
         if tag is not None:
             held[claim.file, claim.place].append(labels.vocabulary.path(tag))
+    reversed_tags = defaultdict(list)
+    for change in _reversals(workspace, labels):
+        reversed_tags[change.photo].append(change.tag)
+    for file, place in paced(product(files if reversed_tags else (), Place)):
+        if file.photo in reversed_tags:
+            held[file.id, place] += reversed_tags[file.photo]
     return dict(held)
 
 
@@ -105,6 +115,15 @@ def pending_notice(changes: Sequence[PendingChange]) -> list[str]:
     )
     lines = listed(changes, "pending change", "where files disagree with you")
     return [*lines, advice] if changes else []
+
+
+def _damaged_copies(labels: Labels, change: PendingChange) -> Iterator[TagId]:
+    """Yield the cut or disguised names that a scan put on the photo in place of the tag."""
+    paths = [*comma_pieces(change.tag), tuple(disguise(name, "/") for name in change.tag)]
+    for path in set(paths) - {change.tag}:
+        tag = labels.vocabulary.find(path)
+        if tag is not None and labels.sources(change.photo, tag) == Source.FILE:
+            yield tag
 
 
 def _open_claims(workspace: Workspace, labels: Labels) -> list[tuple[StoredClaim, TagId | None]]:

@@ -131,8 +131,8 @@ def plan_writing(
         workspace.catalog.catch_up()
         notes = take_in_edits(workspace, report).notes
         notes += pending_notice(pending_changes(workspace))
-        held = held_keywords(workspace)
         batches = folder_batches(workspace)
+        held = held_keywords(workspace, (row for batch in batches for row in batch.rows))
         labels = workspace.labels if guesses else workspace.labels.without_guesses
         vocabulary = labels.vocabulary
         chosen = np.arange(labels.photo_count) if photos is None else distinct(as_ids(photos))

@@ -515,3 +515,16 @@ def test_what_a_scan_reversed_in_format_1_is_offered_back(tmp_path, how, verdict
         collection.settle(how)
         assert collection.workspace.labels.verdicts(1, sea) == verdict
         assert not collection.pending()
+
+
+def test_a_decision_given_back_takes_the_place_of_its_stump(here):
+    here.photo("a.jpg")
+    here.add("People|Smith, John")
+    here.write()
+    with here.workspace.catalog.action("Read keywords", undoable=False) as edit:
+        tags = [edit.tag(("People", name)) for name in ("Smith", "Smith, John")]
+        edit.decide(0, tags, [Verdict.YES, Verdict.NO], Source.FILE)
+    here.write()
+    assert "People|Smith, John" in here.written()["a.jpg.xmp"]
+    here.settle("keep")
+    assert (here.tags(), here.pending()) == ({"People|Smith, John"}, set())
