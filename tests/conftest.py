@@ -7,6 +7,7 @@ from click.testing import CliRunner
 from hypothesis import settings
 
 from annotool.cli.main import commands
+from annotool.media.formats import Unreadable
 from annotool.workspace.sample.making import make_sample
 from tests.folders import move_user_folders
 
@@ -62,3 +63,18 @@ def eager_worker(monkeypatch):
     """The worker starts each full fit at once, not when the curator pauses."""
     monkeypatch.setattr("annotool.workspace.learning.worker._IDLE_SECONDS_BEFORE_A_FIT", 0)
     monkeypatch.setattr("annotool.workspace.learning.worker._REST_PER_SECOND_OF_FITTING", 0)
+
+
+@pytest.fixture
+def no_processes(monkeypatch):
+    """Photos and keywords are read in this process, which is quicker for a few."""
+
+    def run_here(function, jobs, *_, **__):
+        for job in jobs:
+            try:
+                yield function(job)
+            except Unreadable as error:
+                yield error
+
+    for module in ("indexing.refreshing", "transfer.keywords", "transfer.sidecars"):
+        monkeypatch.setattr(f"annotool.workspace.{module}.run_isolated", run_here)

@@ -224,9 +224,7 @@ class Sittings(RuleBasedStateMachine):
 
 
 @pytest.mark.timeout(15 * EXAMPLES)
-def test_the_workspace_agrees_with_the_plain_model(monkeypatch):
-    for module in (refreshing, keywords):
-        monkeypatch.setattr(module, "run_isolated", lambda do, jobs, *_: (do(job) for job in jobs))
+def test_the_workspace_agrees_with_the_plain_model(no_processes):
     run_state_machine_as_test(
         Sittings,
         settings=settings(

@@ -5,16 +5,10 @@ from contextlib import closing
 import pytest
 
 from annotool import open_collection
-from annotool.workspace.indexing import refreshing
 from annotool.workspace.location import locate
-from annotool.workspace.transfer import keywords
 from tests.media.pictures import photo_folder, save_photo
 
-
-@pytest.fixture(autouse=True)
-def no_processes(monkeypatch):
-    for module in (refreshing, keywords):
-        monkeypatch.setattr(module, "run_isolated", lambda do, jobs, *_: (do(job) for job in jobs))
+pytestmark = pytest.mark.usefixtures("no_processes")
 
 
 def tag(folder, *tags, files="0.jpg"):

@@ -41,6 +41,20 @@ def has_news(here: Connection, there: Connection) -> bool:
     )
 
 
+def take_later_times(here: Connection, there: Connection) -> None:
+    """Where both sides have undone, or redone, an action, note the later time for a third copy."""
+    ours = _states(here, HEARD_OF)
+    here.executemany(
+        "UPDATE actions SET state_changed = ? WHERE id = ?",
+        [
+            (theirs.changed, ours[uid].id)
+            for uid, theirs in _states(there, "uid NOT NULL AND state_changed > 0").items()
+            if uid in ours and ours[uid].is_applied == theirs.is_applied
+            if theirs.changed > ours[uid].changed
+        ],
+    )
+
+
 def _is_reversed(ours: _State, theirs: _State) -> bool:
     return theirs.is_applied != ours.is_applied and theirs.changed > ours.changed
 

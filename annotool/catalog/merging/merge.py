@@ -12,7 +12,7 @@ from annotool.catalog.catalog import Catalog
 from annotool.catalog.labels import Labels
 from annotool.catalog.ledger import EMPTY_LEDGER, Ledger
 from annotool.catalog.merging import decisions, tags
-from annotool.catalog.merging.actions import ActionUnion
+from annotool.catalog.merging.actions import ActionUnion, take_later_times
 from annotool.catalog.merging.photos import PhotoMatch
 from annotool.catalog.merging.tables import order_actions, work_tables
 from annotool.catalog.tag_set import TagSet
@@ -53,6 +53,9 @@ def merge_catalog(
     report: Report = silent,
 ) -> MergeResult:
     """Bring in the work of `there`, a private copy of the other catalog in today's format."""
+    if not dry_run:
+        with catalog.database.writing() as here:
+            take_later_times(here, there)
     try:
         with catalog.rewriting(check_keys=False) as here:
             result = _merge(catalog, here, there, photos, title, report)
