@@ -116,8 +116,7 @@ def test_rejections_are_listed_and_can_be_cleared_and_guesses_confirmed(window):
 def suggest(window, confidences):
     """Put these in place of the model's, for every photo, with a threshold of 10%."""
     collection = window.collection
-    collection.worker.stop()
-    collection.worker.thread.join()
+    collection.worker._publish = lambda _: None
     find = collection.labels.vocabulary.find
     collection.worker.suggestions = collection.suggestions = Suggestions(
         {find((n,)): TagSuggestions(np.full(64, c), 0.1, True) for n, c in confidences.items()}
