@@ -222,7 +222,7 @@ def test_the_download_is_offered_once_and_can_be_chosen_later(
     )
     window = open_folder(folder)
     offer = window.findChild(EncoderOffer)
-    assert offer.choice.currentText() == "Best (903 MB)"
+    assert offer.choice.currentText() == "Best (1,505 MB)"
     offer.dismiss()
     settle(window.collection)
     window.close()

@@ -11,7 +11,6 @@ from annotool.gui.state.collection import LiveCollection
 from annotool.gui.widgets.banners import Banner
 from annotool.gui.widgets.controls import STRETCH, button, column, row
 from annotool.gui.widgets.dialog import Dialog
-from annotool.gui.widgets.empty_state import Symbol
 from annotool.gui.widgets.fields import Choice, explained
 from annotool.gui.widgets.text import Label
 from annotool.gui.widgets.theme import TIGHT
@@ -60,9 +59,7 @@ class EncoderOffer(Banner):
         self.accept = button(verb, lambda: self._accept(chooser), primary=True)
         self.more = button("More…", lambda: self._open_dialog(chooser))
         text = "Image models suggest far better. They run on this computer."
-        super().__init__(
-            Symbol("download", 18, "accent"), text, self.choice, self.accept, self.more
-        )
+        super().__init__("download", text, self.choice, self.accept, self.more)
         self.dismissed.connect(lambda: chooser.choose("none"))
 
     def _accept(self, chooser: EncoderChooser) -> None:

@@ -15,7 +15,6 @@ from annotool.gui.state.preferences import recall_folder, remember_folder
 from annotool.gui.state.window_state import WindowState
 from annotool.gui.widgets.banners import Banner
 from annotool.gui.widgets.controls import button
-from annotool.gui.widgets.empty_state import Symbol
 from annotool.gui.widgets.frame import Frame
 from annotool.gui.widgets.report_dialog import ReportDialog
 from annotool.workspace.indexing.stages import Outcome
@@ -35,7 +34,7 @@ class SampleBanner(Banner):
             "These photos are synthetic, and a few are tagged. Tag the rest a page at a time: "
             "correct the wrong guesses, then press Enter."
         )
-        super().__init__(Symbol("lightbulb-on-outline", 18, "accent"), text, self.accept)
+        super().__init__("lightbulb-on-outline", text, self.accept)
         navigation.page_changed.connect(self._withdraw_if_taken)
         self._navigation = navigation
 
@@ -48,7 +47,7 @@ class NewPhotosBanner(Banner):
     def __init__(self, browsing: Browsing, photos: IntArray) -> None:
         self.accept = button("Show", lambda: browsing.show_photos("New photos", photos))
         text = f"Found {counted(len(photos), 'new photo')}."
-        super().__init__(Symbol("image-plus-outline", 18, "accent"), text, self.accept)
+        super().__init__("image-plus-outline", text, self.accept)
         self.accept.clicked.connect(self.withdraw)
 
 
@@ -56,7 +55,7 @@ class LostCatalogBanner(Banner):
     def __init__(self, backup: Backup, choose: Callable[[], object]) -> None:
         self.accept = button("Restore a backup…", choose, primary=True)
         text = f"These photos had a catalog before. There is a backup of {backup}."
-        super().__init__(Symbol("alert-outline", 18, "warning"), text, self.accept)
+        super().__init__("alert-outline", text, self.accept)
 
 
 class IndexingNotices(QObject):

@@ -11,7 +11,6 @@ from annotool.gui.state.collection import LiveCollection
 from annotool.gui.widgets.banners import Banner
 from annotool.gui.widgets.controls import STRETCH, button, column, row
 from annotool.gui.widgets.dialog import Dialog
-from annotool.gui.widgets.empty_state import Symbol
 from annotool.gui.widgets.table import TableColumn, TableView
 from annotool.gui.widgets.text import Label, paint_text
 from annotool.gui.widgets.theme import GAP, theme
@@ -26,7 +25,7 @@ class QuestionsBanner(Banner):
     def __init__(self, count: int, ask: Callable[[], object]) -> None:
         self.accept = button("Compare…", ask)
         text = f"{counted(count, 'file')} may show a tagged photo that is missing."
-        super().__init__(Symbol("help-circle-outline", 18, "accent"), text, self.accept)
+        super().__init__("help-circle-outline", text, self.accept)
         self.accept.clicked.connect(self.withdraw)
 
 

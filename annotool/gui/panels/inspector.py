@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent, QShowEvent
-from PySide6.QtWidgets import QSizePolicy, QSplitter, QTabWidget, QWidget
+from PySide6.QtWidgets import QSizePolicy, QSplitter, QTabWidget
 
 from annotool.arrays import BoolArray, IntArray
 from annotool.gui.panels.loader import PanelLoader
@@ -13,7 +13,7 @@ from annotool.gui.state.browsing import Browsing
 from annotool.gui.state.collection import LiveCollection
 from annotool.gui.state.commands import Command
 from annotool.gui.state.navigation import Navigation
-from annotool.gui.widgets.controls import button, column, icon_button, row
+from annotool.gui.widgets.controls import button, column, holder, icon_button, row
 from annotool.gui.widgets.grid import ThumbnailGrid
 from annotool.gui.widgets.text import Label, isolated
 from annotool.gui.widgets.theme import GAP, MARGIN, TIGHT
@@ -75,16 +75,13 @@ class Inspector(QSplitter):
         self.photos = ChosenPhotos(collection, browsing)
         self.heading, self._count = Label(role="heading", wrap=True), Label(role="muted")
         self._show_all = icon_button("close", "Show all photos", browsing.show_all)
-        top = row(column(self.heading, self._count, gap=0), self._show_all, gap=TIGHT)
-        top.setStretch(0, 1)
+        top = row(column(self.heading, self._count, gap=0), self._show_all, gap=TIGHT, grow=0)
         top.setContentsMargins(MARGIN, GAP, TIGHT, GAP)
         self.to_grid = button(
             "Tag them in the grid (G)", lambda: navigation.go(Command.GRID), "view-grid-outline"
         )
-        beside = QWidget()
-        beside.setLayout(column(top, self.photos, row(self.to_grid, margin=GAP), gap=0))
         self.addWidget(self.tabs)
-        self.addWidget(beside)
+        self.addWidget(holder(column(top, self.photos, row(self.to_grid, margin=GAP), gap=0)))
         self.setStretchFactor(0, 1)
         self.setSizes([3 * _PHOTOS_WIDTH, _PHOTOS_WIDTH])
         # Its width would otherwise squeeze the side panels, even while the page is hidden.

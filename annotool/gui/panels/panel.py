@@ -15,7 +15,7 @@ from annotool.errors import Cancelled
 from annotool.gui.panels import pictures
 from annotool.gui.state.browsing import Browsing
 from annotool.gui.state.collection import LiveCollection
-from annotool.gui.widgets.controls import column, icon_button, row
+from annotool.gui.widgets.controls import column, holder, icon_button, row
 from annotool.gui.widgets.empty_state import EmptyState
 from annotool.gui.widgets.file_chooser import FileChooser, Mode
 from annotool.gui.widgets.text import Label, path_text
@@ -69,15 +69,12 @@ class Panel(QWidget, Generic[Answer]):
         self.export_button = icon_button("export-variant", "Export", self._offer_exports)
         self.idle_when_empty: list[QWidget] = [self.export_button]
         self.tools = row(self.export_button, gap=TIGHT)
-        self.header = QWidget()
-        self.header.setLayout(heading := row(self.caption, self.tools))
-        heading.setStretch(0, 1)
+        self.header = holder(heading := row(self.caption, self.tools, grow=0))
         heading.setContentsMargins(MARGIN, TIGHT, GAP, TIGHT)
 
-        self.body = QWidget()
         self.parts = row(gap=MARGIN)
         self.parts.setContentsMargins(MARGIN, 0, MARGIN, GAP)
-        self.body.setLayout(self.parts)
+        self.body = holder(self.parts)
         self.empty = EmptyState(self.icon_name, "Working…", "")
         self._pages = QStackedWidget()
         self._pages.addWidget(self.empty)

@@ -2,11 +2,12 @@
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QFormLayout, QFrame, QScrollArea, QWidget
+from PySide6.QtWidgets import QFormLayout, QFrame, QScrollArea
 
 from annotool.gui.state.browsing import Browsing
 from annotool.gui.state.collection import LiveCollection
 from annotool.gui.state.window_state import WindowState
+from annotool.gui.widgets.controls import holder
 from annotool.gui.widgets.frame import Frame
 from annotool.gui.widgets.text import Label
 from annotool.gui.widgets.theme import GAP, MARGIN
@@ -65,6 +66,4 @@ class DetailsPanel(QScrollArea):
             form.addRow(heading, value)
         if not details:
             form.addRow(Label("Select a photo to see what its file says.", "muted", wrap=True))
-        content = QWidget()
-        content.setLayout(form)
-        self.setWidget(content)
+        self.setWidget(holder(form))

@@ -10,7 +10,6 @@ from annotool.gui.state.navigation import Navigation
 from annotool.gui.state.preferences import recall, remember
 from annotool.gui.widgets.banners import Banner, Banners
 from annotool.gui.widgets.controls import button
-from annotool.gui.widgets.empty_state import Symbol
 from annotool.gui.widgets.text import isolated
 from annotool.terms import TagPath
 
@@ -21,7 +20,7 @@ class ReviewOffer(Banner):
     def __init__(self, name: str, review: Callable[[], None]) -> None:
         self.accept = button("Review", review, "view-grid-plus-outline", primary=True)
         text = f"Next, find more of “{name}”: the model marks a page of photos, and you correct it."
-        super().__init__(Symbol("lightbulb-on-outline", 18, "accent"), text, self.accept)
+        super().__init__("lightbulb-on-outline", text, self.accept)
 
 
 class ReviewHint(QObject):

@@ -18,7 +18,7 @@ from annotool.gui.state.browsing import Browsing
 from annotool.gui.state.collection import LiveCollection
 from annotool.gui.state.commands import Command
 from annotool.gui.state.preferences import recall, remember
-from annotool.gui.widgets.controls import button, column, icon_button, row
+from annotool.gui.widgets.controls import button, column, holder, icon_button, row
 from annotool.gui.widgets.empty_state import EmptyState
 from annotool.gui.widgets.text import Label
 from annotool.gui.widgets.theme import GAP, TIGHT, icon
@@ -38,9 +38,7 @@ class _SavedPage:
 
 
 def bar(layout: QLayout) -> QFrame:
-    made = QFrame()
-    made.setProperty("role", "bar")
-    made.setLayout(layout)
+    made = holder(layout, "bar")
     layout.setContentsMargins(GAP, TIGHT + 1, GAP, TIGHT + 1)
     # Its width would otherwise squeeze the side panels, even while the page is hidden.
     made.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
@@ -95,13 +93,13 @@ class WallPage(QWidget):
         keyless(back, *tools, self.all_yes, self.all_no, self.save_button)
         self.header = row(back)
         self.tools = row(*tools, gap=0)
-        self.footer = row(self.hint, self.tools, self.all_yes, self.all_no, self.save_button)
-        self.footer.setStretch(0, 1)
+        self.footer = row(
+            self.hint, self.tools, self.all_yes, self.all_no, self.save_button, grow=0
+        )
         self._pages = QStackedLayout()
         self._pages.setStackingMode(QStackedLayout.StackingMode.StackAll)
         self.bars = column(bar(self.header), gap=0)
-        self.setLayout(layout := column(self.bars, self._pages, bar(self.footer), gap=0))
-        layout.setStretch(1, 1)
+        self.setLayout(column(self.bars, self._pages, bar(self.footer), gap=0, grow=1))
         self._pages.addWidget(wall)
         for cover in (self.empty, self.close_up):
             self._pages.addWidget(cover)

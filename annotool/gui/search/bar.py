@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QTimer, Signal
-from PySide6.QtWidgets import QFrame, QLineEdit, QToolButton, QWidget
+from PySide6.QtWidgets import QFrame, QLineEdit, QToolButton
 
 from annotool.gui.search.chips import Chips
 from annotool.gui.search.conditions import SORTS, STATES
@@ -12,7 +12,7 @@ from annotool.gui.search.form import FilterForm
 from annotool.gui.search.saved import SavedFilters
 from annotool.gui.state.browsing import Browsing, Picked
 from annotool.gui.state.collection import LiveCollection
-from annotool.gui.widgets.controls import button, column, icon_button, row
+from annotool.gui.widgets.controls import button, column, holder, icon_button, row
 from annotool.gui.widgets.fields import Choice, named
 from annotool.gui.widgets.tag_dialog import review_as_tag
 from annotool.gui.widgets.text import Label, isolated
@@ -58,10 +58,7 @@ class FilterBar(QFrame):
         self.count = Label(role="muted")
         self.review = button("Review as a tag…", self._review_as_tag)
         self.show_all = button("Show all", self.clear)
-        self._summary = QWidget()
-        summary = row(self.chips, self.count, self.review, self.show_all)
-        summary.setStretch(0, 1)
-        self._summary.setLayout(summary)
+        self._summary = holder(row(self.chips, self.count, self.review, self.show_all, grow=0))
         controls = self.by_content, self.state, self.sort, self.stack, self.more, self.saved
         self.setLayout(
             column(row(self.search, *controls, gap=TIGHT), self.form, self._summary, margin=GAP)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable
 from typing import Any, TypeVar, TypeVarTuple
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
+from shiboken6 import isValid
 
 from annotool.gui.state.thumbnails import ThumbnailCache
 from annotool.progress import Report
@@ -122,14 +123,17 @@ class LiveCollection(QObject):
     def compute(
         self, topic: Hashable, work: Callable[[Report], Result], then: Callable[[Result], object]
     ) -> None:
-        """Compute something to show, in the background. Only a topic's newest answer arrives."""
+        """Compute something to show, in the background. Only a topic's newest answer arrives.
+
+        If the topic is a widget, none arrives once that has been deleted.
+        """
         line = self._questions.setdefault(topic, [])
 
         def deliver(job: Job[Result]) -> None:
             line.remove(job)
             if line:
                 line[0].thread.start()
-            elif job.succeeded:
+            elif job.succeeded and isValid(topic):
                 then(job.result)
 
         for outdated in line[1:]:

@@ -6,11 +6,10 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
-from annotool.errors import AnnotoolError, Cancelled
+from annotool.errors import AnnotoolError
 from annotool.gui.state.collection import LiveCollection
-from annotool.progress import Report
 from annotool.workspace.indexing.stages import Outcome, index_in_stages
-from annotool.workspace.jobs import Job, explain_failure
+from annotool.workspace.jobs import Job
 
 _MILLISECONDS_TO_THE_FIRST_BACKUP = 60 * 1000
 _MILLISECONDS_BETWEEN_BACKUPS = 10 * 60 * 1000
@@ -28,7 +27,7 @@ class IndexingController(QObject):
     def __init__(self, collection: LiveCollection) -> None:
         super().__init__(collection)
         self._collection = collection
-        self._job: Job[Outcome | None] | None = None
+        self._job: Job[Outcome] | None = None
         self._features: list[Path] = []
         self._wanted_again = False
         self.all_found = False
@@ -50,15 +49,12 @@ class IndexingController(QObject):
         to_add = list(self._features)
         self.all_found = False
 
-        def work(report: Report) -> Outcome | None:
-            try:
-                return index_in_stages(workspace, report, to_add, self._scan_ended.emit)
-            except Cancelled:
-                return None
-            except Exception as error:  # noqa: BLE001  Shown to the curator, and logged.
-                return Outcome(problems=[explain_failure("Indexing", error)])
-
-        self._job = self._collection.start_job("Looking for changes", work, self._ended)
+        self._job = self._collection.start_job(
+            "Indexing",
+            lambda report: index_in_stages(workspace, report, to_add, self._scan_ended.emit),
+            self._ended,
+            otherwise=self._ended,
+        )
         self.indexing_changed.emit(True)
 
     def back_up(self) -> None:
@@ -82,14 +78,14 @@ class IndexingController(QObject):
         self.all_found = True
         self.scanned.emit(outcome)
 
-    def _ended(self, outcome: Outcome | None) -> None:
-        self._job = None
+    def _ended(self, outcome: Outcome | None = None) -> None:
+        job, self._job = self._job, None
         if self._wanted_again:
             self.index()
             return
         self.indexing_changed.emit(False)
-        if outcome is None:
-            self._collection.noted.emit("Indexing stopped. File › Refresh carries on.")
-        else:
+        if outcome is not None:
             self._features.clear()
             self.indexed.emit(outcome)
+        elif job is not None and job.failure is None:
+            self._collection.noted.emit("Indexing stopped. File › Refresh carries on.")

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
-from shiboken6 import isValid
 
 from annotool.features.precomputed.files import READERS
 from annotool.features.precomputed.lists import LIST_SUFFIXES
@@ -106,17 +105,14 @@ class FeaturesDialog(Dialog):
             adding.setEnabled(not collection.workspace.read_only)
         self.files.moved.connect(self._show_views)
         self._list_files()
-        collection.compute(
-            FeaturesDialog, partial(_views_by_path, collection.workspace), self._take
-        )
+        collection.compute(self, partial(_views_by_path, collection.workspace), self._take)
 
     def _count(self, path: Path) -> str:
         return "…" if self._views_of is None else f"{len(self._views_of.get(path, ())):,}"
 
     def _take(self, views_of: dict[Path, list[_Size]]) -> None:
-        if isValid(self):
-            self._views_of = views_of
-            self._list_files()
+        self._views_of = views_of
+        self._list_files()
 
     def _list_files(self) -> None:
         self.files.set_rows(paths := self._collection.workspace.views.files.paths())

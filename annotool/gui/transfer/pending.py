@@ -12,7 +12,7 @@ from annotool.gui.state.commands import Command
 from annotool.gui.state.window_state import WindowState
 from annotool.gui.widgets.banners import Banner
 from annotool.gui.widgets.controls import STRETCH, button, column, icon_button, row
-from annotool.gui.widgets.empty_state import EmptyState, Symbol
+from annotool.gui.widgets.empty_state import EmptyState
 from annotool.gui.widgets.fields import Choice
 from annotool.gui.widgets.frame import Frame
 from annotool.gui.widgets.table import TableColumn, TableView
@@ -143,7 +143,7 @@ class PendingBanner(Banner):
     def __init__(self, count: int, review: Callable[[], None]) -> None:
         self.accept = button("Review", review)
         text = f"{counted(count, 'pending change')}: files disagree with your decisions."
-        super().__init__(Symbol("file-compare", 18, "warning"), text, self.accept)
+        super().__init__("file-compare", text, self.accept)
 
 
 class PendingWatcher(QObject):

@@ -10,6 +10,8 @@ from annotool.gui.widgets.report_dialog import ReportDialog
 from annotool.gui.widgets.text import Label
 from annotool.gui.widgets.theme import GAP, MARGIN, TIGHT
 
+WARNING = "alert-outline"
+
 _MOST_MESSAGES = 3
 _MOST_CHARACTERS = 300
 
@@ -19,14 +21,16 @@ class Banner(QFrame):
     left = Signal()
     """It is about to go while it has the keyboard."""
 
-    def __init__(self, symbol: Symbol, text: str, *controls: QWidget) -> None:
+    def __init__(self, icon_name: str, text: str, *controls: QWidget) -> None:
         super().__init__()
         self.setProperty("role", "notice")
         self.message = Label(text, wrap=True)
         self.controls = controls
         self.setAccessibleName(text)
-        line = row(symbol, self.message, *controls, icon_button("close", "Dismiss", self.dismiss))
-        line.setStretch(1, 1)
+        symbol = Symbol(icon_name, 18, "warning" if icon_name == WARNING else "accent")
+        line = row(
+            symbol, self.message, *controls, icon_button("close", "Dismiss", self.dismiss), grow=1
+        )
         line.setContentsMargins(MARGIN, TIGHT + 2, GAP, TIGHT + 2)
         self.setLayout(line)
 
@@ -75,13 +79,13 @@ class Banners(QWidget):
         banner.show()
 
     def warn(self, text: str) -> None:
-        self._say(Symbol("alert-outline", 18, "warning"), text)
+        self._say(WARNING, text)
         self.warned.emit()
 
     def inform(self, text: str) -> None:
-        self._say(Symbol("information-outline", 18, "accent"), text)
+        self._say("information-outline", text)
 
-    def _say(self, symbol: Symbol, text: str) -> None:
+    def _say(self, icon_name: str, text: str) -> None:
         """Show the first line, or a list's heading and first item. The rest is behind a button."""
         lines = [line.strip() for line in text.split("\n", 2)]
         first = " ".join(lines[: 2 if lines[0].endswith(":") else 1])[:_MOST_CHARACTERS]
@@ -92,4 +96,4 @@ class Banners(QWidget):
         details = button(
             "Details…", lambda: ReportDialog(self, "Details", "", text.splitlines()).show()
         )
-        self.add(Banner(symbol, first, *[details] * (first.split() != text.split())))
+        self.add(Banner(icon_name, first, *[details] * (first.split() != text.split())))

@@ -1,11 +1,12 @@
 """Buttons and layouts with the theme's spacing."""
 
 from collections.abc import Callable
-from typing import TypeVar
+from typing import TypeAlias, TypeVar
 
 from PySide6.QtCore import QSize
 from PySide6.QtWidgets import (
     QBoxLayout,
+    QFrame,
     QHBoxLayout,
     QLayout,
     QPushButton,
@@ -17,7 +18,8 @@ from PySide6.QtWidgets import (
 from annotool.gui.widgets.text import tip_text
 from annotool.gui.widgets.theme import GAP, icon
 
-Box = TypeVar("Box", bound=QBoxLayout)
+AnyBox = TypeVar("AnyBox", bound=QBoxLayout)
+Item: TypeAlias = QWidget | QLayout | None
 
 STRETCH = None
 """In a `row` or `column`, the place that takes the spare room."""
@@ -47,22 +49,33 @@ def icon_button(icon_name: str, name: str, clicked: Callable[[], object]) -> QTo
     return made
 
 
-def row(*items: QWidget | QLayout | None, margin: int = 0, gap: int = GAP) -> QHBoxLayout:
-    return _filled(QHBoxLayout(), items, margin, gap)
+def row(*items: Item, margin: int = 0, gap: int = GAP, grow: int | None = None) -> QHBoxLayout:
+    """grow: the number of the item that takes the spare room."""
+    return _filled(QHBoxLayout(), items, margin, gap, grow)
 
 
-def column(*items: QWidget | QLayout | None, margin: int = 0, gap: int = GAP) -> QVBoxLayout:
-    return _filled(QVBoxLayout(), items, margin, gap)
+def column(*items: Item, margin: int = 0, gap: int = GAP, grow: int | None = None) -> QVBoxLayout:
+    return _filled(QVBoxLayout(), items, margin, gap, grow)
 
 
-def _filled(box: Box, items: tuple[QWidget | QLayout | None, ...], margin: int, gap: int) -> Box:
+def holder(layout: QLayout, role: str = "") -> QFrame:
+    """Return a widget that is nothing but a layout. role: how the style sheet draws it."""
+    made = QFrame()
+    made.setProperty("role", role)
+    made.setLayout(layout)
+    return made
+
+
+def _filled(
+    box: AnyBox, items: tuple[Item, ...], margin: int, gap: int, grow: int | None
+) -> AnyBox:
     box.setContentsMargins(margin, margin, margin, margin)
     box.setSpacing(gap)
-    for item in items:
+    for number, item in enumerate(items):
         if item is None:
             box.addStretch(1)
         elif isinstance(item, QLayout):
-            box.addLayout(item)
+            box.addLayout(item, number == grow)
         else:
-            box.addWidget(item)
+            box.addWidget(item, number == grow)
     return box

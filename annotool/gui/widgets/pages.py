@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 from annotool.gui.state.commands import Command
 from annotool.gui.state.navigation import Navigation
 from annotool.gui.widgets.actions import Actions
-from annotool.gui.widgets.controls import column
+from annotool.gui.widgets.controls import column, holder
 
 
 class Pages(QStackedWidget):
@@ -17,9 +17,8 @@ class Pages(QStackedWidget):
         super().__init__()
         self._navigation = navigation
         self._actions = actions
-        self._photos = QWidget()
         self._above_photos = column(gap=0)
-        self._photos.setLayout(self._above_photos)
+        self._photos = holder(self._above_photos)
         self.addWidget(self._photos)
         self._pages: dict[Command, Callable[[], QWidget]] = dict.fromkeys(
             (Command.GRID, Command.LOUPE), lambda: self._photos

@@ -3,11 +3,10 @@
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtWidgets import QCheckBox, QGridLayout, QScrollArea, QWidget
-from shiboken6 import isValid
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QLayout, QScrollArea, QWidget
 
 from annotool.gui.state.collection import LiveCollection
-from annotool.gui.widgets.controls import STRETCH, column, row
+from annotool.gui.widgets.controls import STRETCH, column, holder, row
 from annotool.gui.widgets.dialog import Dialog
 from annotool.gui.widgets.fields import Choice, check_box
 from annotool.gui.widgets.text import Label, menu_text
@@ -18,10 +17,8 @@ _STRENGTHS = {None: "Automatic", 0.0: "Off", 0.1: "Gentle", 0.5: "Medium", 2.0: 
 _VIEW_COLUMNS = 2
 
 
-def _explained(control: QWidget, advice: str) -> QWidget:
-    block = QWidget()
-    block.setLayout(column(row(control, STRETCH), Label(advice, "muted", wrap=True), gap=TIGHT))
-    return block
+def _explained(advice: str, *controls: QWidget) -> QLayout:
+    return column(row(*controls, STRETCH), Label(advice, "muted", wrap=True), gap=TIGHT)
 
 
 class AdvancedDialog(Dialog):
@@ -35,16 +32,17 @@ class AdvancedDialog(Dialog):
         self.strength.set_value(settings.graph_strength)
         self.views: dict[str, QCheckBox] = {}
         self._grid = QGridLayout()
-        views, scrolling = QWidget(), QScrollArea(widgetResizable=True)
-        views.setLayout(column(self._grid, STRETCH))
-        scrolling.setWidget(views)
-        strength = QWidget()
-        strength.setLayout(row(Label("Graph strength"), self.strength))
+        scrolling = QScrollArea(widgetResizable=True)
+        scrolling.setWidget(holder(column(self._grid, STRETCH)))
         content = column(
             Label("Nothing here needs changing: your labels choose the settings.", wrap=True),
-            _explained(self.trust, "Off, the model allows for the odd wrong decision."),
-            _explained(strength, "How far a tag spreads among photos that look alike."),
-            _explained(Label("Views", "heading"), "The model weighs those that are on (α)."),
+            _explained("Off, the model allows for the odd wrong decision.", self.trust),
+            _explained(
+                "How far a tag spreads among photos that look alike.",
+                Label("Graph strength"),
+                self.strength,
+            ),
+            _explained("The model weighs those that are on (α).", Label("Views", "heading")),
             scrolling,
             gap=MARGIN,
         )
@@ -52,9 +50,7 @@ class AdvancedDialog(Dialog):
         self.resize(460, 470)
         self.trust.clicked.connect(self._save)
         self.strength.activated.connect(self._save)
-        collection.compute(
-            AdvancedDialog, lambda _: collection.workspace.views.all_names(), self._list
-        )
+        collection.compute(self, lambda _: collection.workspace.views.all_names(), self._list)
 
     def _save(self) -> None:
         settings = replace(
@@ -65,8 +61,6 @@ class AdvancedDialog(Dialog):
         self._collection.change_model(settings.save, self._collection.workspace.catalog.settings)
 
     def _list(self, names: list[str]) -> None:
-        if not isValid(self):
-            return
         off = self._collection.workspace.views.switched_off()
         for number, name in enumerate(names):
             self.views[name] = box = check_box(menu_text(name), name not in off)

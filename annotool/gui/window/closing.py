@@ -7,7 +7,6 @@ from PySide6.QtCore import QTimer
 from annotool.gui.state.collection import LiveCollection
 from annotool.gui.widgets.banners import Banner, Banners
 from annotool.gui.widgets.controls import button
-from annotool.gui.widgets.empty_state import Symbol
 
 _MILLISECONDS_BETWEEN_LOOKS = 100
 
@@ -23,7 +22,7 @@ class ClosingBanner(Banner):
     ) -> None:
         self.stop = button("Stop and close", collection.cancel)
         text = f"{collection.writing[0].title}… The window closes when that is done."
-        super().__init__(Symbol("content-save-outline", 18, "accent"), text, self.stop)
+        super().__init__("content-save-outline", text, self.stop)
         self._leave = leave
         self._collection = collection
         self._looking = QTimer(self, interval=_MILLISECONDS_BETWEEN_LOOKS)

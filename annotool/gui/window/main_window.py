@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 from PySide6.QtCore import QEvent, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QKeyEvent
-from PySide6.QtWidgets import QMainWindow, QWidget
+from PySide6.QtWidgets import QMainWindow
 
 from annotool.gui.state.window_state import WindowState
 from annotool.gui.widgets.actions import Actions
 from annotool.gui.widgets.banners import Banners
-from annotool.gui.widgets.controls import column
+from annotool.gui.widgets.controls import column, holder
 from annotool.gui.widgets.docks import Docks
 from annotool.gui.widgets.frame import Frame
 from annotool.gui.widgets.pages import Pages
@@ -38,10 +38,7 @@ class MainWindow(QMainWindow):
         self.frame = Frame(actions, pages, Docks(self, state.navigation), banners)
         self.status = StatusBar(state.collection, state.browsing)
         self.setStatusBar(self.status)
-        layout = column(pages, banners, gap=0)
-        layout.setStretch(0, 1)
-        self.setCentralWidget(centre := QWidget())
-        centre.setLayout(layout)
+        self.setCentralWidget(holder(column(pages, banners, gap=0, grow=0)))
         state.collection.failed.connect(banners.warn)
         banners.left.connect(state.navigation.focus_requested)
 

@@ -34,9 +34,7 @@ class ShortcutSheet(Dialog):
             shortest.addSpacing(MARGIN * bool(shortest.count()))
             shortest.addWidget(Label(title, "heading"))
             for text, key in keys:
-                line = row(Label(text, wrap=True), Label(key, "muted"))
-                line.setStretch(0, 1)
-                shortest.addLayout(line)
+                shortest.addLayout(row(Label(text, wrap=True), Label(key, "muted"), grow=0))
         sheet, scrolling = QWidget(), named(QScrollArea(widgetResizable=True), "Keys")
         sheet.setLayout(sides := row(gap=3 * MARGIN))
         for each in columns:

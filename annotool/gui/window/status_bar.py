@@ -1,12 +1,12 @@
 """The counts, passing notes, and what is running."""
 
 import numpy as np
-from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QStatusBar, QWidget
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QStatusBar
 
 from annotool.gui.state.browsing import Browsing
 from annotool.gui.state.collection import LiveCollection
-from annotool.gui.widgets.controls import icon_button, row
+from annotool.gui.widgets.controls import holder, icon_button, row
 from annotool.gui.widgets.progress import ProgressBar, progress_text
 from annotool.gui.widgets.text import RIGHT, Label
 from annotool.gui.widgets.theme import GAP, MARGIN
@@ -29,14 +29,13 @@ class StatusBar(QStatusBar):
         self.activity.setAlignment(RIGHT)
         self.bar = ProgressBar()
         self.cancel = icon_button("stop-circle-outline", "Stop (Ctrl+.)", collection.cancel)
-        self.cancel.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         read_only = Label("Read-only" * collection.workspace.read_only, "warning")
-        line = row(self.counts, self.selection, self.note, read_only, self.activity, gap=MARGIN)
+        line = row(
+            self.counts, self.selection, self.note, read_only, self.activity, gap=MARGIN, grow=2
+        )
         line.addLayout(row(self.bar, self.cancel))
-        line.setStretch(2, 1)
         line.setContentsMargins(GAP, 0, 0, 0)
-        content = QWidget()
-        content.setLayout(line)
+        content = holder(line)
         content.setMinimumHeight(self.cancel.sizeHint().height())
         self.addPermanentWidget(content, 1)
         self._fading = QTimer(self, singleShot=True, interval=_MILLISECONDS_FOR_A_NOTE)

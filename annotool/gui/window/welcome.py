@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFileDialog, QFrame, QLabel, QSizePolicy, QWidget
 
 from annotool.gui.state.preferences import recent_folders
 from annotool.gui.widgets.banners import Banners
-from annotool.gui.widgets.controls import STRETCH, button, column, row
+from annotool.gui.widgets.controls import STRETCH, button, column, holder, row
 from annotool.gui.widgets.progress import ProgressBar, progress_text
 from annotool.gui.widgets.text import CENTRE, Label, tip_text
 from annotool.gui.widgets.theme import MARGIN, TIGHT
@@ -67,8 +67,7 @@ class Welcome(QFrame):
             content.addLayout(
                 column(Label("Recent", "heading"), *self.recent, margin=MARGIN, gap=TIGHT)
             )
-        self._choices = QWidget()
-        self._choices.setLayout(content)
+        self._choices = holder(content)
         self._choices.setFixedWidth(_WIDTH)
         middle = [row(STRETCH, each, STRETCH) for each in (self._choices, self._bar)]
         self.setLayout(column(STRETCH, *middle, self.activity, STRETCH, self.banners))
@@ -100,8 +99,7 @@ class Welcome(QFrame):
         made = button("", partial(self.folder_chosen.emit, folder, library))
         name, parent = Label(folder.name), Label(str(folder.parent), "muted")
         parent.elide = Qt.TextElideMode.ElideMiddle
-        made.setLayout(line := row(name, parent))
-        line.setStretch(1, 1)
+        made.setLayout(line := row(name, parent, grow=1))
         parent.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         line.setContentsMargins(MARGIN, 0, MARGIN, 0)
         made.setAccessibleName(f"Open {folder.name}")

@@ -13,7 +13,6 @@ from annotool.gui.state.commands import Command
 from annotool.gui.state.preferences import remember_folder
 from annotool.gui.widgets.banners import Banner
 from annotool.gui.widgets.controls import button
-from annotool.gui.widgets.empty_state import Symbol
 from annotool.gui.window.backups import BackupsDialog
 from annotool.gui.window.crashes import open_workspaces
 from annotool.gui.window.main_window import MainWindow
@@ -97,7 +96,7 @@ class Windows(QObject):
         text += f". There is a backup of {damage.backups[0]}. The damaged file is kept beside it."
         accept = button("Restore the backup", partial(restore, damage.backups[0]), primary=True)
         choose = button("Choose…", lambda: BackupsDialog(welcome, damage.backups, restore).open())
-        offer = Banner(Symbol("alert-outline", 18, "warning"), text, accept, choose)
+        offer = Banner("alert-outline", text, accept, choose)
         welcome.banners.add(offer)
 
     def _choose_backup(self, window: MainWindow, library: Path | None) -> None:
