@@ -32,6 +32,7 @@ from annotool.models.numerics.blocks import StageReport, blocks, quiet, sample, 
 from annotool.models.preprocessing.geometry import Geometry
 from annotool.models.preprocessing.points import Embedding
 from annotool.models.preprocessing.view_weights import fixed_weights, label_guided_weights
+from annotool.models.text_prior.matching import Matches
 from annotool.models.text_prior.names import (
     Name,
     check_name_scores,
@@ -39,6 +40,7 @@ from annotool.models.text_prior.names import (
     names_of,
     photo_levels,
 )
+from annotool.models.text_prior.region_classifier import add_region_terms
 from annotool.models.text_prior.slopes import unexplained
 from annotool.progress import Report, silent
 
@@ -104,7 +106,7 @@ class TagModel(BaseEstimator, ABC):  # type: ignore[misc]
         *,
         listed: BoolArray | None = None,
         reviewed: BoolArray | None = None,
-        name_scores: FloatArray | None = None,
+        name_scores: FloatArray | Matches | None = None,
         report: Report = silent,
         early: Callable[[Self], None] | None = None,
     ) -> Self:
@@ -116,6 +118,7 @@ class TagModel(BaseEstimator, ABC):  # type: ignore[misc]
             means a weak no.
         reviewed: like y: the verdict answered a suggestion.
         name_scores: like y: the similarity of each photo to each tag's name, NaN where missing.
+            With `Matches` the model also learns from the photos' regions.
         early: is given a usable model without a graph, well before the fit is done.
         """
         self._check_settings()
@@ -155,7 +158,7 @@ class TagModel(BaseEstimator, ABC):  # type: ignore[misc]
             if (smoothed := self._smooth(problem, graph, rows)) is not None:
                 g, to_g = _graph_view(z, smoothed, seed)
 
-        # 4. The base scores G: the fitting model's, and the names'.
+        # 4. The base scores G: the fitting model's, the names', and the regions'.
         learning = stage("Learning the tags")
         kernel = self._adjusted(Kernel.fit(z, g, batches, labels.per_tag, learning), named_share)
         predictor: KernelRidge | CrossValidated
@@ -174,6 +177,10 @@ class TagModel(BaseEstimator, ABC):  # type: ignore[misc]
         for tag, name in enumerate(names):
             if name:
                 base.scores[:, tag] += learned.slopes[tag] * name.fits
+        regions = {}
+        if isinstance(name_scores, Matches):
+            looking = stage("Looking inside photos")
+            regions = add_region_terms(base, name_scores, labels, learned.trust, looking)
 
         # 5. The paper's own objective, and a linear map to what it adds, for new photos.
         refined, some = self._refine(problem, graph, base), sample(len(z), SAMPLE, seed)
@@ -197,7 +204,7 @@ class TagModel(BaseEstimator, ABC):  # type: ignore[misc]
         )
         slopes = tuple(learned.slopes - [tag.slope for tag in new.confidences_.tags])
         new._state = FitState(
-            embedding, labelled, width, kernel, g, to_g, predictor, slopes, correction
+            embedding, labelled, width, kernel, g, to_g, predictor, slopes, correction, regions
         )
         new.alpha_ = alpha if refined.alpha is None else refined.alpha
         new.graph_, new.graph_strength_ = refined.graph, refined.strength
@@ -236,7 +243,7 @@ class TagModel(BaseEstimator, ABC):  # type: ignore[misc]
         *,
         listed: BoolArray | None = None,
         reviewed: BoolArray | None = None,
-        name_scores: FloatArray | None = None,
+        name_scores: FloatArray | Matches | None = None,
     ) -> Self:
         """Quickly take in the present labels of some tags.
 
@@ -259,16 +266,21 @@ class TagModel(BaseEstimator, ABC):  # type: ignore[misc]
 
     def _names(
         self,
-        name_scores: FloatArray | None,
+        name_scores: FloatArray | Matches | None,
         otherwise: list[Name | None],
         report: StageReport = quiet,
     ) -> list[Name | None]:
         if name_scores is None:
             return otherwise
+        if isinstance(name_scores, Matches):
+            # Their directions are rid of what all texts share, so no photo fits them all.
+            levels, has_parts = np.zeros(1, np.float32), name_scores.index.regions.count > 1
+            weight = tuning.REGION_OPINION_WEIGHT if has_parts else tuning.OPINION_WEIGHT
+            return names_of(name_scores.scores, levels, self.geometry_, weight, report)
         check_name_scores(name_scores, (len(self.geometry_), len(otherwise)))
         if self._levels is None:
             self._levels: FloatArray | None = photo_levels(name_scores, report)
-        return names_of(name_scores, self._levels, self.geometry_, report)
+        return names_of(name_scores, self._levels, self.geometry_, tuning.OPINION_WEIGHT, report)
 
     @property
     def _present(self) -> IncrementalScores:
@@ -317,6 +329,11 @@ class TagModel(BaseEstimator, ABC):  # type: ignore[misc]
         if not (0 <= tag < len(self._present) and 0 <= photo < len(self.geometry_)):
             raise AnnotoolError(f"The model has no photo {photo} with a tag {tag}.")
         return explain(self._state, self.confidences_, self.geometry_.points, photo, tag)
+
+    def direction(self, tag: int) -> FloatArray | None:
+        """Return what the last `fit` looked for in regions for a tag, if it learned that."""
+        term = self._state.regions.get(tag)
+        return term.direction if term else None
 
     def _require(self, *names: str, zero: bool = False) -> None:
         """Refuse these settings unless they are None, or finite and above zero, or `zero`."""

@@ -15,7 +15,7 @@ from annotool.models.labels import TrainingLabels
 from annotool.models.limits import Limits
 from annotool.models.numerics.blocks import StageReport, sample
 from annotool.models.preprocessing.geometry import Geometry
-from annotool.models.text_prior.slopes import Regression, SlopePrior, name_slopes
+from annotool.models.text_prior.slopes import Regression, name_slopes
 
 
 @dataclass(frozen=True)
@@ -126,8 +126,8 @@ class CrossValidated:
             report(done, len(folds))
             fold = clone(model).fit(x[~hidden], y[~hidden], labels.weights[~hidden])
             held_out[hidden] = fold.predict(x[hidden])
-        slopes = name_slopes(labels, y - held_out, fits, None)[0]
-        learned = Regression(y[:0], slopes, held_out + slopes * fits, SlopePrior())
+        slopes, trust, prior = name_slopes(labels, y - held_out, fits, None)
+        learned = Regression(y[:0], slopes, held_out + slopes * fits, prior, trust)
         return cls(clone(model).fit(x, y, labels.weights)), learned
 
     def predict(self, z: FloatArray, g: FloatArray) -> FloatArray:

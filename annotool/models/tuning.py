@@ -74,9 +74,13 @@ SLOPE_PER_EDGE = 0.1
 EVEN_MATCH = 2.0
 STEEPNESS = 1.2
 """A match rises like a probability, and is a half at `EVEN_MATCH` deviations above the mean."""
+MATCH_TILT = 0.03
+"""A little of the match stays linear, or the poor ones would lose their order."""
 OPINION_WEIGHT = 2.0
 OPINION_PENALTY = 8.0
 """The views' ridge predictions of a match count twice as much as the match, which gains 1 mAP."""
+REGION_OPINION_WEIGHT = 1.0
+"""They count less beside a match by regions, which sees small things that they do not."""
 NAME_SLOPE = 0.18
 NAME_SLOPE_SPREAD = 0.06
 MEANINGFUL = 0.8
@@ -85,6 +89,29 @@ LEAST_NAME_SLOPE = 0.15
 """Reviewed photos nearly all fit their name, which hides its worth for a tag that is still new."""
 NOISE_WITHOUT_YES = 0.6
 """Without a yes the errors look small, and one slip of the curator's would end the name."""
+
+# Regions
+ATTENTION = 2.5
+WHOLE_WEIGHT = 0.5
+"""How sharply a match attends to a photo's best regions, and how much the whole adds to them."""
+SHARED_BY_NAMES = 0.7
+"""How much of the names' mean is taken off each: their language, for one. It gains 1 to 4 mAP."""
+FEEDBACK = 0.5
+ENOUGH_FOR_FEEDBACK = 500
+"""How far a text moves to its best regions, which gains 1.5 mAP; less among fewer photos."""
+BOX_SHRINKAGE = 3.0
+"""Added to the regions' covariance, in mean variances, before a box is whitened with it."""
+BOX_MATCHES_NAME = 1.5
+"""A name counts half if what is in its boxes matches it by this many deviations."""
+REGION_PRIOR = (-4.5, 2.0)
+"""The log-odds of a tag for an average photo, and their rise for each deviation of its match."""
+REGION_SPREADS = (2.0, 0.5, 0.55, 2.5)
+"""The deviations of those two, of the weight of being a scene, and of what the regions add."""
+REGION_BACKGROUND = 3.0
+"""Background photos weigh this much more here, as the logistic loss hardly notices easy noes."""
+REGION_SHARE = 0.4
+ODDS_TILT = 0.03
+"""The region classifier's share of the base scores, and how much of its log-odds stays linear."""
 
 # Confidences
 PLATT = (8.5, -1.5, -1.45, 0.0)

@@ -20,6 +20,7 @@ from annotool.terms import TagPath
 
 _ANYTHING = tag_prompts(("something",))
 _NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
+_SHARED = 0.9
 _END = 1
 _THREADS = 2
 _MOST_CHARACTERS = 2000
@@ -126,6 +127,6 @@ class TextEncoder:
 
 
 def _particular(rows: FloatArray, anything: FloatArray) -> FloatArray:
-    """Take out half of what all texts share, since some photos resemble every text."""
-    rest = rows - anything / 2
+    """Take out most of what all texts share, since some photos resemble every text."""
+    rest = rows - _SHARED * anything
     return np.asarray(rest / np.linalg.norm(rest, axis=-1, keepdims=True))

@@ -1,6 +1,6 @@
 """Scores for photos from outside the fitted collection (OGL, section 4.1)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from annotool.models.numerics.blocks import blocks
 from annotool.models.numerics.neighbours import nearest
 from annotool.models.preprocessing.points import Embedding, Points
 from annotool.models.text_prior.names import check_name_scores, photo_levels
+from annotool.models.text_prior.region_classifier import RegionTerm
 
 NEIGHBOURS = 20
 
@@ -28,6 +29,7 @@ class FitState:
     predictor: the fitting model.
     base_slopes: how much the names count in the base scores of `IncrementalScores`.
     correction: from the embedding to what the graph added to the fitting model (Eq. 16 and 17).
+    regions: by tag, what regions added. New photos have none.
     """
 
     embedding: Embedding
@@ -39,6 +41,7 @@ class FitState:
     predictor: KernelRidge | CrossValidated | None = None
     base_slopes: tuple[float, ...] = ()
     correction: LinearMap | None = None
+    regions: dict[int, RegionTerm] = field(default_factory=dict)
 
 
 def out_of_sample_scores(

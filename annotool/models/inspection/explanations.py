@@ -15,10 +15,11 @@ from annotool.models.preprocessing.points import Points
 class Explanation:
     """Why a pair has its score. Every term is a part of the score:
 
-        score = base + name + graph + recent + photo_terms.sum() + tag_terms.sum()
+        score = base + name + regions + graph + recent + photo_terms.sum() + tag_terms.sum()
 
     base: how common the tag is. A `fitting_model` cannot be split, and is all in here.
     name: how well the photo fits the tag's name.
+    regions: what was learned of the parts of photos; 0 for a fit without `Matches`.
     graph: what smoothing over similar photos adds.
     recent: what the decisions since the last full fit add.
     photos, photo_terms: the photos that were learned from, the strongest support first.
@@ -30,6 +31,7 @@ class Explanation:
     confidence: float
     base: float
     name: float
+    regions: float
     graph: float
     recent: float
     photos: IntArray
@@ -61,6 +63,7 @@ def explain(
     score = float(present.scores(row, [tag])[0, 0])
     slope = state.slope + sum(fit.base_slopes[tag : tag + 1])
     name = slope * float(state.name.fits[photo]) if state.name else 0.0
+    regions = float(fit.regions[tag].added[photo]) if tag in fit.regions else 0.0
     recent = float(present.features[photo] @ state.change)
     by_photo = np.argsort(-terms.sum(axis=0))
     by_tag = np.flatnonzero(hints)[np.argsort(-hints[hints != 0])]
@@ -69,7 +72,8 @@ def explain(
         confidence=float(present.at(row, [tag])[0, 0]),
         base=base,
         name=name,
-        graph=float(score - base - name - recent - terms.sum() - hints.sum()),
+        regions=regions,
+        graph=float(score - base - name - regions - recent - terms.sum() - hints.sum()),
         recent=recent,
         photos=photos[by_photo],
         photo_terms=terms.sum(axis=0)[by_photo],

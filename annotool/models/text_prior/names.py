@@ -42,8 +42,9 @@ class _Scale:
         return cls(centre, spread, float(cls(centre, spread)(known).mean()))
 
     def __call__(self, lifted: FloatArray) -> FloatArray:
-        odds = tuning.STEEPNESS * ((lifted - self.centre) / self.spread - tuning.EVEN_MATCH)
-        return np.where(np.isfinite(odds), sigmoid(odds) - self.usual, 0)
+        deviations = (lifted - self.centre) / self.spread
+        bent = sigmoid(tuning.STEEPNESS * (deviations - tuning.EVEN_MATCH))
+        return np.where(np.isfinite(bent), bent + tuning.MATCH_TILT * deviations - self.usual, 0)
 
 
 @dataclass(frozen=True)
@@ -65,15 +66,28 @@ class Name:
 
 
 def names_of(
-    name_scores: FloatArray, levels: FloatArray, geometry: Geometry, report: StageReport = quiet
+    name_scores: FloatArray,
+    levels: FloatArray,
+    geometry: Geometry,
+    weight: float,
+    report: StageReport = quiet,
 ) -> list[Name | None]:
-    """Return each column as a `Name`, or None if it has no similarities. See `photo_levels`."""
-    parts = blocks(name_scores.shape[1], 200 * len(levels), report)
-    return [n for tags in parts for n in _names(name_scores[:, tags], levels, geometry, report)]
+    """Return each column as a `Name`, or None if it has no similarities.
+
+    levels: see `photo_levels`. weight: that of the views' opinions.
+    """
+    parts = blocks(name_scores.shape[1], 200 * len(geometry), report)
+    return [
+        n for tags in parts for n in _names(name_scores[:, tags], levels, geometry, weight, report)
+    ]
 
 
 def _names(
-    name_scores: FloatArray, levels: FloatArray, geometry: Geometry, report: StageReport
+    name_scores: FloatArray,
+    levels: FloatArray,
+    geometry: Geometry,
+    weight: float,
+    report: StageReport,
 ) -> list[Name | None]:
     fits, scales = np.zeros(name_scores.shape, np.float32, order="F"), []
     for tag, cosines in enumerate(name_scores.T):
@@ -90,7 +104,7 @@ def _names(
     for view in np.flatnonzero(alpha).tolist():
         rows = geometry.points.views[view]
         weights = LinearMap.fit(rows[examples], matches, tuning.OPINION_PENALTY).weights
-        opinions[view] = weights * float(tuning.OPINION_WEIGHT * alpha[view] / alpha.sum())
+        opinions[view] = weights * float(weight * alpha[view] / alpha.sum())
         fits += product(rows, opinions[view], report)
     for tag, scale in enumerate(scales):
         if scale:

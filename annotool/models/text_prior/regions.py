@@ -18,6 +18,7 @@ REGIONS = 32
 GRID = 14
 """A photo is GRID × GRID cells, each of which belongs to one region."""
 
+_PHOTOS_IN_CACHE = 24
 _PLACE_SHARE = 0.6
 """A thing extends over the regions that reach this share of the best one's lead on the median."""
 
@@ -92,16 +93,17 @@ class Regions:
         return self._unpacked(1)
 
     def similarities(self, queries: FloatArray) -> FloatArray:
-        """Return the inner product of each region with each query, shape (photos, k, queries).
-
-        It unpacks 100 KB a photo, so call it on slices.
-        """
-        turned = _rotated(queries).T
-        bits = np.unpackbits(self.records["signs"], axis=2, count=self.width)
-        ones = bits.reshape(-1, self.width).astype(np.float32) @ (2 * turned)
-        offsets = (ones - turned.sum(axis=0)).reshape(len(self), self.count, len(queries))
-        offsets *= self.records["scales"].astype(np.float32)[..., None]
-        return np.asarray(offsets + (self.means() @ queries.T)[:, None])
+        """Return the inner product of each region with each query, shape (photos, k, queries)."""
+        turned, signs = _rotated(queries).T, self.records["signs"]
+        products = np.empty((len(self), self.count, len(queries)), np.float32)
+        for first in range(0, len(self), _PHOTOS_IN_CACHE):
+            some = slice(first, first + _PHOTOS_IN_CACHE)
+            bits = np.unpackbits(signs[some], axis=2, count=self.width).reshape(-1, self.width)
+            np.matmul(bits.astype(np.float32), turned, out=products[some].reshape(len(bits), -1))
+        products -= turned.sum(axis=0) / 2
+        products *= 2 * self.records["scales"].astype(np.float32)[..., None]
+        products += (self.means() @ queries.T)[:, None]
+        return products
 
     def pooled(self, weights: FloatArray) -> FloatArray:
         """Return weighted means of each photo's regions, shape (photos, m, d).

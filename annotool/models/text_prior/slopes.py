@@ -50,8 +50,11 @@ class SlopePrior:
 
 def name_slopes(
     labels: TrainingLabels, errors: FloatArray, name_errors: FloatArray, prior: SlopePrior | None
-) -> tuple[FloatArray, SlopePrior]:
-    """Regress the labels' held-out errors on the names'. Without a prior, one is learned."""
+) -> tuple[FloatArray, FloatArray, SlopePrior]:
+    """Regress the labels' held-out errors on the names'. Without a prior, one is learned.
+
+    Returns the slopes, the chance that each name means something, and the prior.
+    """
     weights = labels.weights * labels.observed
     # The slopes are smaller for rare tags, whose scores are too.
     units = commonness(labels.yes, weights) ** 0.5
@@ -63,7 +66,7 @@ def name_slopes(
     likelihood = squares * units**2 / noise, products * units / noise
     prior = prior or SlopePrior.fit(*likelihood)
     chances, slopes = prior.posterior(*likelihood)
-    return np.asarray(chances * slopes * units, np.float32), prior
+    return np.asarray(chances * slopes * units, np.float32), chances, prior
 
 
 def unexplained(labels: TrainingLabels, fits: FloatArray) -> tuple[FloatArray, float]:
@@ -81,12 +84,14 @@ class Regression:
     """Scores are features times `coefficients` (m, tags), plus `slopes` (tags,) times name fits.
 
     held_out: shape (labelled photos, tags): each photo's scores when its labels are hidden.
+    trust: shape (tags,): the chance that each name means something.
     """
 
     coefficients: FloatArray
     slopes: FloatArray
     held_out: FloatArray
     prior: SlopePrior
+    trust: FloatArray
 
 
 def regress(
@@ -103,13 +108,16 @@ def regress(
     coefficients, held_out = ridge.solve(labels.weights / noise, both, labels.groups, report)
     if not fits.any():
         slopes = np.zeros(fits.shape[1], np.float32)
-        return Regression(coefficients[..., 0], slopes, held_out[..., 0], prior or SlopePrior())
+        return Regression(
+            coefficients[..., 0], slopes, held_out[..., 0], prior or SlopePrior(), slopes
+        )
     # Everything is linear in the targets, so the slopes can be chosen after the solve.
     errors, name_errors = np.moveaxis(both - held_out, 2, 0)
-    slopes, prior = name_slopes(labels, errors, name_errors, prior)
+    slopes, trust, prior = name_slopes(labels, errors, name_errors, prior)
     return Regression(
         coefficients[..., 0] - slopes * coefficients[..., 1],
         slopes,
         held_out[..., 0] + slopes * name_errors,
         prior,
+        trust,
     )

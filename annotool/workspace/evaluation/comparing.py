@@ -13,9 +13,10 @@ from annotool.models import protocols
 from annotool.models.splits import group_folds
 from annotool.progress import Report, silent
 from annotool.terms import Verdict, name_key
-from annotool.workspace.learning.fitting import estimator, name_scores, training_labels
+from annotool.workspace.learning.fitting import estimator, training_labels
 from annotool.workspace.learning.geometry_cache import prepared_views
 from annotool.workspace.learning.model_settings import ModelKind, ModelSettings
+from annotool.workspace.learning.tag_matches import tag_matches
 from annotool.workspace.workspace import Workspace
 
 FOLDS = 5
@@ -43,7 +44,9 @@ def collection_task(
     with prepared_views(workspace, report) as views:
         geometry, labels = views.geometry, workspace.labels
     tags = tuple(labels.vocabulary)
-    names = name_scores(workspace, labels.vocabulary, tags, len(geometry))
+    # A box would give away the label of a photo that is held out.
+    matches = tag_matches(workspace, labels, tags, len(geometry), report, boxes=False)
+    names = None if matches is None else matches.scores
     return protocols.Task(geometry, *training_labels(labels, tags, len(geometry)), names), tags
 
 

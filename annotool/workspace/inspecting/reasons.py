@@ -53,6 +53,7 @@ def find_reasons(learned: Learned, photo: PhotoId, tag: TagId) -> Reasons:
     others = [
         Term("Other tags", float(why.tag_terms.sum()) - sum(t.value for t in related)),
         Term("Its name", why.name),
+        Term("Parts of the photo", why.regions),
         Term("Photo graph", why.graph),
         Term("Latest decisions", why.recent),
         Term("Starting level", why.base),

@@ -6,13 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from annotool.arrays import BoolArray, FloatArray, IntArray, distinct
+from annotool.arrays import BoolArray, IntArray, distinct
 from annotool.catalog.labels import Labels
-from annotool.catalog.vocabulary import TagId, Vocabulary
+from annotool.catalog.vocabulary import TagId
 from annotool.models import OptimalGraph, SemanticContext
 from annotool.models.base import TagModel
 from annotool.progress import Report, silent
-from annotool.terms import Source, TagPath, Verdict
+from annotool.terms import Source, Verdict
 from annotool.workspace.learning.coherence import CoherentConfidences
 from annotool.workspace.learning.geometry_cache import prepared_views
 from annotool.workspace.learning.model_settings import ModelKind, ModelSettings
@@ -22,6 +22,7 @@ from annotool.workspace.learning.suggestions import (
     TagSuggestions,
     WeightRound,
 )
+from annotool.workspace.learning.tag_matches import tag_matches, wording
 from annotool.workspace.learning.tag_selection import select_tags
 from annotool.workspace.workspace import Workspace
 
@@ -71,7 +72,7 @@ def fit(
             y,
             listed=listed,
             reviewed=reviewed,
-            name_scores=name_scores(workspace, labels.vocabulary, tags, count, report),
+            name_scores=tag_matches(workspace, labels, tags, count, report),
             report=report,
             early=None if early is None else lambda draft: early(conclude(draft)),
         )
@@ -94,7 +95,7 @@ def update(workspace: Workspace, suggestions: Suggestions) -> Suggestions:
     changed, known = set(labels.changed_tags(earlier.labels).tolist()), earlier.columns.keys()
     is_rearranged = vocabulary is not before or not changed <= known
     added = [tag for tag in select_tags(labels) if tag not in known] if is_rearranged else []
-    renamed = _reworded(earlier.tags, vocabulary, before) + added
+    renamed = _redescribed(earlier.tags, labels, earlier.labels, changed) + added
     tags = (*earlier.tags, *added)
     learned = replace(earlier, model=copy.copy(earlier.model), labels=labels, tags=tags)
 
@@ -108,9 +109,7 @@ def update(workspace: Workspace, suggestions: Suggestions) -> Suggestions:
                 y,
                 listed=listed,
                 reviewed=reviewed,
-                name_scores=(
-                    name_scores(workspace, vocabulary, batch, count) if is_renamed else None
-                ),
+                name_scores=(tag_matches(workspace, labels, batch, count) if is_renamed else None),
             )
     return replace(suggestions, by_tag=_by_tag(learned), learned=learned)
 
@@ -151,32 +150,19 @@ def training_labels(
     return labels.confirmed(tags=tags)[:count], listed, sources == np.int8(Source.REVIEWED)
 
 
-def _wording(vocabulary: Vocabulary, tag: TagId) -> tuple[TagPath, str]:
-    return vocabulary.path(tag), vocabulary[tag].description
-
-
-def _reworded(tags: Sequence[TagId], vocabulary: Vocabulary, before: Vocabulary) -> list[TagId]:
-    if vocabulary is before:
-        return []
+def _redescribed(
+    tags: Sequence[TagId], labels: Labels, before: Labels, changed: set[TagId]
+) -> list[TagId]:
+    """Return those of the tags whose name, description or boxes have changed."""
+    now, then = labels.vocabulary, before.vocabulary
     return [
         tag
         for tag in tags
-        if tag in vocabulary
-        and (tag not in before or _wording(vocabulary, tag) != _wording(before, tag))
+        if tag in now and (tag in changed or now is not then)
+        if tag not in then
+        or wording(now, tag) != wording(then, tag)
+        or labels.boxes(tag) != before.boxes(tag)
     ]
-
-
-def name_scores(
-    workspace: Workspace,
-    vocabulary: Vocabulary,
-    tags: Sequence[TagId],
-    count: int,
-    report: Report = silent,
-) -> FloatArray | None:
-    """Return how well the first photos fit each tag's name, if an encoder understands text."""
-    wordings = [_wording(vocabulary, tag) for tag in tags]
-    scores = workspace.views.name_prior(wordings, report=report)
-    return None if scores is None else scores[:count]
 
 
 def _by_tag(learned: Learned) -> dict[TagId, TagSuggestions]:

@@ -14,7 +14,7 @@ from annotool.features import basic, captions, metadata_view
 from annotool.features.cache import FeatureCache
 from annotool.features.encoders.photos import encoder_cache, load_regions
 from annotool.features.encoders.published import EARLIER_BEST, ENCODERS, Model
-from annotool.models.text_prior.regions import Regions
+from annotool.models.text_prior.matching import RegionIndex
 from annotool.workspace.views.digests import digest
 from annotool.workspace.views.feature_files import FileView
 from annotool.workspace.views.photo_texts import PhotoTexts
@@ -43,7 +43,7 @@ class ViewSources:
         self._cache_folder = cache_folder
         self._pictures = digest(*photos.keys)
         self._has_rows: dict[str, bool] = {}
-        self._regions: dict[str, Regions] = {}
+        self._regions: dict[str, RegionIndex] = {}
         self._loading = threading.Lock()
         self.metadata = _metadata(photos)
 
@@ -60,14 +60,14 @@ class ViewSources:
         store = encoder_cache(self._cache_folder, model)
 
         def load() -> list[FloatArray]:
-            if model.has_regions and (regions := self.regions(model)) is not None:
-                return [regions.wholes(), regions.means()]
+            if model.has_regions and (index := self.region_index(model)) is not None:
+                return [index.regions.wholes(), index.regions.means()]
             return [store.rows(self.photos.keys)]
 
         version = self._version(store, model.kind)
         return ViewSource(model.views, version, load) if version else None
 
-    def regions(self, model: Model) -> Regions | None:
+    def region_index(self, model: Model) -> RegionIndex | None:
         """Return what texts are compared with, which is kept for the next text."""
         if (source := self.encoded(model)) is None:
             return None
@@ -75,7 +75,7 @@ class ViewSources:
             if source.version not in self._regions:
                 self._regions.clear()
                 loaded = load_regions(self._cache_folder, model, self.photos.keys)
-                self._regions[source.version] = loaded
+                self._regions[source.version] = RegionIndex(loaded)
             return self._regions[source.version]
 
     def from_files(self, view: FileView, name: str) -> ViewSource:

@@ -12,8 +12,7 @@ from annotool.errors import AnnotoolError
 from annotool.features.encoders.published import Model
 from annotool.features.encoders.texts import TextEncoder
 from annotool.features.precomputed.stacking import unused_name
-from annotool.models.text_prior.matching import matches
-from annotool.models.text_prior.regions import Regions
+from annotool.models.text_prior.matching import RegionIndex
 from annotool.progress import Report, silent
 from annotool.terms import TagPath
 from annotool.workspace.views.digests import digest
@@ -106,37 +105,35 @@ class Views:
         }
         return ViewSet(list(views), list(views.values()), _signature(sources, off))
 
-    def regions(self) -> Regions | None:
+    def region_index(self) -> RegionIndex | None:
         """Return what texts are compared with, or None without an encoder that reads text."""
         model = self._text_model()
-        return None if model is None else self._offer().regions(model)
+        return None if model is None else self._offer().region_index(model)
 
     def texts(self) -> TextEncoder | None:
-        """Return the text tower that goes with `regions`."""
+        """Return the text tower that goes with `region_index`."""
         if (model := self._text_model()) is None:
             return None
         if (encoder := self._text_encoder) is None or encoder.model != model:
             encoder = self._text_encoder = TextEncoder(model, self._cache_folder)
         return encoder
 
-    def name_prior(
-        self, tags: Sequence[tuple[TagPath, str]], report: Report = silent
-    ) -> FloatArray | None:
+    def name_prior(self, tags: Sequence[tuple[TagPath, str]]) -> FloatArray | None:
         """Return how well each photo matches each (path, description), shape (photos, tags).
 
         It is NaN for a photo that is not encoded yet, and None without a text tower.
         """
-        regions, encoder = self.regions(), self.texts()
-        if regions is None or encoder is None or (names := encoder.of_tags(tags, report)) is None:
+        index, encoder = self.region_index(), self.texts()
+        if index is None or encoder is None or (texts := encoder.of_tags(tags, silent)) is None:
             return None
-        return matches(regions, names, report)
+        return index.matches(index.of_texts(texts, texts), len(index.regions)).scores
 
     def search(self, text: str) -> FloatArray:
         """Return how well each photo matches a text, shape (photos,); NaN if it is not encoded."""
-        regions, encoder = self.regions(), self.texts()
-        if regions is None or encoder is None or not encoder.model.is_built:
+        index, encoder = self.region_index(), self.texts()
+        if index is None or encoder is None or not encoder.model.is_built:
             raise AnnotoolError("Searching by text needs the photos indexed with the best encoder.")
-        return matches(regions, encoder.of_search(text)[None])[:, 0]
+        return index.match(index.of_texts(encoder.of_search(text)[None])[0])
 
     def photo_texts(self, photos: Photos) -> PhotoTexts:
         """Return the captions and other texts, which are read again only after a scan."""

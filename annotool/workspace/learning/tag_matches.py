@@ -1,0 +1,64 @@
+"""What a tag's name and its boxes say of each photo."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from annotool.arrays import FloatArray
+from annotool.catalog.labels import Labels
+from annotool.catalog.vocabulary import TagId, Vocabulary
+from annotool.models.text_prior.matching import Matches, RegionIndex
+from annotool.progress import Report, silent
+from annotool.terms import TagPath
+from annotool.workspace.learning.tag_selection import select_tags
+from annotool.workspace.workspace import Workspace
+
+_STAGE = "Looking inside photos"
+_TYPICAL_NAMES = 100
+_MOST_BOXES = 200
+
+
+def tag_matches(
+    workspace: Workspace,
+    labels: Labels,
+    tags: Sequence[TagId],
+    count: int,
+    report: Report = silent,
+    *,
+    boxes: bool = True,
+) -> Matches | None:
+    """Return how well the first photos match each tag, if an encoder understands text."""
+    if (index := workspace.views.region_index()) is None:
+        return None
+    directions = tag_directions(workspace, index, labels, tags, report, boxes=boxes)
+    return index.matches(directions, count, partial(report, _STAGE))
+
+
+def tag_directions(
+    workspace: Workspace,
+    index: RegionIndex,
+    labels: Labels,
+    tags: Sequence[TagId],
+    report: Report = silent,
+    *,
+    boxes: bool = True,
+) -> FloatArray:
+    """Return what to look for in regions, shape (tags, d); zero where nothing says."""
+    directions = np.zeros((len(tags), index.regions.width), np.float32)
+    typical = select_tags(labels)[:_TYPICAL_NAMES]
+    wordings = [wording(labels.vocabulary, tag) for tag in (*tags, *typical)]
+    encoder = workspace.views.texts()
+    if encoder and (texts := encoder.of_tags(wordings, report)) is not None:
+        own, among = np.split(texts, [len(tags)])
+        directions = index.of_texts(own, among, partial(report, _STAGE))
+    for place, tag in enumerate(tags if boxes and index.regions.count > 1 else ()):
+        if drawn := labels.boxes(tag)[-_MOST_BOXES:]:
+            photos, corners = map(np.array, zip(*drawn, strict=True))
+            if (seen := index.has(photos)).any():
+                directions[place] = index.of_boxes(photos[seen], corners[seen], directions[place])
+    return directions
+
+
+def wording(vocabulary: Vocabulary, tag: TagId) -> tuple[TagPath, str]:
+    return vocabulary.path(tag), vocabulary[tag].description
