@@ -1,7 +1,6 @@
 """The review pages as they were shown, on which the counts of photos left and of mistakes rest."""
 
 import json
-from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import groupby
 from sqlite3 import Connection
@@ -48,11 +47,19 @@ def read_pages(connection: Connection, condition: str) -> tuple[ShownPage, ...]:
     )
 
 
-def shown_confidences(connection: Connection, actions: Collection[int], tag: TagId) -> FloatArray:
-    """Return (photo, confidence) for what these actions decided of a tag, shape (decisions, 2)."""
+def shown_confidences(
+    connection: Connection, actions: IntArray, tags: IntArray
+) -> tuple[IntArray, FloatArray]:
+    """Return the photos on which these actions decided these tags, and the confidence for each.
+
+    A guess that came from a table has none, and counts as right four times in five.
+    """
     rows = connection.execute(
-        """SELECT photo, coalesce(confidence, 0.8) FROM decisions
-           WHERE action IN (SELECT value FROM json_each(?)) AND tag = ? ORDER BY action""",
-        (json.dumps(list(actions)), tag),
+        """SELECT photo, max(coalesce(confidence, 0.8)) FROM decisions
+           WHERE action IN (SELECT value FROM json_each(?))
+           AND tag IN (SELECT value FROM json_each(?))
+           GROUP BY photo""",
+        [json.dumps(np.unique(ids).tolist()) for ids in (actions, tags)],
     )
-    return np.array(rows.fetchall(), float).reshape(-1, 2)
+    photos, confidences = np.array(rows.fetchall(), float).reshape(-1, 2).T
+    return photos.astype(int), confidences

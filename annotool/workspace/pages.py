@@ -21,9 +21,17 @@ class Page(tuple[PageItem, ...]):
 
     tag: str
     chosen: "ReviewPage"
+    sampled: "ReviewPage | None"
+    """For a spot check, all the photos that it was drawn from."""
 
-    def __new__(cls, tag: str, chosen: "ReviewPage", files: Iterable[str]) -> Self:
+    def __new__(
+        cls,
+        tag: str,
+        chosen: "ReviewPage",
+        files: Iterable[str],
+        sampled: "ReviewPage | None" = None,
+    ) -> Self:
         items = map(PageItem, files, chosen.confidences.tolist(), chosen.marked.tolist())
         page = super().__new__(cls, items)
-        page.tag, page.chosen = tag, chosen
+        page.tag, page.chosen, page.sampled = tag, chosen, sampled
         return page

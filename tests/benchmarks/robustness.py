@@ -7,7 +7,6 @@ import numpy as np
 
 from annotool.evaluation.variants import model_named
 from annotool.models import metrics
-from annotool.models.inspection import active_learning
 from annotool.models.inspection.label_errors import find_doubts
 from annotool.models.splits import random_split
 from annotool.terms import Verdict
@@ -16,7 +15,6 @@ from tests.benchmarks.results import print_table
 from tests.benchmarks.trials import OURS, fitted, mean_of, task_of
 
 NOISE_WIDTHS = (8, 32, 128, 384, 768)
-TYPED, PAGES, PAGE = 3, 5, 12
 
 
 def views(trials):
@@ -50,46 +48,21 @@ def views(trials):
 def calibration(trials):
     dataset = photo_set(trials.data, "mirflickr3k")
 
-    def measure(method, source, seed):
-        if source == "200 tagged":
-            split = random_split(dataset.labels, 200, seed)
-            model, shown = fitted(method, dataset, split), split.shown(dataset.labels)
-        else:
-            model, shown = _review(method, dataset, source == "teach the model", seed)
+    def measure(method, seed):
+        split = random_split(dataset.labels, 200, seed)
+        model, shown = fitted(method, dataset, split), split.shown(dataset.labels)
         truth = np.where(shown == Verdict.UNKNOWN, dataset.labels, Verdict.UNKNOWN)
         return list(map(asdict, metrics.calibration_bands(truth, model.predict_proba())))
 
     rows = []
     for method in OURS:
-        for source in ("200 tagged", "most likely first", "teach the model"):
-            results = trials.over_splits(
-                method, f"bands {source}", partial(measure, method, source)
-            )
-            rows.append([method, source, *map(_band_cell, zip(*results, strict=True))])
+        results = trials.over_splits(method, "bands 200 tagged", partial(measure, method))
+        rows.append([method, "200 tagged", *map(_band_cell, zip(*results, strict=True))])
     print_table(
         "Mean confidence shown / share that is right, in each band",
         ["model", "labels from", "0.5 to 0.7", "0.7 to 0.9", "above 0.9"],
         rows,
     )
-
-
-def _review(method, dataset, teach, seed):
-    """Type each tag on a few photos, and then review some pages of it."""
-    rng, geometry, truth = np.random.default_rng(seed), task_of(dataset).geometry, dataset.labels
-    shown = np.full(truth.shape, Verdict.UNKNOWN, np.int8)
-    reviewed = np.zeros(truth.shape, bool)
-    for tag, column in enumerate(truth.T):
-        shown[rng.choice(np.flatnonzero(column), TYPED, replace=False), tag] = Verdict.YES
-    model = model_named(method).fit(geometry, shown)
-    for _ in range(PAGES):
-        for tag, unknown in enumerate((shown == Verdict.UNKNOWN).T):
-            if teach:
-                page = active_learning.teaching_photos(model, tag, unknown, PAGE)
-            else:
-                page = active_learning.leading(model.confidences_[tag], unknown, PAGE)
-            shown[page, tag], reviewed[page, tag] = truth[page, tag], True
-        model = model_named(method).fit(geometry, shown, reviewed=reviewed)
-    return model, shown
 
 
 def _band_cell(bands):

@@ -119,7 +119,9 @@ class WhyPanel(Panel[WhyAnswer | None]):
         )
         name = isolated(self.collection.workspace.name(answer.photo))
         text = f"{shown} for “{self.tag_text(answer.tag)}” on {name}"
-        return text if shown == own else f"{text} ({own} before the tags in its tree count)"
+        return (
+            text if shown == own else f"{text} ({own} before its review pages and its tree count)"
+        )
 
 
 def _explain(

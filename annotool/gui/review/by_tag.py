@@ -29,10 +29,10 @@ from annotool.gui.widgets.text import Label, isolated, tip_text
 from annotool.progress import Report
 from annotool.terms import Verdict
 from annotool.workspace.curating import finishing
-from annotool.workspace.curating.finishing import TagStage, TagStatus, has_ranking, range_text
+from annotool.workspace.curating.finishing import TagStage, TagStatus, range_text
 from annotool.workspace.curating.page_marks import Marks, accept_in_bulk, save_page
 from annotool.workspace.curating.review_pages import ReviewPage, next_page, page_of
-from annotool.workspace.curating.review_progress import ReviewProgress
+from annotool.workspace.curating.review_progress import ReviewProgress, has_ranking
 from annotool.workspace.curating.reviewing import reachable
 
 _MILLISECONDS_TO_WAIT_FOR_THE_MODEL = 1000

@@ -4,11 +4,11 @@ import numpy as np
 
 from annotool.arrays import BoolArray, FloatArray, IntArray
 from annotool.models.base import TagModel
+from annotool.models.inspection.page_choice import resemblance
 from annotool.models.kernel_ridge import rbf_from_cosine
-from annotool.models.preprocessing.geometry import Geometry
 
 CANDIDATES = 300
-"""How many of the most uncertain photos a page is chosen from."""
+"""How many uncertain photos the queue is chosen from."""
 REMEMBERED = 300
 """How many decided photos the choice keeps its distance from."""
 ANSWER_NOISE = 0.3
@@ -30,15 +30,6 @@ def once_each(photos: IntArray, groups: IntArray) -> IntArray:
     return photos[np.sort(np.unique(groups[photos], return_index=True)[1])]
 
 
-def teaching_photos(model: TagModel, tag: int, allowed: BoolArray, count: int) -> IntArray:
-    """Return up to `count` allowed photos that are uncertain for a tag and unlike each other.
-
-    allowed: shape (photos,): those that may be asked about.
-    """
-    confidences, decided = model.confidences_[tag], model.held_out_[tag].photos
-    return _choose(model, confidences * (1 - confidences), allowed, decided, count)
-
-
 def informative_photos(
     model: TagModel, tags: IntArray, allowed: BoolArray, seen: IntArray, count: int
 ) -> IntArray:
@@ -55,39 +46,34 @@ def informative_photos(
     spreads = confidences * (1 - confidences)
     # A rare tag has as much say as a common one.
     doubt[photos] += spreads @ (spreads.sum(axis=0) + 1) ** -0.5
-    return _choose(model, doubt, doubt > 0, seen, count)
-
-
-def _choose(
-    model: TagModel, doubt: FloatArray, allowed: BoolArray, decided: IntArray, count: int
-) -> IntArray:
     groups = model.geometry_.groups
     answered = np.zeros(len(groups), bool)
-    answered[groups[decided]] = True
+    answered[groups[seen]] = True
     # The twin of a decided photo teaches nothing, so it comes only when nothing else is left.
     doubt = np.where(answered[groups], doubt * 1e-6, doubt)
     size = max(CANDIDATES, 2 * count)
-    candidates = once_each(leading(doubt, allowed, 20 * size), groups)[:size]
+    # Drawn by their doubt, since the most doubtful may all be from one series.
+    draws = doubt**2 / np.random.default_rng(0).exponential(size=len(doubt))
+    candidates = once_each(leading(draws, doubt > 0, 20 * size), groups)[:size]
     if not len(candidates):
         return candidates
-    remembered = decided[:: len(decided) // REMEMBERED + 1]
-    covariance = _covariance(model.geometry_, model.alpha_, candidates, remembered)
-    return candidates[_greedy(covariance, doubt[candidates].astype(float), count)]
+    remembered = seen[:: len(seen) // REMEMBERED + 1]
+    rows = model.geometry_.points[np.concatenate([candidates, remembered])].joined(model.alpha_)
+    covariance = _covariance(rows, len(candidates))
+    return candidates[
+        _greedy(covariance, rows[: len(candidates)], doubt[candidates].astype(float), count)
+    ]
 
 
-def _covariance(
-    geometry: Geometry, alpha: FloatArray, candidates: IntArray, decided: IntArray
-) -> FloatArray:
-    """Return the covariance of the candidates' scores, given answers for the decided photos."""
-    points = geometry.points[np.concatenate([candidates, decided])]
-    rows = points.joined(alpha)
-    kernel, count = rbf_from_cosine(rows @ rows.T, 1, 0).astype(np.float64), len(candidates)
+def _covariance(rows: FloatArray, count: int) -> FloatArray:
+    """Return the covariance of the first rows' scores, given answers for the other rows."""
+    kernel = rbf_from_cosine(rows @ rows.T, 1, 0).astype(np.float64)
     across = kernel[count:, :count]
-    system = kernel[count:, count:] + ANSWER_NOISE * np.eye(len(decided))
+    system = kernel[count:, count:] + ANSWER_NOISE * np.eye(len(rows) - count)
     return kernel[:count, :count] - across.T @ np.linalg.solve(system, across)
 
 
-def _greedy(covariance: FloatArray, doubt: FloatArray, count: int) -> IntArray:
+def _greedy(covariance: FloatArray, rows: FloatArray, doubt: FloatArray, count: int) -> IntArray:
     """Choose one by one the photo whose answer removes most variance where there is doubt."""
     chosen: list[int] = []
     for _ in range(min(count, len(doubt))):
@@ -96,5 +82,6 @@ def _greedy(covariance: FloatArray, doubt: FloatArray, count: int) -> IntArray:
         gain[chosen] = -1
         best = int(gain.argmax())
         chosen.append(best)
+        doubt = doubt * (1 - resemblance(rows, best))
         covariance = covariance - np.outer(covariance[best], covariance[best] / variance[best])
     return np.array(chosen, int)

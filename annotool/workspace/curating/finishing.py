@@ -13,7 +13,12 @@ from annotool.catalog.finishes import Finish
 from annotool.catalog.vocabulary import TagId
 from annotool.progress import Report, silent
 from annotool.terms import Verdict
-from annotool.workspace.curating.review_progress import PAGE_SIZE, ReviewProgress, review_progress
+from annotool.workspace.curating.review_progress import (
+    PAGE_SIZE,
+    ReviewProgress,
+    has_ranking,
+    review_progress,
+)
 from annotool.workspace.curating.reviewing import reachable
 from annotool.workspace.learning.suggestions import Suggestions
 from annotool.workspace.workspace import Workspace
@@ -117,11 +122,6 @@ def tag_statuses(
             new_photos = int(np.count_nonzero(undecided[finish.photo_count :]))
         progress = review_progress(workspace, suggestions, tag, page_size)
         yield TagStatus(tag, progress, has_ranking(suggestions, tag), finish, new_photos)
-
-
-def has_ranking(suggestions: Suggestions, tag: TagId) -> bool:
-    """Whether the model has a name or an example to go by."""
-    return tag in suggestions.by_tag and bool(np.isfinite(suggestions.by_tag[tag].threshold))
 
 
 def guessed_photos(workspace: Workspace, suggestions: Suggestions, tag: TagId) -> IntArray:

@@ -12,6 +12,7 @@ import numpy as np
 
 from annotool.arrays import FloatArray, IntArray
 from annotool.catalog.vocabulary import TagId, Vocabulary
+from annotool.models.calibration.recalibration import Recalibration
 from annotool.models.incremental.scores import IncrementalScores
 
 _Subtree: TypeAlias = tuple[FloatArray, FloatArray | float]
@@ -22,12 +23,18 @@ class CoherentConfidences:
     """Works out confidences when they are asked for. Any thread may call.
 
     columns: the model's column for each tag that has confidences of its own.
+    recalibrations: the corrections to those, for the tags that have been reviewed.
     """
 
     def __init__(
-        self, model: IncrementalScores, columns: Mapping[TagId, int], vocabulary: Vocabulary
+        self,
+        model: IncrementalScores,
+        columns: Mapping[TagId, int],
+        vocabulary: Vocabulary,
+        recalibrations: Mapping[TagId, Recalibration] | None = None,
     ) -> None:
         self._model, self._columns, self._vocabulary = model, columns, vocabulary
+        self._recalibrations = recalibrations or {}
         self._kept: dict[TagId, FloatArray] = {}
         self.photo_count = len(model.features)
 
@@ -56,6 +63,8 @@ class CoherentConfidences:
         self, top: TagId, own: FloatArray | None, subtree: Callable[[TagId], _Subtree], count: int
     ) -> _Subtree:
         """Return a tag's confidences, and what those inside it must be divided by."""
+        if own is not None and top in self._recalibrations:
+            own = self._recalibrations[top].apply(own)
         children = self._vocabulary.children(top)
         if own is not None and not children:
             return own, 1.0

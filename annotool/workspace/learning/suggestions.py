@@ -10,12 +10,14 @@ from numpy.typing import ArrayLike
 
 from annotool.arrays import BoolArray, FloatArray, IntArray
 from annotool.catalog.labels import Labels, as_ids
+from annotool.catalog.shown_pages import ShownPage
 from annotool.catalog.vocabulary import TagId
 from annotool.terms import Verdict
 from annotool.workspace.learning.model_settings import ModelSettings
 
 if TYPE_CHECKING:
     from annotool.models.base import TagModel
+    from annotool.models.calibration.recalibration import Recalibration
     from annotool.workspace.learning.geometry_cache import PreparedViews
 
 
@@ -53,6 +55,15 @@ class WeightRound:
     weights: Mapping[str, float]
 
 
+@dataclass(frozen=True)
+class RecalibratedTag:
+    """What a tag's review pages, up to `last_page`, make of the model's confidences."""
+
+    recalibration: "Recalibration"
+    threshold: float
+    last_page: ShownPage
+
+
 @dataclass(frozen=True, eq=False)
 class Learned:
     """A fitted model with the names of its rows and columns. Only the worker may update it."""
@@ -64,6 +75,7 @@ class Learned:
     tags: tuple[TagId, ...]
     """The tag of each column. Those made since the full fit come last, and some may be deleted."""
     prepared: "PreparedViews"
+    recalibrated: Mapping[TagId, RecalibratedTag] = field(default_factory=dict)
 
     @property
     def views(self) -> tuple[str, ...]:

@@ -46,3 +46,12 @@ def test_queue_starts_with_the_borderline_photo_and_skips_done_ones(workspace):
     queue = informative_queue(workspace, fit(workspace), 20)
     assert np.isin(queue[:3], TWINS).any() and np.isin(queue, TWINS).sum() == 1
     assert len(set(queue)) == 20 and (queue >= 30).all()
+
+
+def test_queue_is_not_filled_by_one_doubtful_series(tmp_path):
+    rows = clustered_rows(900, noise=1.0)
+    between = (rows[0::3].mean(axis=0) + rows[1::3].mean(axis=0)) / 2
+    random = np.random.default_rng(1)
+    rows[750:] = between + random.normal(size=24) + 0.4 * random.normal(size=(150, 24))
+    with clustered_workspace(tmp_path, rows, done=12) as workspace:
+        assert np.sum(informative_queue(workspace, fit(workspace), 20) >= 750) <= 3

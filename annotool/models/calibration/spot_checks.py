@@ -1,29 +1,15 @@
 """How many of a set of guesses are wrong, from a random sample of them."""
 
-from typing import NamedTuple
-
 import numpy as np
 from scipy.special import expit, logit, softmax
 
 from annotool.arrays import BoolArray, FloatArray
+from annotool.models.calibration.remaining import Count
+from annotool.models.calibration.review_tuning import SLIP
 
-SLIP = 0.01
-"""The share of a curator's answers that is taken to be wrong."""
 _SHIFTS = np.linspace(-7, 5, 97)
 _SHIFT_SPREAD = 1.2
 _SAMPLES = 4_000
-
-
-class Count(NamedTuple):
-    """An estimate, and bounds that hold the truth nine times in ten."""
-
-    value: float
-    low: int
-    high: int
-
-    @property
-    def range(self) -> tuple[int, int]:
-        return self.low, self.high
 
 
 def count_mistakes(confidences: FloatArray, shown: FloatArray, yes: BoolArray) -> Count:
