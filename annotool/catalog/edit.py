@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 from sqlite3 import Connection
 from typing import Any
 from uuid import uuid4
@@ -31,7 +32,7 @@ class Edit:
     def __init__(self, connection: Connection, before: Labels) -> None:
         self.before = before
         """The labels as they were when the action began."""
-        self.tags = VocabularyDraft(before.vocabulary, self._new_tag_id)
+        self.tags = VocabularyDraft(before.vocabulary, partial(_new_tag_id, connection))
         self.merged_tags: dict[TagId, TagId] = {}
         """Where each tag went that was deleted by merging it into another."""
         self._connection = connection
@@ -138,9 +139,7 @@ class Edit:
         photos = np.flatnonzero(self._done_scopes != self.before.done_scopes)
         return Ledger.of(photos, 0, self._done_scopes[photos], 0, action)
 
-    def _new_tag_id(self) -> TagId:
-        return insert(
-            self._connection,
-            "INSERT INTO tags (id, uid) SELECT coalesce(max(id) + 1, 0), ? FROM tags",
-            [uuid4().hex],
-        )
+
+def _new_tag_id(connection: Connection) -> TagId:
+    query = "INSERT INTO tags (id, uid) SELECT coalesce(max(id) + 1, 0), ? FROM tags"
+    return insert(connection, query, [uuid4().hex])

@@ -161,17 +161,22 @@ def _set_state(
         "UPDATE actions SET state = ?, state_changed = max(?, state_changed + 1e-6) WHERE id = ?",
         (state, time.time(), action.id),
     )
-    has_tags = connection.execute(_TAGS_OF_ACTION, (action.id,)).fetchone()
-    if not has_tags and not is_merge(connection, action):
+    if is_merge(connection, action):
+        touched, tags = set(before), log.read_tags(connection)
+    elif touched := {tag for (tag,) in connection.execute(_TAGS_OF_ACTION, (action.id,))}:
+        condition = f"tag IN (SELECT tag FROM tag_versions WHERE action = {action.id})"
+        tags = log.read_tags(connection, condition)
+    else:
         return before
-    tags = log.read_tags(connection)
-    ids = {tag.id for tag in tags} | {None}
-    names = {(tag.parent, name_key(tag.name)) for tag in tags if tag.parent in ids}
-    if len(names) < len(tags):
+    gone = {tag for tag in touched - {tag.id for tag in tags} if tag in before}
+    after = before.updated(tags, [before[tag] for tag in gone])
+    rivals = {before.index.named(tag.parent, tag.name) for tag in tags} - touched - {None}
+    names = {(t.parent, name_key(t.name)) for t in tags if t.parent is None or t.parent in after}
+    if rivals or len(names) < len(tags) or any(map(after.children, gone)):
         raise AnnotoolError(
             f"The step “{action.title}” clashes with tags that were read from files since then."
         )
-    return Vocabulary(tags)
+    return after
 
 
 def revert(edit: Edit, actions: ArrayLike) -> None:

@@ -63,10 +63,10 @@ def _ledger(connection: Connection, columns: str, table: str, condition: str) ->
     return Ledger.of(*np.fromiter(chain.from_iterable(rows), np.int32).reshape(-1, 5).T)
 
 
-def read_tags(connection: Connection) -> list[Tag]:
+def read_tags(connection: Connection, condition: str = "TRUE") -> list[Tag]:
     rows = connection.execute(
-        f"""SELECT {TAG_COLUMNS} FROM tag_versions WHERE NOT deleted
-            AND id IN (SELECT max(id) FROM tag_versions WHERE {APPLIED} GROUP BY tag)"""
+        f"""SELECT {TAG_COLUMNS} FROM tag_versions WHERE NOT deleted AND id IN
+            (SELECT max(id) FROM tag_versions WHERE {condition} AND {APPLIED} GROUP BY tag)"""
     )
     return list(map(as_tag, rows))
 

@@ -19,6 +19,7 @@ from annotool.terms import Source, TagPath, Verdict, path_key
 from annotool.user_files import open_text
 
 VERSION = 2
+_MOST_TAGS_REPEATED = 1000
 _Value = TypeVar("_Value")
 _VERDICTS = {"yes": Verdict.YES, "no": Verdict.NO}
 _SOURCES = {source.name.lower(): source for source in Source}
@@ -51,8 +52,14 @@ def _lines(records: Records) -> Iterator[dict[str, Any]]:
         yield {"tag": properties.pop("path"), **properties}
     paths = [tag.path for tag in records.tags]
     scope_of_file: dict[int, int] = {}
+    last: set[int] = set()
     for scope, (tags, files) in enumerate(records.done.items()):
-        yield {"scope": scope, "tags": [paths[tag] for tag in tags]}
+        line: dict[str, Any] = {"scope": scope}
+        if len(last) > _MOST_TAGS_REPEATED and last.issubset(tags):
+            line["extends"] = scope - 1
+        new = (tag for tag in tags if "extends" not in line or tag not in last)
+        yield line | {"tags": [paths[tag] for tag in new]}
+        last = set(tags)
         scope_of_file |= dict.fromkeys(files, scope)
     verdict_names = {verdict: name for name, verdict in _VERDICTS.items()}
     source_names = {source: name for name, source in _SOURCES.items()}
@@ -98,6 +105,7 @@ class _Reading:
         self._tag_by_spelling: dict[TagPath, int] = {}
         self._done: dict[tuple[int, ...], list[int]] = {}
         self._done_by_scope: dict[int, list[int]] = {}
+        self._scopes: dict[int, tuple[int, ...]] = {}
         self._files: list[str] = []
         self._fingerprints: list[str] = []
         self._decisions = array("i")
@@ -121,7 +129,11 @@ class _Reading:
         elif "scope" in line:
             tags = tuple(self._tag(tag, place) for tag in _of_type(line["tags"], list, "tags"))
             scope = _of_type(line["scope"], int, "scope")
+            if "extends" in line:
+                tags = self._scopes[self._scope(line, "extends")] + tags
+            self._scopes[scope] = tags
             self._done_by_scope[scope] = self._done.setdefault(tags, [])
+            check_size(0, sum(map(len, self._scopes.values())), place)
         else:
             tag = self._tag(line["tag"], place)
             properties: dict[str, Any] = {
@@ -159,14 +171,17 @@ class _Reading:
         self._files.append(_of_type(line["file"], str, "file"))
         self._fingerprints.append(_of_type(line.get("fingerprint", ""), str, "fingerprint"))
         if line.get("done") is not None:
-            if (scope := _of_type(line["done"], int, "done")) not in self._done_by_scope:
-                raise ValueError(f"no earlier line defines the scope {scope}")
-            self._done_by_scope[scope].append(file)
+            self._done_by_scope[self._scope(line, "done")].append(file)
         for item in _of_type(line["decisions"], list, "decisions"):
             decision = _of_type(item, dict, "a decision")
             verdict = _VERDICTS[_word(decision["verdict"], "verdict")]
             source = _SOURCES[_word(decision.get("source") or "imported", "source")]
             self._decisions.extend((file, self._tag(decision["tag"], place), verdict, source))
+
+    def _scope(self, line: dict[str, Any], key: str) -> int:
+        if (scope := _of_type(line[key], int, key)) not in self._scopes:
+            raise ValueError(f"no earlier line defines the scope {scope}")
+        return scope
 
     def _tag(self, value: object, place: str) -> int:
         spelling = tuple(_of_type(name, str, "a name") for name in _of_type(value, list, "a tag"))

@@ -5,6 +5,7 @@ import pytest
 from annotool import open_collection
 from annotool.catalog.vocabulary import Vocabulary
 from annotool.errors import AnnotoolError
+from annotool.exchange.incoming import read_records
 from annotool.exchange.skos import read_skos
 from annotool.gui.state.completion import Completion
 from annotool.workspace.curating import organising, tagging
@@ -130,8 +131,13 @@ def test_a_done_mark_costs_the_same_with_any_vocabulary(collection):
     before = workspace.location.catalog.stat().st_size
     for number in range(10):
         collection.add_tags(f"new {number}")
-        tagging.set_done(workspace, [0], True)
+        tagging.set_done(workspace, [number % 3], True)
     assert workspace.location.catalog.stat().st_size - before < 30_000
     assert (workspace.labels.verdicts(0) == 0).all()
+    collection.export(backup := workspace.folder / "backup.jsonl")
+    assert backup.read_text().count('"extends"') == 2
+    assert sorted(map(len, read_records(backup).done)) == [3013, 3014, 3015]
+    collection.undo(), collection.undo()
     vocabulary = workspace.labels.vocabulary
+    assert vocabulary.find(("new 9",)) is None
     assert list(vocabulary) == list(Vocabulary(vocabulary.values()))
