@@ -18,7 +18,7 @@ from annotool.arrays import FloatArray, IntArray
 from annotool.models import tuning
 from annotool.models.labels import TrainingLabels
 from annotool.models.marginal_likelihood import MOST_PHOTOS, Batch, MarginalLikelihood
-from annotool.models.numerics.algebra import cholesky
+from annotool.models.numerics.algebra import cholesky, times_upper
 from annotool.models.numerics.blocks import StageReport, blocks, product
 from annotool.models.numerics.ridge import WeightedRidge
 from annotool.models.text_prior.slopes import Regression, regress
@@ -59,17 +59,18 @@ class Kernel:
 
         def parts(photos: IntArray) -> list[FloatArray]:
             rows = z[photos], g[photos]
-            return [cls(a, b, c, 0)(*rows, *rows) for a, b, c in np.eye(3).tolist()]
+            return [cls(1 - sharp, sharp, 0, 0)(*rows, *rows), cls(0, 0, 1, 0)(*rows, *rows)]
 
-        prior = np.multiply(tuning.KERNEL, [1, 1, g.size > 0])
-        theta = np.append(prior / prior.sum(), tuning.NOISE)
+        sharp, graph = tuning.SHARP_SHARE, tuning.GRAPH_SHARE * (g.size > 0)
+        theta = np.array([1 - graph, graph, tuning.NOISE])
         if batches:
             likelihood = MarginalLikelihood(parts, batches, report)
             theta = likelihood.most_probable(theta[:-1], tuning.KERNEL_SPREAD)
-        broad, sharp, graph, noise = (theta / theta[:-1].sum()).tolist()
+        curved, graph, noise = (theta / theta[:-1].sum()).tolist()
         # Some of what is noise in the sample is detail that all the labels can resolve.
         sampled = min(max(MOST_PHOTOS / max(per_tag, 1), 0.05), 1)
-        return cls(broad, sharp, graph, (noise + tuning.LEAST_NOISE) * sampled**0.6)
+        noise = (noise + tuning.LEAST_NOISE) * sampled**tuning.NOISE_FALL
+        return cls(curved * (1 - sharp), curved * sharp, graph, noise)
 
     def __call__(self, z: FloatArray, g: FloatArray, z2: FloatArray, g2: FloatArray) -> FloatArray:
         return self.curved(z @ z2.T) + (self.graph * g) @ g2.T
@@ -113,12 +114,13 @@ class KernelRidge:
         for rows in blocks(len(features), len(photos) * (z.shape[1] + 1_000), report):
             some = labels.photos[rows]
             features[rows, :-1] = kernel(z[some], g[some], *basis)
-        among = features[chosen, :-1] + JITTER * np.eye(len(photos), dtype=np.float32)
+        among = features[chosen, :-1]
+        among[np.diag_indices_from(among)] += JITTER
         factor, inverse = cholesky(among, report)
         features[chosen, :-1] = factor.T
         others = np.setdiff1d(np.arange(len(features)), chosen)
         for rows in blocks(len(others), inverse.size, report):
-            features[others[rows], :-1] = features[others[rows], :-1] @ inverse
+            features[others[rows], :-1] = times_upper(features[others[rows], :-1], inverse)
 
         ridge = WeightedRidge.of(features, labels.weights / kernel.noise, report)
         learned = regress(ridge, kernel.noise, labels, labels.targets, fits, None, report)

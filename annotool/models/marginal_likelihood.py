@@ -40,9 +40,10 @@ def batches_of(labels: TrainingLabels, targets: FloatArray) -> list[Batch]:
     weights[:, alone] = labels.weights[:, alone] > 0
     priority = 2 * labels.observed.sum(axis=1) + labels.yes.any(axis=1)
     order = np.argsort(np.random.default_rng(0).random(len(priority)) - priority)
+    weights[order] *= np.cumsum(weights[order] > 0, axis=0, dtype=np.int32) <= MOST_PHOTOS
     found = []
     for tags in equal_columns(weights):
-        rows = order[weights[order, tags[0]] > 0][:MOST_PHOTOS]
+        rows = np.flatnonzero(weights[:, tags[0]])
         yes, own = labels.yes[np.ix_(rows, tags)], targets[np.ix_(rows, tags)]
         if (varies := yes.any(axis=0) & ~yes.all(axis=0)).any():
             # Halfway to z-scores: rare tags count, but do not drown the others in their noise.

@@ -33,9 +33,11 @@ GRAPH_VIEW_WIDTH = 64
 """How many leading axes are smoothed over the graph."""
 LINEAR_SHARE = 0.6
 """How much of the graph view is its own linear prediction. Without any it loses 1 mAP."""
-KERNEL = (0.35, 0.11, 0.54)
+SHARP_SHARE = 0.35
+"""The sharp kernel's share beside the broad one. The likelihood would give it too much."""
+GRAPH_SHARE = 0.54
 KERNEL_SPREAD = 0.4
-"""The kernel's expected broad, sharp and graph weights, and their logs' deviation."""
+"""The graph view's expected share of the whole kernel, and the deviation of the parts' logs."""
 INTERCEPT = 0.3
 """The prior variance of a tag's intercept. If it were free, one yes would make every photo one."""
 NOISE = 0.35
@@ -43,6 +45,8 @@ NOISE_SPREAD = 1.0
 """The ridge penalty to expect, and the deviation of its log."""
 LEAST_NOISE = 0.12
 """Added to the likeliest penalty, which overfits."""
+NOISE_FALL = 0.6
+"""The likelihood sees 360 labels a tag. With n, the penalty falls by (360 / n) to this power."""
 NAMED_NOISE = 1.0
 """What good names leave is mostly noise, so the penalty rises with the share they explain."""
 TRUSTED_NOISE = 0.03
@@ -117,12 +121,10 @@ ODDS_TILT = 0.03
 PLATT = (8.5, -1.5, -1.45, 0.0)
 PLATT_SPREADS = (3.0, 0.7, 0.5, 0.2)
 """The prior for all tags: the slope and the log-odds at 0.25, each with its rise by commonness."""
-TAG_SPREADS = (2.0, 0.75)
+TAG_SPREADS = (2.5, 0.75)
 """How far one tag's slope and log-odds stray from that."""
 PLENTY_TO_CALIBRATE = 4_000
-"""Towards this many labels a tag the spreads widen fourfold, which ranks a photo's tags better."""
-BEND = 0.15
-"""Log-odds rise faster among low least-squares scores than among high ones, by twice this."""
+"""Towards this many labels a tag the spreads widen eightfold, which ranks a photo's tags better."""
 OMISSION = 0.6
 """Keyword lists are incomplete, so a tag that one leaves out counts as less than a no."""
 LOWEST_THRESHOLD = 0.25

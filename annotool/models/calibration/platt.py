@@ -1,7 +1,7 @@
 """From scores to confidences, learned on held-out scores (Platt scaling).
 
 Each tag has two parameters, a slope a and a level b, and a score s has the log-odds
-a · bent(s) + b. They are shrunk towards those of all tags that are as common.
+a (s − PIVOT) + b. They are shrunk towards those of all tags that are as common.
 """
 
 from dataclasses import dataclass
@@ -15,6 +15,7 @@ from annotool.models.labels import TrainingLabels, commonness
 from annotool.models.numerics.algebra import sigmoid
 from annotool.models.numerics.blocks import StageReport, quiet, sample
 
+PIVOT = 0.25
 CEILING = 6.0
 """Above these log-odds the confidence rises only slowly, so that it never rounds to 1."""
 SAMPLED_PAIRS = 200_000
@@ -41,7 +42,7 @@ class Calibration:
         weights, traits = _weights_and_traits(labels)
         pairs = np.flatnonzero(weights)
         rows, tags = np.divmod(pairs[sample(len(pairs), SAMPLED_PAIRS)], weights.shape[1])
-        design = np.hstack([_bent(held_out[rows, tags])[:, None] * traits[tags], traits[tags]])
+        design = np.hstack([(held_out[rows, tags, None] - PIVOT) * traits[tags], traits[tags]])
         prior = np.array(tuning.PLATT), np.array(tuning.PLATT_SPREADS)
         pooled, _ = logistic_posterior(design, labels.yes[rows, tags], weights[rows, tags], *prior)
         return cls(pooled.reshape(2, 2))
@@ -55,9 +56,9 @@ class Calibration:
         for tag, own in enumerate(weights.T):
             report(tag, len(found))
             rows = np.flatnonzero(own)
-            design = np.array([_bent(held_out[rows, tag]), np.ones(len(rows), np.float32)]).T
+            design = np.array([held_out[rows, tag] - PIVOT, np.ones(len(rows), np.float32)]).T
             plenty = min(own.sum() / tuning.PLENTY_TO_CALIBRATE, 1)
-            prior = self.pooled @ traits[tag], np.multiply(tuning.TAG_SPREADS, 1 + 3 * plenty**2)
+            prior = self.pooled @ traits[tag], np.multiply(tuning.TAG_SPREADS, 1 + 7 * plenty**2)
             found[tag] = logistic_posterior(design, labels.yes[rows, tag], own[rows], *prior)[0]
         return np.maximum(found, (1, -np.inf), dtype=np.float32)
 
@@ -67,7 +68,7 @@ def confidences_of(scores: FloatArray, parameters: FloatArray) -> FloatArray:
 
     scores: shape (photos, tags) with parameters (tags, 2), or (photos,) with (2,).
     """
-    against = _bent(scores)
+    against = np.subtract(scores, PIVOT, dtype=np.float32)
     against *= -parameters[..., 0]
     against -= parameters[..., 1]
     sure = against < -CEILING
@@ -101,14 +102,6 @@ def logistic_posterior(
         if size < 0.05:
             break
     return mode, precision
-
-
-def _bent(scores: FloatArray) -> FloatArray:
-    """Return a hyperbola that is about s − 0.25, but steeper for low scores than for high ones."""
-    bent = np.subtract(scores, 0.18, dtype=np.float32)
-    bent -= tuning.BEND * np.sqrt(bent * bent + 0.014)
-    bent -= 0.02
-    return np.asarray(bent)
 
 
 def _weights_and_traits(labels: TrainingLabels) -> tuple[FloatArray, FloatArray]:

@@ -10,12 +10,13 @@ from annotool.arrays import FloatArray
 from annotool.models.numerics.blocks import StageReport, blocks, product, quiet
 
 WIDEST_EIGENPROBLEM = 1_300
+STRIP = 512
 
 
 def gram(rows: FloatArray, report: StageReport = quiet) -> FloatArray:
     """Return XᵀX in double precision."""
     total = np.zeros((rows.shape[1], rows.shape[1]))
-    for part in blocks(len(rows), min(total.size // 2, 2_000_000), report):
+    for part in blocks(len(rows), min(total.size // 2, 1_000_000), report):
         total += rows[part].T @ rows[part]
     return total
 
@@ -36,6 +37,12 @@ def _triangular_inverse(upper: FloatArray, report: StageReport) -> FloatArray:
     second = inverse[half:, half:] = _triangular_inverse(upper[half:, half:], report)
     inverse[:half, half:] = -product(product(first, upper[:half, half:], report), second, report)
     return inverse
+
+
+def times_upper(rows: FloatArray, upper: FloatArray) -> FloatArray:
+    """Return `rows @ upper`, passing over most of the triangular matrix's zeros."""
+    ends = range(STRIP, len(upper) + STRIP, STRIP)
+    return np.hstack([rows[:, :end] @ upper[:end, end - STRIP : end] for end in ends])
 
 
 def principal_axes(rows: FloatArray, count: int, report: StageReport = quiet) -> FloatArray:

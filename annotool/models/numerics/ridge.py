@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 
 from annotool.arrays import FloatArray, IntArray
-from annotool.models.numerics.algebra import cholesky, gram
+from annotool.models.numerics.algebra import cholesky, gram, times_upper
 from annotool.models.numerics.blocks import StageReport, blocks, product, sample
 
 LARGEST_GROUP = 48
@@ -37,8 +37,8 @@ class WeightedRidge:
         for part in blocks(len(used), 100 * features.shape[1], report):
             system += gram(features[used[part]] * shared[used[part], None] ** 0.5, report)
         factor, inverse = cholesky(system, report)
-        for part in blocks(len(features), inverse.size, report):
-            features[part] = features[part] @ inverse
+        for part in blocks(len(features), inverse.size // 8, report):
+            features[part] = times_upper(features[part], inverse)
         return cls(features, shared, factor, inverse)
 
     def extended(self, features: FloatArray) -> Self:
@@ -55,21 +55,28 @@ class WeightedRidge:
         The results have the shapes (m, t, k) and (rows, t, k).
         """
         coefficients = np.zeros((len(self.factor), *targets.shape[1:]), np.float32)
-        held_out = np.zeros_like(targets)
+        held_out, lengths = np.zeros_like(targets), _squares(self.whitened)
+        is_whitened = np.zeros(weights.shape[1], bool)
         for same in equal_columns(weights):
             own, sets = weights[:, same[0]], (len(same), targets.shape[2])
+            # Start from the shared system if that is nearer, or else from the one without rows.
             is_near = np.count_nonzero(own != self.shared) < np.count_nonzero(own)
             rows = np.flatnonzero(own + is_near * self.shared)
-            x = self.whitened if len(rows) == len(own) else self.whitened[rows]
-            if not is_near:
-                x = product(x, self.factor, report)
+            if is_near and 2 * len(rows) > len(own):
+                rows, x = np.arange(len(own)), self.whitened
+            else:
+                x = (
+                    self.whitened[rows]
+                    if is_near
+                    else times_upper(self.whitened[rows], self.factor)
+                )
             y = targets[np.ix_(rows, same)].reshape(len(rows), sets[0] * sets[1])
-            change = own[rows] - is_near * self.shared[rows]
-            found, errors = _solve(x, y, own[rows], change, groups[rows], report)
-            if is_near:
-                found = product(self.inverse, found, report)
-            coefficients[:, same] = found.reshape(len(found), *sets)
+            change, squares = own - is_near * self.shared, lengths[rows] if is_near else _squares(x)
+            found, errors = _solve(x, squares, y, own[rows], change[rows], groups[rows], report)
+            coefficients[:, same], is_whitened[same] = found.reshape(len(found), *sets), is_near
             held_out[np.ix_(rows, same)] = (y - errors).reshape(len(rows), *sets)
+        for k in range(targets.shape[2]):
+            coefficients[:, is_whitened, k] = self.inverse @ coefficients[:, is_whitened, k]
         return coefficients, held_out
 
 
@@ -83,6 +90,7 @@ def equal_columns(matrix: FloatArray) -> list[IntArray]:
 
 def _solve(
     x: FloatArray,
+    squares: FloatArray,
     y: FloatArray,
     weights: FloatArray,
     change: FloatArray,
@@ -102,16 +110,20 @@ def _solve(
         middle = d - np.linalg.inv(system + d)
     middle = middle.astype(np.float32)
     corrected = product(along, middle, report)
-    coefficients = product(x.T, weights[:, None] * y, report)
+    coefficients = product((weights[:, None] * y).T, x, report).T
     coefficients -= d.T @ (middle @ (d @ coefficients))
     residuals = y - product(x, coefficients, report)
     # With the hat matrix H, the errors of a group g that is left out are (I − H_gg)⁻¹ r_g.
-    leverages = np.einsum("ij,ij->i", x, x) - np.einsum("ij,ij->i", corrected, along)
+    leverages = squares - np.einsum("ij,ij->i", corrected, along)
     errors = residuals / np.maximum(1 - weights * leverages, 1e-4)[:, None]
     for g in _stacked_groups(groups):
         hat = (x[g] @ x[g].mT - corrected[g] @ along[g].mT) * weights[g][:, None]
         errors[g] = np.linalg.inv(np.eye(g.shape[1], dtype=np.float32) - hat) @ residuals[g]
     return coefficients, errors
+
+
+def _squares(rows: FloatArray) -> FloatArray:
+    return np.asarray(np.einsum("ij,ij->i", rows, rows))
 
 
 def _stacked_groups(groups: IntArray) -> list[IntArray]:

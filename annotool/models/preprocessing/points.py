@@ -36,15 +36,14 @@ class Points:
         """The number of coordinates in all views together."""
         return sum(view.shape[1] for view in self.views)
 
-    def weighted(self, alpha: FloatArray) -> list[FloatArray]:
-        """Return each view whose α is not 0, times √α. A photo's views make up for any it lacks."""
-        gains = np.maximum(alpha @ self.present, LEAST_COVER).astype(np.float32)[:, None] ** -0.5
-        weighed = zip(self.views, alpha.tolist(), strict=True)
-        return [view * (gains * weight**0.5) for view, weight in weighed if weight > 0]
+    def gains(self, alpha: FloatArray) -> FloatArray:
+        """Return shape (photos, 1): the factor by which a photo's views make up for absent ones."""
+        return np.maximum(alpha @ self.present, LEAST_COVER).astype(np.float32)[:, None] ** -0.5
 
     def joined(self, alpha: FloatArray) -> FloatArray:
         """Return rows whose squared distances are Σ α_t ‖x_i − x_j‖², which is OGL's b_ij."""
-        return np.hstack(self.weighted(alpha))
+        gains, weighed = self.gains(alpha), zip(self.views, alpha.tolist(), strict=True)
+        return np.hstack([view * (gains * weight**0.5) for view, weight in weighed if weight > 0])
 
 
 @dataclass(frozen=True)
@@ -59,18 +58,29 @@ class Embedding:
         cls, points: Points, alpha: FloatArray, width: int, report: StageReport, seed: int = 0
     ) -> Self:
         rows = points[sample(len(points), SAMPLE, seed)].joined(alpha)
-        return cls(alpha, principal_axes(rows, width, report))
+        axes = principal_axes(rows, width, report)
+        # The axes make up for the variance that they leave out, so the kernel's widths hold.
+        return cls(alpha, axes * (np.linalg.norm(rows) / (np.linalg.norm(rows @ axes) + 1e-9)))
 
     def apply(self, points: Points, report: StageReport = quiet) -> FloatArray:
         """Return shape (photos, width)."""
-        result = np.empty((len(points), self.axes.shape[1]), np.float32)
-        for rows in blocks(len(points), self.axes.size + 1_000 * points.width, report):
-            np.matmul(points[rows].joined(self.alpha), self.axes, out=result[rows])
+        result = np.zeros((len(points), self.axes.shape[1]), np.float32)
+        parts = self._parts(points)
+        for rows in blocks(len(points), self.axes.size + 300 * points.width, report):
+            for view, axes in parts.items():
+                result[rows] += points.views[view][rows] @ axes
+            result[rows] *= points[rows].gains(self.alpha)
         return result
 
     def by_view(self, point: Points) -> FloatArray:
         """Return shape (views, width): the rows whose sum is one photo's embedding."""
-        views, parts = point.weighted(self.alpha), np.zeros((len(self.alpha), self.axes.shape[1]))
-        axes = np.split(self.axes, np.cumsum([view.shape[1] for view in views])[:-1])
-        parts[self.alpha > 0] = [view[0] @ own for view, own in zip(views, axes, strict=True)]
-        return parts
+        rows = np.zeros((len(self.alpha), self.axes.shape[1]))
+        for view, axes in self._parts(point).items():
+            rows[view] = (point.gains(self.alpha) * point.views[view] @ axes)[0]
+        return rows
+
+    def _parts(self, points: Points) -> dict[int, FloatArray]:
+        """Return the rows of the axes for each view whose α is not 0, times √α."""
+        used = np.flatnonzero(self.alpha).tolist()
+        parts = np.split(self.axes, np.cumsum([points.views[view].shape[1] for view in used])[:-1])
+        return {v: part * float(self.alpha[v]) ** 0.5 for v, part in zip(used, parts, strict=True)}
