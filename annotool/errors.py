@@ -7,3 +7,14 @@ class AnnotoolError(Exception):
 
 class Cancelled(Exception):
     """Raised by a progress callback to stop the work that called it."""
+
+
+class Unclear(AnnotoolError):
+    """A file could be read in several ways. `remedy` names the options of the command."""
+
+    def __init__(self, cause: str, remedy: str) -> None:
+        super().__init__(cause, remedy)
+        self.cause = cause
+
+    def __str__(self) -> str:
+        return " ".join(self.args).strip()

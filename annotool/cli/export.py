@@ -8,7 +8,7 @@ import click
 from annotool.cli.console import destination, opened, output
 from annotool.cli.options import folder_argument, library_option, output_option
 
-_ONE_FILE = ("csv", "pairs", "decisions", "keywords", "jsonl")
+_ONE_FILE = ("csv", "xlsx", "pairs", "decisions", "keywords", "jsonl")
 _WITH_THE_PHOTOS = ("xmp", "embedded")
 
 
@@ -18,7 +18,8 @@ _WITH_THE_PHOTOS = ("xmp", "embedded")
     "--format",
     "form",
     type=click.Choice(_ONE_FILE + _WITH_THE_PHOTOS, case_sensitive=False),
-    help="file,tags (the default); file,tag,verdict,source; the same with date, confidence and "
+    help="file,tags (the default); the same as a workbook, as is any table whose -o ends in "
+    ".xlsx; file,tag,verdict,source; the same with date, confidence and "
     "author; a Lightroom keyword list; a full backup; "
     "sidecars; or keywords in the photos themselves, through ExifTool.",
 )
@@ -41,6 +42,10 @@ def export(
         raise click.UsageError(f"--format {form} writes beside or into the photos, not to -o.")
     if form not in _WITH_THE_PHOTOS and dry_run:
         raise click.UsageError("--dry-run goes with --format xmp or embedded.")
+    if form == "xlsx":
+        if not (output_file and output_file.suffix.lower() == ".xlsx"):
+            raise click.UsageError("--format xlsx needs -o with a name that ends in .xlsx.")
+        form = "csv"
 
     def confirm(changes: list[str]) -> bool:
         if dry_run or form == "embedded":

@@ -22,7 +22,7 @@ from annotool.progress import Report, silent
 from annotool.terms import Verdict, path_key
 
 MAX_CLASSES = 10_000
-_TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
+_TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
 
 
 def from_files(

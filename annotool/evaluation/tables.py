@@ -10,8 +10,8 @@ import numpy as np
 from annotool.arrays import FloatArray
 from annotool.evaluation.running import Result
 from annotool.evaluation.subjects import Subject
-from annotool.exchange.spelling import guard
 from annotool.models.metrics import RECALL_LEVELS, defined_mean
+from annotool.spreadsheets import guard
 from annotool.user_files import create_text
 
 _WHO = ("model", "protocol")

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import TypeAlias
 
@@ -16,12 +17,17 @@ from annotool.exchange.decision_lines import read_decision_lines
 from annotool.exchange.keyword_list import read_keyword_list
 from annotool.exchange.records import Records, TagRecord
 from annotool.exchange.spelling import clean_path
+from annotool.exchange.table_columns import CountPhotos, TableLayout
 from annotool.exchange.table_reader import has_header, read_table
 from annotool.features.matching import UNMATCHED, Matches, match_names
+from annotool.media.formats import medium_of
 from annotool.terms import Source, TagPath, Verdict
+from annotool.user_files import NOT_UTF8, not_utf8
 
 _COUNTED_NAME = re.compile(r"(_?(img|dsc[a-z]?|mg|mvi|dji|gopr|pict|scan)|p)[ _-]?\d{3,7}\b", re.I)
 """The names that cameras and scanners count up, and give again in every folder."""
+
+_SAMPLE_LINES = 500
 
 Candidate: TypeAlias = tuple[str, int, str, bool]
 """A file that a name may mean: its path, its photo, its fingerprint and whether it is missing."""
@@ -36,7 +42,9 @@ class Incoming:
     ambiguous: BoolArray
 
 
-def read_records(path: Path) -> Records:
+def read_records(
+    path: Path, layout: TableLayout | None = None, count: CountPhotos | None = None
+) -> Records:
     """Read JSON Lines, SKOS, a keyword list (.txt without a header) or a table."""
     suffix = path.suffix.lower()
     if suffix in (".jsonl", ".ndjson", ".json"):
@@ -45,25 +53,55 @@ def read_records(path: Path) -> Records:
         return skos.read_skos(path)
     if suffix == ".xmp":
         raise AnnotoolError(f"{path} is a sidecar: `annotool index` reads it beside its photo.")
-    if suffix == ".txt" and not has_header(path):
-        return Records(read_keyword_list(path), is_vocabulary=True)
-    return read_table(path)
+    layout = layout or TableLayout()
+    if suffix != ".txt" or layout != TableLayout() or has_header(path):
+        return read_table(path, layout, count)
+    tags = read_keyword_list(path)
+    if _are_photos([tag.path for tag in tags], count):
+        raise AnnotoolError(
+            f"{path} lists photos, so it needs a header such as file,tags, or else --file-column "
+            "and --tag-column with the columns' numbers."
+        )
+    return Records(tags, is_vocabulary=True)
 
 
-def read_incoming(job: tuple[Path, list[Candidate], str, str]) -> Incoming:
+def _are_photos(terms: list[TagPath], count: CountPhotos | None) -> bool:
+    """Tell whether the lines of a supposed keyword list, or those of its top level, name photos."""
+    roots = [term for term in terms if len(term) == 1]
+    for some in (roots, terms):
+        lines = [term[-1] for term in some[:_SAMPLE_LINES]]
+        words = [re.findall(r"\w\.\w+(?![\w.])", line) for line in lines]
+        # A photo may be called `cat`, but a name with a number is no keyword.
+        firsts = [re.split(r"[,;:\s]", line.strip('"'))[0].strip('"') for line in lines]
+        numbered = [first for first in firsts if re.search(r"\d", first)]
+        if 3 * sum(any(map(medium_of, each)) for each in words) > len(lines) or (
+            count and 2 * len(numbered) > len(lines) and 2 * count(numbered) >= len(lines)
+        ):
+            return True
+    return False
+
+
+def read_incoming(job: tuple[Path, list[Candidate], str, str, TableLayout]) -> Incoming:
     """Read a file, and match its names among the candidates whose path begins with a prefix.
 
-    The job ends with the name of the folder that the prefix stands for.
+    Then come the name of the folder that the prefix stands for, and how to read a table.
     """
-    path, candidates, prefix, folder = job
-    records = read_records(path)
+    path, candidates, prefix, folder, layout = job
     # Missing files go first, so that a present one with the same path takes their place.
     inside = [
         (name.removeprefix(prefix), photo, fingerprint)
         for name, photo, fingerprint, _ in sorted(candidates, key=lambda file: not file[3])
         if name.startswith(prefix)
     ]
-    matches = match_names(records.files, [file[:2] for file in inside])
+    files = [file[:2] for file in inside]
+
+    def count_photos(names: list[str]) -> int:
+        return int(np.count_nonzero(match_names(names, files).photos != UNMATCHED))
+
+    records = read_records(path, layout, count_photos)
+    matches = match_names(records.files, files)
+    if NOT_UTF8.search("".join(compress(records.files, matches.photos == UNMATCHED))):
+        raise not_utf8(path)
     if prefix:
         # `other/a.jpg` names a photo outside the subfolder, even if that has an `a.jpg` too.
         outside = {name for name, *_ in candidates if not name.startswith(prefix)}

@@ -1,6 +1,5 @@
 """Lightroom's keyword list: a term a line, a tab a level, [categories] and {synonyms}."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -13,7 +12,6 @@ from annotool.exchange.spelling import clean_path
 from annotool.terms import TagPath
 from annotool.user_files import open_text
 
-_PHOTO_NAME = re.compile(r"\w\.(jpe?g|png|tiff?|webp|heic|dng|nef|cr[23]|arw)\b", re.IGNORECASE)
 _CATEGORY, _SYNONYM = "[]", "{}"
 # The format has no escapes, so a name that is itself in brackets gets full-width ones.
 _LOOK_ALIKES = {_CATEGORY: "\uff3b\uff3d", _SYNONYM: "\uff5b\uff5d"}
@@ -53,8 +51,6 @@ def read_keyword_list(path: Path) -> list[TagRecord]:
             check_size(len(records), 0, path)
     if not records:
         raise AnnotoolError(f"{path} is empty.")
-    if 2 * sum(bool(_PHOTO_NAME.search(tag[-1])) for tag in records) > len(records):
-        raise AnnotoolError(f"{path} lists photos, so it needs a header such as file,tags.")
     return list(records.values())
 
 

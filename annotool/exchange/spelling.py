@@ -7,9 +7,6 @@ from annotool.terms import TagPath, clean_name
 
 _SPECIAL = re.compile(r"[\\|;]")
 _TOKEN = re.compile(r"\\([\\|;])|([|;])|([^\\|;]+|\\)")
-# A name that itself begins with apostrophes and a formula sign is guarded too, so that removing
-# one apostrophe always gives back what was written. Some spreadsheets honour full-width signs.
-_FORMULA = re.compile(r"'*[=+\-@\t\r\uff1d\uff0b\uff0d\uff20]")
 
 
 def spell_tag(tag: TagPath) -> str:
@@ -38,13 +35,3 @@ def parse_tags(text: str) -> list[TagPath]:
 def clean_path(parts: Iterable[str]) -> TagPath:
     """Return the parts as they are stored, without the empty ones."""
     return tuple(name for part in parts if (name := clean_name(part)))
-
-
-def guard(cell: str) -> str:
-    """Put an apostrophe before a cell that a spreadsheet would take for a formula."""
-    return f"'{cell}" if _FORMULA.match(cell) else cell
-
-
-def unguard(cell: str) -> str:
-    """Undo `guard`. An apostrophe that belongs to the name, as in `'s-Hertogenbosch`, stays."""
-    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell

@@ -2,6 +2,7 @@
 
 import re
 from array import array
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import chain, islice
@@ -10,21 +11,27 @@ from pathlib import Path
 import numpy as np
 
 from annotool.delimited import LEADING_LINES, Row, open_table
-from annotool.errors import AnnotoolError
+from annotool.errors import AnnotoolError, Unclear
 from annotool.exchange.limits import MAX_TABLE_BYTES, check_size, check_tag
 from annotool.exchange.records import Records, TagRecord
-from annotool.exchange.spelling import parse_tags, unguard
+from annotool.exchange.spelling import parse_tags
+from annotool.exchange.table_columns import (
+    FILE,
+    TAGS,
+    CountPhotos,
+    TableLayout,
+    columns_called,
+    file_columns,
+    file_name,
+    named_columns,
+    plain,
+)
+from annotool.exchange.tag_cells import doubtful_cell, tags_in_cell
+from annotool.media.formats import medium_of
+from annotool.spreadsheets import unguard
 from annotool.terms import Source, TagPath, Verdict, path_key
+from annotool.user_files import NOT_UTF8, not_utf8
 
-# What people call each column, best name first, without case, spaces, numbers or punctuation.
-_FILE = (
-    *("file", "sourcefile", "filepath", "imagepath", "path"),
-    *("filename", "files", "photo", "image", "imagename", "imageid", "name"),
-)
-_TAGS = (
-    *("tags", "tag", "keywords", "keyword", "hierarchicalsubject", "subject"),
-    *("labels", "label", "class"),
-)
 _ONE_TAG = ("tag", "keyword", "label", "class")
 _VERDICT = ("verdict", "decision")
 _CONFIDENCE = ("confidence", "probability", "score")
@@ -33,69 +40,103 @@ _YES = re.compile(r"yes|y|true|x|\+?1([.,]0+)?(e[+-]?0+)?", re.IGNORECASE)
 _NO = re.compile(r"no|n|false|0([.,]0+)?(e[+-]?0+)?", re.IGNORECASE)
 _BLANK = re.compile(r"|nan|na|#?n/a", re.IGNORECASE)
 _FRACTION = re.compile(r"0?[.,]0*[1-9]\d*|[1-9][\d.,]*e-0*[1-9]\d*|[\d.,]+ ?%", re.IGNORECASE)
+_BOOKKEEPING = re.compile(
+    r"(.*[\W_])?id|index|annotator|rating|stars|count|flag|pick", re.IGNORECASE
+)
+_AS_IT_SAYS = TableLayout()
 _SAMPLE_ROWS = 500
 
 
-def read_table(path: Path) -> Records:
-    """Read a table whose header names a `file` column, and refuse one of suggestions."""
-    with open_table(path, MAX_TABLE_BYTES, _is_header) as table:
-        leading = islice(table.rows, LEADING_LINES)
-        header = next((row.cells for row in leading if _is_header(row.cells)), None)
-        if header is None:
-            raise AnnotoolError(
-                f"{path} has no header row with a column named file and a column of tags."
-            )
-        return _Reading(path, header, table.separator).read(table.rows)
+def read_table(
+    path: Path, layout: TableLayout = _AS_IT_SAYS, count_photos: CountPhotos | None = None
+) -> Records:
+    """Read a table of tags. One of suggestions is refused, as is one that could be misread."""
+    with open_table(path, MAX_TABLE_BYTES, layout.is_header, sheet=layout.sheet) as table:
+        leading = list(islice(table.rows, LEADING_LINES))
+        header, below = _split_header(leading, layout)
+        reading = _Reading(path, header, table.separator, layout)
+        return reading.read(chain(below, table.rows), count_photos)
+
+
+def read_headings(path: Path, sheet: str | None = None) -> list[str]:
+    """Return what the curator may call each column of a table: its heading, or its number."""
+    with open_table(path, MAX_TABLE_BYTES, _AS_IT_SAYS.is_header, sheet=sheet) as table:
+        header, _ = _split_header(list(islice(table.rows, LEADING_LINES)), _AS_IT_SAYS)
+    return _headings(header)
 
 
 def has_header(path: Path) -> bool:
     """Tell a table from other text."""
-    with open_table(path, MAX_TABLE_BYTES, _is_header) as table:
+    with open_table(path, MAX_TABLE_BYTES, _AS_IT_SAYS.is_header) as table:
         return table.has_header
 
 
-def _is_header(cells: list[str]) -> bool:
-    return bool(_columns(cells, _FILE)) and sum(map(bool, cells)) > 1
+def _split_header(rows: list[Row], layout: TableLayout) -> tuple[list[str], list[Row]]:
+    """Return the headings, blank if the table begins with a photo, and the rows below."""
+    width = max((sum(map(bool, row.cells)) for row in rows), default=0)
+    fits = layout.is_header
+    for is_header in (fits, lambda cells: sum(map(bool, cells)) >= min(width, 3)):
+        for at, row in enumerate(rows):
+            if is_header is not fits and len(row.cells) > 1 and any(map(medium_of, row.cells)):
+                return [""] * max(len(row.cells) for row in rows), rows[at:]
+            if is_header(row.cells):
+                last = max(column for column, cell in enumerate(row.cells) if cell)
+                return row.cells[: last + 1], rows[at + 1 :]
+    return [], []
 
 
-def _columns(header: list[str], names: Iterable[str]) -> list[int]:
-    """Return the columns that bear the first of `names` to occur, as in `Tag 1`, `Tag 2`."""
-    plain = [re.sub(r"[\W\d_]", "", cell).casefold() for cell in header]
-    name = next((name for name in names if name in plain), None)
-    return [column for column, cell in enumerate(plain) if cell == name]
+def _headings(header: list[str]) -> list[str]:
+    return [heading or str(number) for number, heading in enumerate(header, 1)]
 
 
 class _Reading:
     """One pass over the rows below a header."""
 
-    def __init__(self, path: Path, header: list[str], separator: str) -> None:
+    def __init__(self, path: Path, header: list[str], separator: str, layout: TableLayout) -> None:
         self._path = path
+        self._header = header
         self._separator = separator
-        self._header = header[: max(i for i, cell in enumerate(header) if cell) + 1]
-        self._file_column = _columns(header, _FILE)[0]
+        self._layout = layout
         self._files: dict[str, int] = {}
         self._tags: dict[TagPath, tuple[int, TagPath]] = {}
-        self._tags_in_cell: dict[str, list[int]] = {}
+        self._tags_in_cell: dict[int, dict[str, list[int]]] = defaultdict(dict)
         self._decisions = array("i")
         self._has_confidences = False
         self._notes: list[str] = []
+        if NOT_UTF8.search("".join(header)):
+            raise not_utf8(path)
+        try:
+            self._file_columns = named_columns(header, layout.file_columns)
+            self._tag_columns = named_columns(header, layout.tag_columns)
+        except KeyError as error:
+            raise self._unclear(f"has no column “{error.args[0]}”") from None
+        if not (self._file_columns or layout.is_header(header)):
+            raise self._unclear("has no header row with a column named file and a column of tags")
+        self._tag_columns = self._tag_columns or columns_called(header, TAGS)
+        names = {plain(header[column]) for column in self._tag_columns}
+        self._is_own = bool(columns_called(header, ["file"])) and names <= {"tags", "tag"}
 
-    def read(self, rows: Iterator[Row]) -> Records:
-        header = self._header
-        tag_columns = _columns(header, _TAGS)
+    def read(self, rows: Iterator[Row], count_photos: CountPhotos | None) -> Records:
+        header, tag_columns = self._header, self._tag_columns
         rows = self._fitted(rows, tags_come_last=len(header) - 1 in tag_columns)
         first_rows = list(islice(rows, _SAMPLE_ROWS))
+        if not self._file_columns:
+            cells = [row.cells for row in first_rows]
+            self._file_columns = file_columns(header, cells, count_photos)
         samples = {
             column: [row.cells[column] for row in first_rows if row.cells[column]]
             for column, name in enumerate(header)
-            if name and column != self._file_column
+            if column in tag_columns or (name and column not in self._file_columns)
         }
         # A 0/1 column may be for a tag that happens to be called "label" or "tag 2".
         named = {cell for column in tag_columns for cell in samples[column]}
-        are_marks = named and all(cell[0] in "01" and _verdict(cell) is not None for cell in named)
-        is_matrix = are_marks and len(samples) > 1 and not _columns(header, _VERDICT)
-        if tag_columns and not is_matrix:
-            self._read_lists(chain(first_rows, rows), tag_columns, samples)
+        are_marks = bool(named) and all(_verdict(cell) is not None for cell in named)
+        if self._layout.tag_columns:
+            is_matrix = are_marks and all(header[column] for column in tag_columns)
+        else:
+            is_matrix = are_marks and all(cell[0] in "01" for cell in named) and len(samples) > 1
+        if tag_columns and not (is_matrix and not columns_called(header, _VERDICT)):
+            self._read_lists(chain(first_rows, rows), samples)
         else:
             self._read_matrix(chain(first_rows, rows), samples)
         return Records(
@@ -110,35 +151,36 @@ class _Reading:
     def _fitted(self, rows: Iterator[Row], tags_come_last: bool) -> Iterator[Row]:
         """Yield rows as wide as the header, without the header itself where it is repeated."""
         width = len(self._header)
-        for line, cells in rows:
+        for line, cells, untrimmed in rows:
             if any(cells[width:]):
-                if not (tags_come_last and self._separator == ";"):
+                if not (tags_come_last and self._separator == (self._layout.separator or ";")):
                     raise self._error(
                         line, "it has more cells than the header; join tags with ; in one cell"
                     )
-                cells[width - 1] = ";".join(cells[width - 1 :])
+                cells[width - 1] = self._separator.join(cells[width - 1 :])
             cells = cells[:width] + [""] * (width - len(cells))
             if cells != self._header:
+                if untrimmed and cells[0] and self._header[0] == "file":
+                    cells[0] = untrimmed[0].rstrip()
                 yield Row(line, cells)
             check_size(len(self._tags), len(self._decisions) // 4, self._path)
 
-    def _read_lists(
-        self, rows: Iterable[Row], tag_columns: list[int], samples: dict[int, list[str]]
-    ) -> None:
-        verdict_columns = _columns(self._header, _VERDICT)[:1]
-        confidence_columns = _columns(self._header, _CONFIDENCE)
+    def _read_lists(self, rows: Iterable[Row], samples: dict[int, list[str]]) -> None:
+        header, tag_columns = self._header, self._tag_columns
+        verdict_columns = columns_called(header, _VERDICT)[:1]
+        confidence_columns = columns_called(header, _CONFIDENCE)
         others = [c for c in samples if c not in tag_columns + verdict_columns + confidence_columns]
-        is_pairs = tag_columns == _columns(self._header, _ONE_TAG)
+        is_pairs = tag_columns == columns_called(header, _ONE_TAG)
         if is_pairs and not verdict_columns:
             confidence_columns += [c for c in others if _are_confidences(samples[c])]
             self._refuse_unnamed_verdicts(others, samples)
         self._has_confidences = bool(confidence_columns)
         if self._has_confidences and not verdict_columns:
             raise self._suggestions()
-        source_columns = _columns(self._header, ["source"]) if verdict_columns else []
+        source_columns = columns_called(header, ["source"]) if verdict_columns else []
         self._note_unread([column for column in others if column not in source_columns])
 
-        for line, cells in rows:
+        for line, cells, _ in rows:
             file = self._file(cells)
             verdict = (
                 self._mark(line, cells, verdict_columns[0]) if verdict_columns else Verdict.YES
@@ -148,13 +190,28 @@ class _Reading:
             source = Source.THRESHOLD if is_guess and verdict == Verdict.YES else Source.IMPORTED
             if verdict != Verdict.UNKNOWN:
                 for column in tag_columns:
-                    for tag in self._tags_of(line, cells[column]):
+                    for tag in self._tags_of(line, column, cells[column]):
                         self._decisions.extend((file, tag, verdict, source))
         if self._has_confidences and self._files and not self._decisions:
             raise self._suggestions()
-        cells_read = "\n".join(self._tags_in_cell)
-        if "," in cells_read and ";" not in cells_read and not is_pairs:
-            self._notes.append("Commas were read as part of a tag's name: ; separates tags.")
+        if self._layout.separator is None:
+            self._check_separator(is_pairs)
+
+    def _check_separator(self, is_pairs: bool) -> None:
+        for column, cells in self._tags_in_cell.items() if not self._is_own else ():
+            heading = _headings(self._header)[column]
+            if doubt := doubtful_cell(cells, is_pairs, "hierarch" in plain(heading)):
+                cell, mark = doubt
+                raise Unclear(
+                    f"{self._path}: “{cell[:60]}” under “{heading}” may be one tag or several.",
+                    f'Name the separator: --separator "{mark}" if it is several, or '
+                    '--separator ";" if it is one.',
+                )
+        text = "\n".join(cell for cells in self._tags_in_cell.values() for cell in cells)
+        if self._is_own and "," in text and ";" not in text and not is_pairs:
+            self._notes.append(
+                'Commas were read as part of a tag\'s name: --separator "," splits at them.'
+            )
 
     def _refuse_unnamed_verdicts(self, columns: list[int], samples: dict[int, list[str]]) -> None:
         """Passing over such a column would read each of its noes as a yes."""
@@ -167,27 +224,40 @@ class _Reading:
                 )
 
     def _read_matrix(self, rows: Iterable[Row], samples: dict[int, list[str]]) -> None:
-        if any(map(_are_confidences, samples.values())):
+        if self._layout.tag_columns:
+            columns = self._tag_columns
+        elif any(map(_are_confidences, samples.values())):
             raise self._suggestions()
-        # A column with a few stray cells is still a tag's, so that they are reported below.
-        columns = [
-            column for column, cells in samples.items() if 2 * _count_verdicts(cells) >= len(cells)
-        ]
-        if columns in ([], _columns(self._header, _VERDICT)):
-            raise AnnotoolError(
-                f"{self._path} has no column named tags or tag, and no 0/1 column for each tag."
-            )
+        else:
+            columns = self._columns_of_marks(samples)
         self._note_unread([column for column in samples if column not in columns])
-        tags = {column: self._tags_of(1, self._header[column]) for column in columns}
-        for line, cells in rows:
+        tags = {
+            column: [self._tag(1, tag) for tag in parse_tags(unguard(self._header[column]))]
+            for column in columns
+        }
+        for line, cells, _ in rows:
             file = self._file(cells)
             for column in columns:
                 if (verdict := self._mark(line, cells, column)) != Verdict.UNKNOWN:
                     for tag in tags[column]:
                         self._decisions.extend((file, tag, verdict, Source.IMPORTED))
 
+    def _columns_of_marks(self, samples: dict[int, list[str]]) -> list[int]:
+        """Beside a column of words that may be the tags, one of 0 and 1 could be anything."""
+        header = self._header
+        unsure = [c for c in samples if _BOOKKEEPING.fullmatch(header[c])]
+        # A column with a few stray cells is still a tag's, so that they are reported.
+        marks = [c for c, cells in samples.items() if 2 * _count_verdicts(cells) >= len(cells)]
+        words = [c for c in samples if c not in marks + unsure and plain(header[c]) not in FILE]
+        columns = [column for column in marks if column not in unsure]
+        if columns in ([], columns_called(header, _VERDICT)):
+            raise self._unclear("has no column named tags or tag, and no 0/1 column for each tag")
+        if len(columns) < len(marks) or (words and not self._is_own):
+            raise self._unclear("has no column named tags, and its 0/1 columns may not all be tags")
+        return columns
+
     def _file(self, cells: list[str]) -> int:
-        return self._files.setdefault(unguard(cells[self._file_column]), len(self._files))
+        return self._files.setdefault(file_name(cells, self._file_columns), len(self._files))
 
     def _mark(self, line: int, cells: list[str], column: int) -> int:
         verdict = _verdict(cells[column])
@@ -198,14 +268,19 @@ class _Reading:
             )
         return verdict
 
-    def _tags_of(self, line: int, cell: str) -> list[int]:
-        if cell not in self._tags_in_cell:
-            # In a spreadsheet, people also put each tag on a line of its own within the cell.
-            texts = re.split(r"[\r\n]", unguard(cell))
-            self._tags_in_cell[cell] = [
-                self._tag(line, tag) for text in texts for tag in parse_tags(text)
-            ]
-        return self._tags_in_cell[cell]
+    def _tags_of(self, line: int, column: int, cell: str) -> list[int]:
+        known = self._tags_in_cell[column]
+        if cell not in known:
+            if NOT_UTF8.search(cell):
+                raise not_utf8(self._path)
+            try:
+                tags = tags_in_cell(unguard(cell), self._layout.separator, self._is_own)
+            except ValueError:
+                cause = f"“{cell[:40]}” under “{self._header[column]}” is data, but no list of tags"
+                raise self._error(line, cause) from None
+            is_blank = not self._is_own and _BLANK.fullmatch(cell)
+            known[cell] = [] if is_blank else [self._tag(line, tag) for tag in tags]
+        return known[cell]
 
     def _tag(self, line: int, tag: TagPath) -> int:
         key = path_key(tag)
@@ -218,6 +293,11 @@ class _Reading:
         if columns:
             names = ", ".join(self._header[column] for column in columns)
             self._notes.append(f"Columns that were not read: {names}.")
+
+    def _unclear(self, cause: str) -> AnnotoolError:
+        headings = ", ".join(heading[:40] for heading in _headings(self._header)[:30])
+        advice = f"Choose with --file-column and --tag-column among: {headings}."
+        return Unclear(f"{self._path} {cause}.", advice if len(self._header) > 1 else "")
 
     def _suggestions(self) -> AnnotoolError:
         return AnnotoolError(

@@ -8,13 +8,14 @@ from typing import TextIO
 import numpy as np
 
 from annotool.arrays import FloatArray, IntArray
-from annotool.exchange.spelling import guard, spell_tag, spell_tags
+from annotool.exchange.spelling import spell_tag, spell_tags
+from annotool.spreadsheets import guard
 from annotool.terms import Source, TagPath, Verdict
 
 _BLOCK_ROWS = 65_536
 _SOURCES = np.array([source.name.lower() for source in Source])
 # Semicolons are quoted too: where they are the list separator, a spreadsheet splits at them.
-_NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
+_NEEDS_QUOTES = re.compile(r'[",;\t\r\n]|^\s')
 
 
 def write_tags(out: TextIO, photos: Iterable[tuple[str, Iterable[TagPath]]]) -> None:

@@ -333,14 +333,21 @@ class Collection:
         overwrite: bool = False,
         dry_run: bool = False,
         folder_names: bool = False,
+        file_columns: str | Iterable[str] = (),
+        tag_columns: str | Iterable[str] = (),
+        separator: str | None = None,
+        sheet: str | None = None,
     ) -> "Imported":
         """Take tags from a table, a keyword list or a backup, or else from the subfolders."""
+        from annotool.exchange.table_columns import TableLayout
         from annotool.workspace.transfer import importing
 
         if (file is None) != folder_names:
             raise AnnotoolError("Import either a file or the folder names.")
         self._catch_up()
-        options = importing.ImportOptions(complete, overwrite, dry_run)
+        columns = tuple(one_or_many(file_columns)), tuple(one_or_many(tag_columns))
+        layout = TableLayout(*columns, separator, sheet)
+        options = importing.ImportOptions(complete, overwrite, dry_run, layout=layout)
         if file is None:
             imported = importing.import_folder_names(self.workspace, options)
         else:

@@ -2,13 +2,15 @@ import io
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from annotool.errors import AnnotoolError
-from annotool.exchange.spelling import clean_path, guard, parse_tags, spell_tags, unguard
+from annotool.exchange.spelling import clean_path, parse_tags, spell_tags
 from annotool.exchange.table_reader import read_table
 from annotool.exchange.table_writer import PairWriter, write_tags
+from annotool.spreadsheets import guard, unguard
+from annotool.user_files import create_text
 
 names = st.text("ab|;\\'\"=,-@ é", min_size=1, max_size=5)
 tags = st.lists(names, min_size=1, max_size=3).map(clean_path).filter(bool)
@@ -106,6 +108,18 @@ def test_what_is_written_reads_back(tmp_path_factory, photos):
     records = read_table(path)
     assert records.files == list(photos)
     assert decisions(records) == {(file, tag, 1) for file in photos for tag in photos[file]}
+
+
+@settings(max_examples=40)
+@given(st.lists(st.text(" a;,\"\t\r\n='\\\udce9", max_size=6), unique=True, min_size=1, max_size=3))
+def test_our_tables_read_back_whatever_the_file_names(tmp_path_factory, stems):
+    photos = {f"{stem}.jpg": [("x",), ("name",), ("file",)] for stem in stems}
+    for name in ("written.csv", "written.xlsx"):
+        with create_text(path := tmp_path_factory.getbasetemp() / name) as out:
+            write_tags(out, photos.items())
+        records = read_table(path)
+        assert records.files == list(photos)
+        assert len(records.decisions) == 3 * len(photos)
 
 
 def test_pairs_are_written_with_their_verdicts_and_confidences():

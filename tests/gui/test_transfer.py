@@ -14,6 +14,7 @@ from annotool.gui.state.commands import Command
 from annotool.gui.transfer import tags_in
 from annotool.gui.transfer.features import AddFeaturesDialog, FeaturesDialog
 from annotool.gui.transfer.preview import PreviewDialog
+from annotool.gui.transfer.table_choices import TableChoices
 from annotool.gui.transfer.tags_in import ImportDialog
 from annotool.gui.transfer.tags_out import ExportDialog
 from annotool.gui.widgets.file_chooser import FileChooser
@@ -464,3 +465,20 @@ def test_a_long_list_fills_between_events_and_gives_way_to_the_next(qtbot):
     box.show_lines(lines := [f"{number}.jpg" for number in range(3000)])
     assert box.blockCount() < len(lines)
     qtbot.waitUntil(lambda: box.toPlainText().splitlines() == lines)
+
+
+def test_an_ambiguous_table_is_settled_in_the_preview(curator, window, tmp_path, qtbot):
+    press("Ctrl+Shift+I")
+    curator.picks(saved(tmp_path / "t.csv", 'Scan,Words\n2.jpg,"sea, sky"'))
+    dialog = curator.sees(ImportDialog)
+    assert not dialog.accept_button.isEnabled()
+    choices = dialog.findChild(TableChoices)
+    qtbot.waitUntil(choices.isVisible)
+    qtbot.keyClick(choices.file, "s")
+    choices.tags.actions()[1].trigger()
+    assert "one tag or several" in curator.sees(ImportDialog).lines.toPlainText()
+    qtbot.keyClick(choices.separator, "c")
+    assert curator.sees(ImportDialog).summary.text() == "To import for 1 photo: 2 yes, 2 new tags."
+    click(dialog.accept_button)
+    curator.sees()
+    assert verdict(window, photo(window, "2.jpg"), "sky") is Verdict.YES

@@ -8,7 +8,7 @@ import numpy as np
 from natsort import natsorted
 
 from annotool.errors import AnnotoolError
-from annotool.features.precomputed import binary, naming, tables
+from annotool.features.precomputed import binary, matlab, naming, parquet, tables
 from annotool.features.precomputed.lists import LIST_SUFFIXES, RowLists
 from annotool.features.precomputed.matrix import MAX_FILE_BYTES, Features, Matrix
 from annotool.media.formats import Unreadable
@@ -19,7 +19,11 @@ SECONDS_A_FILE = 3600.0
 READERS: dict[str, Callable[[Path], Features]] = {
     ".npz": binary.read_npz,
     ".npy": binary.read_npy,
-    ".mat": binary.read_mat,
+    ".mat": matlab.read_mat,
+    ".h5": binary.read_hdf5,
+    ".hdf5": binary.read_hdf5,
+    ".parquet": parquet.read_parquet,
+    ".safetensors": binary.read_safetensors,
     ".fvec": binary.read_vectors,
     ".fvecs": binary.read_vectors,
     ".hvecs": binary.read_vectors,
@@ -121,8 +125,8 @@ def crash_error(path: Path) -> AnnotoolError:
 
 
 def may_crash(path: Path) -> bool:
-    """Return whether a file needs a process of its own: damage can crash SciPy's MATLAB reader."""
-    return path.suffix.lower() == ".mat"
+    """Return whether a file needs a process of its own: damage can crash these libraries."""
+    return path.suffix.lower() in (".mat", ".h5", ".hdf5", ".parquet")
 
 
 def _read_safely(path: Path) -> Features:

@@ -67,10 +67,12 @@ class ParsedFiles:
 
     def _load(self, file: Path) -> tuple[str, Features] | None:
         def build(facts: Any, arrays: Arrays) -> tuple[str, Features]:
-            row_names = tuple(facts["row_names"] or ()) or None
+            row_names = [tuple(names or ()) or None for names in facts["lists of row names"]]
             views = [
-                Matrix(name, values, row_names, file, either_way)
-                for (name, either_way), values in zip(facts["views"], arrays.values(), strict=True)
+                Matrix(name, values, row_names[at], file, either_way)
+                for (name, at, either_way), values in zip(
+                    facts["views"], arrays.values(), strict=True
+                )
             ]
             labels = [Matrix(name, np.empty((0, 0)), None, file) for name in facts["labels"]]
             return facts["checksum"], Features(views, labels, facts["notes"])
@@ -97,10 +99,11 @@ def _parse(job: tuple[Path, Cache, str]) -> AnnotoolError | None:
         found = read_file(file)
         with file.open("rb") as content:
             checksum = hashlib.file_digest(content, "sha256").hexdigest()
+        lists = list(dict.fromkeys(matrix.row_names for matrix in found.views))
         facts = {
             "checksum": checksum,
-            "row_names": next((matrix.row_names for matrix in found.views), None),
-            "views": [(matrix.name, matrix.either_way) for matrix in found.views],
+            "lists of row names": lists,
+            "views": [(m.name, lists.index(m.row_names), m.either_way) for m in found.views],
             "labels": [matrix.name for matrix in found.labels],
             "notes": found.notes,
         }

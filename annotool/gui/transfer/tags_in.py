@@ -9,11 +9,13 @@ from typing import TypeAlias
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLayout, QWidget
 
+from annotool.errors import Unclear
 from annotool.gui.state.browsing import Browsing
 from annotool.gui.state.collection import LiveCollection
 from annotool.gui.state.indexing_controller import IndexingController
 from annotool.gui.transfer.preview import Preview, PreviewDialog
 from annotool.gui.transfer.scope import Scope
+from annotool.gui.transfer.table_choices import TableChoices
 from annotool.gui.widgets.controls import column
 from annotool.gui.widgets.fields import check_box, explained
 from annotool.gui.widgets.file_chooser import FileChooser, Mode
@@ -32,7 +34,7 @@ from annotool.workspace.write_queue import Writes
 Importer: TypeAlias = Callable[[ImportOptions, Report], Imported]
 Work: TypeAlias = Callable[[Report], Imported]
 
-_KINDS = {"Tables, keyword lists and backups": (".csv", ".tsv", ".txt", ".jsonl")}
+_KINDS = {"Tables, keyword lists and backups": (".csv", ".xlsx", ".tsv", ".txt", ".jsonl")}
 _COMPLETE = "Marks these photos done for these tags: where a tag is left out, it counts as a no."
 _OVERWRITE = "Otherwise your own yes or no stands wherever the two disagree."
 _EARLY = (
@@ -47,10 +49,19 @@ def import_tags(parent: QWidget, collection: LiveCollection, indexing: IndexingC
     def preview(paths: list[Path]) -> None:
         source = Label(f"From {isolated(paths[0].name)}", "heading")
         source.elide = Qt.TextElideMode.ElideMiddle
-        importer = partial(import_file, workspace, paths[0])
-        ImportDialog(
-            parent, collection, indexing, "Import tags", column(source), lambda: importer
-        ).open()
+        choices = TableChoices(collection, paths[0])
+
+        def importer() -> Importer:
+            layout = choices.table_layout
+            return lambda options, report: import_file(
+                workspace, paths[0], replace(options, layout=layout), report
+            )
+
+        options = column(source, choices)
+        dialog = ImportDialog(parent, collection, indexing, "Import tags", options, importer)
+        choices.changed.connect(dialog.rehearse)
+        dialog.resize(720, 620)
+        dialog.open()
 
     FileChooser(parent, "Import tags", workspace.folder, Mode.ExistingFile, _KINDS, preview).open()
 
@@ -113,7 +124,10 @@ class ImportDialog(PreviewDialog[Work]):
         early = "" if self._indexing.all_found else _EARLY
 
         def work(report: Report) -> Preview[Work]:
-            would = importer(replace(options, dry_run=True), report)
+            try:
+                would = importer(replace(options, dry_run=True), report)
+            except Unclear as error:
+                return Preview("Say how the table is to be read.", lines=[error.cause])
             details = would.messages(None)[1:] or ["Nothing conflicts with your decisions."]
             summary = _news("To import", would)
             warning = f"{early} {_doubts(would)}".strip()

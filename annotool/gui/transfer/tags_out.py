@@ -19,7 +19,7 @@ from annotool.workspace.wording import counted
 from annotool.workspace.write_queue import Writes
 
 _FORMATS = {
-    Format.CSV: ("Table of tags", "CSV for spreadsheets: a row for each photo, with its tags."),
+    Format.CSV: ("Table of tags", "CSV or Excel: a row for each photo, with its tags."),
     Format.PAIRS: ("Table of decisions", "CSV with a row for each yes and each no."),
     Format.DECISIONS: (
         "Record of decisions",
@@ -82,7 +82,12 @@ class ExportDialog(Dialog):
             )
 
         kinds = {caption: [form.suffix]}
+        if form.suffix == ".csv":
+            kinds["Excel workbook"] = [".xlsx"]
         chooser = FileChooser(self._parent, "Export", workspace.folder, Mode.AnyFile, kinds, export)
+        chooser.filterSelected.connect(
+            lambda kind: chooser.setDefaultSuffix("xlsx" if ".xlsx" in kind else form.suffix)
+        )
         # A name for each format and scope, so that no export offers to replace a different one.
         name = f"{workspace.folder.name}{' selection' * self.scope.value} - {caption}"
         chooser.save_as(name, form.suffix)

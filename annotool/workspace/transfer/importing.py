@@ -1,6 +1,6 @@
 """Taking tags in from a file or from folder names, as one undo step. Any thread may call."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +13,7 @@ from annotool.catalog.vocabulary import TagId, Vocabulary
 from annotool.errors import AnnotoolError
 from annotool.exchange.incoming import Incoming, folder_names, read_incoming
 from annotool.exchange.records import TagRecord
+from annotool.exchange.table_columns import TableLayout
 from annotool.features.matching import UNMATCHED
 from annotool.media.formats import Unreadable
 from annotool.media.pool import run_isolated
@@ -45,6 +46,7 @@ class ImportOptions:
     """Let the file reverse the curator's own decisions."""
     dry_run: bool = False
     """Change nothing, and report what would happen."""
+    layout: TableLayout = field(default_factory=TableLayout)
 
 
 @dataclass(frozen=True)
@@ -88,7 +90,7 @@ def import_file(
     stage = f"Reading {path.name}"
     report(stage, 0, 0)
     candidates = list(paced(transfer.candidates(workspace.catalog.database)))
-    job = path, candidates, workspace.prefix, workspace.folder.name
+    job = path, candidates, workspace.prefix, workspace.folder.name, options.layout
     if path.is_file() and path.stat().st_size > _SMALL_FILE_BYTES:
         (incoming,) = run_isolated(
             read_incoming, [job], lambda: report(stage, 0, 0), seconds=_SECONDS_TO_PARSE

@@ -182,7 +182,7 @@ def test_folder_names_become_tags(tmp_path, annotool):
     with_files(folder, [("Italy/Rome/a.jpg", "1"), ("b.jpg", "2"), ("Oslo/c.jpg", "3")]).close()
     annotool("import", folder, "--folder-names")
     rows = annotool("export", folder).stdout.split()
-    assert rows == ["file,tags", "Italy/Rome/a.jpg,Italy|Rome", "Oslo/c.jpg,Oslo", "b.jpg,"]
+    assert rows == ["file,tags", "b.jpg,", "Italy/Rome/a.jpg,Italy|Rome", "Oslo/c.jpg,Oslo"]
 
 
 @pytest.mark.parametrize(
