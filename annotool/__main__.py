@@ -1,5 +1,8 @@
 """The `annotool` program: a command, or else the window."""
 
+import io
+import os
+import sys
 from pathlib import Path
 
 from annotool.cli.main import commands
@@ -13,6 +16,12 @@ def _open_window(folder: Path | None, features: list[Path], library: Path | None
 
 
 def main() -> None:
+    # Without a console, Windows gives no streams. Redirected ones would have its old code page.
+    for name in ("stdout", "stderr"):
+        if (stream := getattr(sys, name)) is None:
+            setattr(sys, name, open(os.devnull, "w", encoding="utf-8", errors="replace"))  # noqa: PTH123, SIM115
+        elif sys.platform == "win32" and isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     # Expanded as a pattern, `Trip [2020]` would be the folder `Trip 2`.
     commands(obj=_open_window, prog_name="annotool", windows_expand_args=False)
 

@@ -1,6 +1,8 @@
 """The command group. Command modules import their heavy parts only when they run."""
 
+import errno
 import os
+import sys
 from typing import Any
 
 import click
@@ -16,10 +18,13 @@ from annotool.cli.merge import merge
 from annotool.cli.relink import relink
 from annotool.cli.report import report
 from annotool.cli.restore import restore
+from annotool.cli.shortcut import shortcut
 from annotool.cli.status import status
 from annotool.cli.suggest import suggest
 from annotool.cli.window import window
 from annotool.errors import AnnotoolError
+
+_CLOSED_PIPE = (errno.EPIPE, errno.EINVAL) if os.name == "nt" else (errno.EPIPE,)
 
 
 class _Commands(click.Group):
@@ -34,12 +39,16 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            result = super().invoke(ctx)
+            sys.stdout.flush()
+            return result
         except AnnotoolError as error:
             failure = str(error)
-        except BrokenPipeError:
-            raise  # click ends quietly when the reader has had enough.
         except OSError as error:
+            if error.errno in _CLOSED_PIPE and not error.filename:
+                # The reader has had enough. What is left must not fail again as Python ends.
+                os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+                raise click.exceptions.Exit(1) from None
             failure = f"{error.filename or 'The command failed'}: {error.strerror or error}."
         click.echo(failure, err=True)
         raise click.exceptions.Exit(1)
@@ -68,5 +77,6 @@ for _command in (
     relink,
     restore,
     author,
+    shortcut,
 ):
     commands.add_command(_command)

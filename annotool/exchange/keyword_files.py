@@ -18,6 +18,7 @@ from uuid import uuid4
 from annotool.exchange.keyword_fields import Field, Fields, tags_by_field
 from annotool.media.formats import Medium, medium_of
 from annotool.terms import TagPath, name_key, path_key
+from annotool.windows_files import change_time
 
 FILES_PER_BATCH = 250
 DEFAULT_CODE_PAGE = "cp1252"
@@ -122,7 +123,7 @@ def stamp_of(path: Path | None) -> str:
         if path:
             # Metadata editors can keep both the size and the modification time.
             status = path.stat()
-            return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+            return f"{status.st_size} {status.st_mtime_ns} {change_time(path, status)}"
     return ""
 
 

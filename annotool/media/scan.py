@@ -9,6 +9,7 @@ from pathlib import Path
 from annotool.errors import AnnotoolError
 from annotool.media.formats import UNNAMED_SIGNATURES, medium_of
 from annotool.progress import Report, silent
+from annotool.windows_files import change_time, is_hidden
 
 STAGE = "Looking for photos"
 
@@ -32,7 +33,6 @@ _HOUSEKEEPING = frozenset(
 )
 _BUNDLES = (".lrdata", ".lrcat-data", ".photoslibrary")
 _COMPANIONS = (".xmp", "thumbs.db", "desktop.ini")
-_WINDOWS_HIDDEN = 0x2
 _REPORT_EVERY = 500
 
 
@@ -48,21 +48,21 @@ class Listing:
     """How many files that are neither photos nor XMP sidecars have each extension."""
     sidecars: list[str] = field(default_factory=list)
     """The XMP and JSON files."""
-    _first_with: dict[tuple[int, int], tuple[str, int]] = field(default_factory=dict)
+    _first_with: dict[tuple[int, int], tuple[str, os.DirEntry[str]]] = field(default_factory=dict)
 
-    def add(self, path: str, status: os.stat_result) -> None:
+    def add(self, path: str, file: os.DirEntry[str]) -> None:
         """Stamp a file with its size and modification time.
 
         Files that share both could swap names unnoticed, so those get their status time instead,
         which a rename changes. The rest do not, as it changes also when the collection is copied.
         """
+        status = file.stat()
         stamp = size, _ = status.st_size, status.st_mtime_ns
-        first, changed = self._first_with.setdefault(stamp, (path, status.st_ctime_ns))
-        if first == path:
-            self.stamps[path] = stamp
-        else:
-            self.stamps[first] = (size, changed)
-            self.stamps[path] = (size, status.st_ctime_ns)
+        first = self._first_with.setdefault(stamp, (path, file))
+        self.stamps[path] = stamp
+        if first[0] != path:
+            for name, entry in (first, (path, file)):
+                self.stamps[name] = (size, change_time(entry.path, entry.stat()))
 
 
 def scan(root: Path, report: Report = silent) -> Listing:
@@ -107,7 +107,7 @@ def _list_folder(
                         pending.appendleft(path + "/")
                     continue
                 if entry.is_file() and (medium_of(entry.name) or _is_unnamed_photo(entry)):
-                    listing.add(path, entry.stat())
+                    listing.add(path, entry)
                     continue
                 if entry.name.lower().endswith((".xmp", ".json")):
                     listing.sidecars.append(path)
@@ -120,8 +120,7 @@ def _list_folder(
 
 def _is_skipped(folder: os.DirEntry[str]) -> bool:
     name = folder.name.lower()
-    hidden = getattr(folder.stat(), "st_file_attributes", 0) & _WINDOWS_HIDDEN
-    return bool(hidden) or name in _HOUSEKEEPING or name.endswith(_BUNDLES)
+    return is_hidden(folder.stat()) or name in _HOUSEKEEPING or name.endswith(_BUNDLES)
 
 
 def _is_unnamed_photo(file: os.DirEntry[str]) -> bool:

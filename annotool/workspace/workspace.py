@@ -15,6 +15,7 @@ from annotool.catalog.database import create_catalog
 from annotool.catalog.labels import Labels
 from annotool.catalog.photos import PhotoId, Photos
 from annotool.errors import AnnotoolError
+from annotool.windows_files import hide
 from annotool.workspace.author import read_author
 from annotool.workspace.location import LIBRARY_NAME, Location, catalogs_around, locate, noted_root
 from annotool.workspace.syncing import cache_of
@@ -57,6 +58,8 @@ class Workspace:
             )
         else:
             self.location.remember_root()
+            if self.location.library.name.startswith("."):
+                hide(self.location.library)
             self.notes += _notes_on_outer_catalog(self.location)
 
     def _create(self) -> None:

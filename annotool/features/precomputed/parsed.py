@@ -16,6 +16,7 @@ from annotool.features.precomputed.matrix import Features, Matrix
 from annotool.media.formats import Unreadable
 from annotool.media.pool import run_isolated
 from annotool.progress import Report
+from annotool.windows_files import change_time
 
 _QUICK_BYTES = 1 << 18
 
@@ -90,7 +91,7 @@ def stamp(file: Path) -> tuple[str, int, int, int]:
         status = file.stat()
     except OSError:
         return str(file), 0, 0, 0
-    return str(file), status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    return str(file), status.st_size, status.st_mtime_ns, change_time(file, status)
 
 
 def _parse(job: tuple[Path, Cache, str]) -> AnnotoolError | None:
