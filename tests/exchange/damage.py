@@ -8,6 +8,7 @@ from annotool.exchange.incoming import read_incoming
 from annotool.exchange.keyword_fields import spell_fields
 from annotool.exchange.keyword_files import keywords_in
 from annotool.exchange.sidecar import Sidecar
+from annotool.exchange.table_columns import TableLayout
 from tests.exchange.keyworded import xmp
 
 _LINES = [
@@ -60,7 +61,7 @@ def read_or_refuse(path):
             _rewrite(Sidecar(path))
         else:
             candidates = [("a.jpg", 0, "f", False), ("b.jpg", 1, "g", False)]
-            records = read_incoming((path, candidates, "", "photos")).records
+            records = read_incoming((path, candidates, "", "photos", TableLayout())).records
             assert all(tag.path and all(tag.path) for tag in records.tags)
             assert (records.decisions[:, :2] < [len(records.files), len(records.tags)]).all()
         return True
