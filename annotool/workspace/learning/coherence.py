@@ -31,10 +31,10 @@ class CoherentConfidences:
         model: IncrementalScores,
         columns: Mapping[TagId, int],
         vocabulary: Vocabulary,
-        recalibrations: Mapping[TagId, Recalibration] | None = None,
+        recalibrations: Mapping[TagId, Recalibration],
     ) -> None:
         self._model, self._columns, self._vocabulary = model, columns, vocabulary
-        self._recalibrations = recalibrations or {}
+        self._recalibrations = recalibrations
         self._kept: dict[TagId, FloatArray] = {}
         self.photo_count = len(model.features)
 

@@ -16,6 +16,7 @@ from annotool.terms import Source, Verdict
 from annotool.workspace.learning.coherence import CoherentConfidences
 from annotool.workspace.learning.geometry_cache import prepared_views
 from annotool.workspace.learning.model_settings import ModelKind, ModelSettings
+from annotool.workspace.learning.page_evidence import recalibrate
 from annotool.workspace.learning.suggestions import (
     Learned,
     Suggestions,
@@ -64,7 +65,8 @@ def fit(
         tags = select_tags(labels)
 
         def conclude(model: TagModel) -> Suggestions:
-            return _conclude(Learned(model, settings, labels, tags, views), previous.rounds)
+            learned = recalibrate(workspace, Learned(model, settings, labels, tags, views))
+            return _conclude(learned, previous.rounds)
 
         y, listed, reviewed = training_labels(labels, tags, count)
         model = estimator(settings).fit(
@@ -111,6 +113,7 @@ def update(workspace: Workspace, suggestions: Suggestions) -> Suggestions:
                 reviewed=reviewed,
                 name_scores=(tag_matches(workspace, labels, batch, count) if is_renamed else None),
             )
+    learned = recalibrate(workspace, learned, [*renamed, *decided])
     return replace(suggestions, by_tag=_by_tag(learned), learned=learned)
 
 
@@ -169,13 +172,18 @@ def _by_tag(learned: Learned) -> dict[TagId, TagSuggestions]:
     model, vocabulary = learned.model, learned.labels.vocabulary
     headings = _parents_without_noes(learned)
     own = {tag: column for tag, column in learned.columns.items() if tag not in headings}
-    source = CoherentConfidences(model.confidences_, own, vocabulary)
-    return {
-        tag: TagSuggestions(
-            (source, tag),
-            _HEADING_THRESHOLD if tag in headings else state.threshold,
-            state.is_calibrated,
+    lines = {tag: each.recalibration for tag, each in learned.recalibrated.items()}
+    source = CoherentConfidences(model.confidences_, own, vocabulary, lines)
+
+    def threshold(tag: TagId, of_model: float) -> float:
+        if tag in headings:
+            return _HEADING_THRESHOLD
+        return (
+            learned.recalibrated[tag].threshold if tag in lines and of_model < np.inf else of_model
         )
+
+    return {
+        tag: TagSuggestions((source, tag), threshold(tag, state.threshold), state.is_calibrated)
         for tag, state in zip(learned.tags, model.confidences_.tags, strict=True)
         if tag in vocabulary
     }
