@@ -49,7 +49,7 @@ def import_tags(
     sheet: str | None,
     library: Path | None,
 ) -> None:
-    """Take tags from a table (.csv, .xlsx), a keyword list (.txt) or a backup (.jsonl)."""
+    """Take tags from a table (.csv, .xlsx), a keyword list (.txt), SKOS or a backup (.jsonl)."""
     if (file is None) != folder_names:
         raise click.UsageError("Give either FILE or --folder-names.")
     with opened(folder, library) as collection:

@@ -1,7 +1,7 @@
 """Writing tables of tags that stay text in a spreadsheet and read back unchanged."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from typing import TextIO
 
@@ -18,24 +18,40 @@ _SOURCES = np.array([source.name.lower() for source in Source])
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]|^\s')
 
 
-def write_tags(out: TextIO, photos: Iterable[tuple[str, Iterable[TagPath]]]) -> None:
-    """Write `file,tags`, a row for each photo."""
-    out.write("file,tags\n")
-    out.writelines(f"{_cell(file)},{_cell(spell_tags(tags))}\n" for file, tags in photos)
+def write_tags(
+    out: TextIO, photos: Iterable[tuple[str, Sequence[TagPath]]], identifiers: Mapping[TagPath, str]
+) -> None:
+    """Write `file,tags`, a row for each photo, and the tags' `identifiers` if there are any."""
+    out.write("file,tags,identifiers\n" if identifiers else "file,tags\n")
+    for file, tags in photos:
+        cells = [file, spell_tags(tags)]
+        if identifiers:
+            cells.append(spell_tags((identifiers.get(tag, ""),) for tag in tags))
+        out.write(",".join(map(_cell, cells)) + "\n")
 
 
 class PairWriter:
     """Writes a row for each (photo, tag) pair, in as many calls as the caller likes.
 
     The header is `file,tag` and then `columns`, which are in the order of `write`'s keywords.
+    With any `identifiers`, the tag's comes last.
     """
 
     def __init__(
-        self, out: TextIO, files: Sequence[str], tags: Sequence[TagPath], columns: Sequence[str]
+        self,
+        out: TextIO,
+        files: Sequence[str],
+        tags: Sequence[TagPath],
+        columns: Sequence[str],
+        identifiers: Mapping[TagPath, str] | None = None,
     ) -> None:
         self._out = out
         self._files = np.array([_cell(file) for file in files], dtype=object)
         self._tags = np.array([_cell(spell_tag(tag)) for tag in tags], dtype=object)
+        self._identifiers = None
+        if identifiers:
+            self._identifiers = np.array([_cell(identifiers.get(tag, "")) for tag in tags], object)
+            columns = [*columns, "identifier"]
         out.write(",".join(["file", "tag", *columns]) + "\n")
 
     def write(
@@ -78,6 +94,9 @@ class PairWriter:
             if authors is not None:
                 row += ",%s"
                 columns.append(np.array(list(map(cache(_cell), authors[block]))))
+            if self._identifiers is not None:
+                row += ",%s"
+                columns.append(self._identifiers[tag_indices[block]])
             cells = np.stack(columns, axis=1, dtype=object)
             self._out.write((row + "\n") * len(cells) % tuple(cells.ravel().tolist()))
 

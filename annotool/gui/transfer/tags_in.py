@@ -10,6 +10,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLayout, QWidget
 
 from annotool.errors import Unclear
+from annotool.exchange import skos
 from annotool.gui.state.browsing import Browsing
 from annotool.gui.state.collection import LiveCollection
 from annotool.gui.state.indexing_controller import IndexingController
@@ -34,7 +35,16 @@ from annotool.workspace.write_queue import Writes
 Importer: TypeAlias = Callable[[ImportOptions, Report], Imported]
 Work: TypeAlias = Callable[[Report], Imported]
 
-_KINDS = {"Tables, keyword lists and backups": (".csv", ".xlsx", ".tsv", ".txt", ".jsonl")}
+_KINDS = {
+    "Tables, keyword lists, thesauri and backups": (
+        ".csv",
+        ".xlsx",
+        ".tsv",
+        ".txt",
+        ".jsonl",
+        *skos.SUFFIXES,
+    )
+}
 _COMPLETE = "Marks these photos done for these tags: where a tag is left out, it counts as a no."
 _OVERWRITE = "Otherwise your own yes or no stands wherever the two disagree."
 _EARLY = (

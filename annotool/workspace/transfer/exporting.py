@@ -8,7 +8,7 @@ from typing import TextIO
 import numpy as np
 from numpy.typing import ArrayLike
 
-from annotool.arrays import IntArray
+from annotool.arrays import IntArray, distinct
 from annotool.catalog.labels import Labels, as_ids
 from annotool.catalog.ledger import Ledger
 from annotool.catalog.photos import PhotoId
@@ -81,7 +81,7 @@ def export(
     names = [workspace.name(photo) for photo in paced(chosen.tolist())]
     if form is Format.CSV:
         tags = public_tags(labels, chosen)
-        write_tags(out, paced(zip(names, tags.values(), strict=True)))
+        write_tags(out, paced(zip(names, tags.values(), strict=True)), _identifiers(labels, chosen))
     elif form in (Format.PAIRS, Format.DECISIONS):
         public = _public(labels, chosen)
         rows, columns = _positions(public.photos, chosen), _positions(public.tags, vocabulary.ids)
@@ -90,7 +90,8 @@ def export(
         if form is Format.DECISIONS:
             header += ["date", "confidence", "author"]
             more = vars(read_provenance(workspace.catalog.database, public))
-        writer = PairWriter(out, names, [vocabulary.path(tag) for tag in vocabulary], header)
+        paths = [vocabulary.path(tag) for tag in vocabulary]
+        writer = PairWriter(out, names, paths, header, _identifiers(labels, chosen))
         writer.write(
             rows[order], columns[order], verdicts=public.values, sources=public.sources, **more
         )
@@ -150,6 +151,13 @@ def _public(labels: Labels, photos: IntArray) -> Ledger:
     return standing[~np.isin(standing.tags, private)]
 
 
+def _identifiers(labels: Labels, photos: IntArray) -> dict[TagPath, str]:
+    """Return those of the public tags that are decided on these photos."""
+    vocabulary = labels.vocabulary
+    tags = distinct(_public(labels, photos).tags).tolist() if vocabulary.index.identifiers else []
+    return {vocabulary.path(t): vocabulary[t].identifier for t in tags if vocabulary[t].identifier}
+
+
 def _in_order(decisions: Ledger, photos: IntArray, vocabulary: Vocabulary) -> IntArray:
     """Return sorted rows as in `Records.decisions`: by position in `photos` and the vocabulary."""
     files, tags = _positions(decisions.photos, photos), _positions(decisions.tags, vocabulary.ids)
@@ -165,8 +173,10 @@ def _positions(ids: IntArray, among: IntArray) -> IntArray:
 def _done_marks(labels: Labels, photos: IntArray) -> dict[tuple[int, ...], list[int]]:
     scopes = labels.done_scopes[photos]
     marks: dict[tuple[int, ...], list[int]] = {}
+    # As objects, so that the scopes share them.
+    positions = np.arange(len(labels.vocabulary)).astype(object)
     for scope in np.unique(scopes[scopes >= 0]).tolist():
-        tags = np.flatnonzero(np.isin(labels.vocabulary.ids, list(labels.scopes[scope])))
+        tags = positions[labels.scopes[scope].covers(labels.vocabulary.ids)]
         marks.setdefault(tuple(tags.tolist()), []).extend(np.flatnonzero(scopes == scope).tolist())
     return marks
 

@@ -141,3 +141,24 @@ def test_a_done_mark_costs_the_same_with_any_vocabulary(collection):
     vocabulary = workspace.labels.vocabulary
     assert vocabulary.find(("new 9",)) is None
     assert list(vocabulary) == list(Vocabulary(vocabulary.values()))
+
+
+@pytest.mark.parametrize(
+    ("form", "lines"),
+    [
+        ("csv", ["file,tags,identifiers", 'a.jpg,"Animals|tiger;zoo","http://example.org/tiger;"']),
+        (
+            "pairs",
+            [
+                "file,tag,verdict,source,identifier",
+                "a.jpg,Animals|tiger,yes,typed,http://example.org/tiger",
+            ],
+        ),
+    ],
+)
+def test_identifiers_go_out_in_tables_that_read_back(collection, tmp_path, form, lines):
+    collection.add_tags(["tiger", "zoo"], "a.jpg")
+    assert exported(collection, form)[:2] == lines
+    collection.undo()
+    imported = collection.import_tags(tmp_path / "out.csv")
+    assert (imported.yeses, imported.new_tags) == (2, 1)
