@@ -27,12 +27,14 @@ _LIVE_TAGS = f"""SELECT tag FROM tag_versions WHERE NOT deleted
 _COUNTS = f"""SELECT
     (SELECT count(DISTINCT photo) FROM files WHERE NOT missing),
     (SELECT count(*) FROM ({_LIVE_TAGS})),
-    (SELECT count(*) FROM (SELECT verdict, max(action) FROM decisions
-        WHERE {_APPLIED} AND tag IN ({_LIVE_TAGS}) GROUP BY photo, tag) WHERE verdict >= 0),
+    count(*),
+    count(nullif(action IN (SELECT id FROM actions WHERE title = 'Read keywords'), 1)),
     (SELECT count(*) FROM (SELECT scope, max(action) FROM done_marks
         WHERE {_APPLIED} GROUP BY photo) WHERE scope NOT NULL),
     (SELECT started FROM sittings ORDER BY id LIMIT 1),
-    (SELECT max(time) FROM actions)"""
+    (SELECT max(time) FROM actions)
+    FROM (SELECT verdict, max(action) AS action FROM decisions
+        WHERE {_APPLIED} AND tag IN ({_LIVE_TAGS}) GROUP BY photo, tag) WHERE verdict >= 0"""
 _STATE = """SELECT count(*), max(time), total(id * (state = 'applied')),
     (SELECT count(*) FROM photos), (SELECT group_concat(value) FROM settings) FROM actions"""
 
@@ -53,6 +55,8 @@ class Backup:
     photos: int
     tags: int
     decisions: int
+    own: int
+    """The decisions that were not read from files."""
     done: int
     origin: float | None
     """When the catalog's first sitting began, which its copies have in common."""
@@ -74,8 +78,8 @@ class Backup:
         return str(library.parent if library.name.startswith(".") else library) * bool(self.catalog)
 
     @property
-    def fullness(self) -> tuple[int, int]:
-        return self.decisions + self.done, self.tags
+    def fullness(self) -> tuple[int, int, int]:
+        return self.own + self.done, self.decisions, self.tags
 
     def __str__(self) -> str:
         return (
@@ -124,9 +128,9 @@ def _examine(connection: sqlite3.Connection, path: Path) -> Backup:
         "ok",
     ]:
         raise sqlite3.DatabaseError("the catalog is damaged")
-    sample = _sample(connection)
-    photos, tags, decisions, done, origin, last = connection.execute(_COUNTS).fetchone()
-    return Backup(path, photos, tags, decisions, done, origin, last, _state(connection), sample)
+    photos, tags, decisions, own, done, origin, last = connection.execute(_COUNTS).fetchone()
+    state, sample = _state(connection), _sample(connection)
+    return Backup(path, photos, tags, decisions, own, done, origin, last, state, sample)
 
 
 def origin_of(catalog: Path) -> float | None:

@@ -61,12 +61,13 @@ def settle(edit: Edit, claims: Iterable[StoredClaim]) -> None:
 
 
 def unsettled(database: Database) -> list[StoredClaim]:
-    """Return the claims that no action has settled, of files that still show the same photo."""
+    """Return the claims that no action has settled, of present files that show the same photo."""
     with database.reading() as connection:
         rows = connection.execute(
             f"""SELECT p.id, noticed, p.photo, file, place, keyword, tag, verdict
                 FROM pending_changes p JOIN files f ON f.id = file AND f.photo = p.photo
-                WHERE p.id NOT IN (SELECT change FROM settlements WHERE {APPLIED})"""
+                WHERE NOT f.missing
+                    AND p.id NOT IN (SELECT change FROM settlements WHERE {APPLIED})"""
         ).fetchall()
     keywords = {text: tuple(json.loads(text)) for text in {row[5] for row in rows}}
     return [

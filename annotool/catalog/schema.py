@@ -148,6 +148,17 @@ CREATE TABLE picture_questions (
     denied INTEGER NOT NULL,
     PRIMARY KEY (photo, candidate)
 );
+CREATE TABLE former_paths (
+    path BLOB NOT NULL,
+    photo INTEGER NOT NULL REFERENCES photos,
+    PRIMARY KEY (path, photo)
+) WITHOUT ROWID;
+-- A picture that has been at a former path of `photo`. Other programs may mistake it for that.
+CREATE TABLE namesakes (
+    fingerprint TEXT NOT NULL,
+    photo INTEGER NOT NULL REFERENCES photos,
+    PRIMARY KEY (fingerprint, photo)
+) WITHOUT ROWID;
 CREATE TABLE left_sidecars (
     stem BLOB PRIMARY KEY,            -- the path without '.xmp'
     photo INTEGER NOT NULL REFERENCES photos,

@@ -1,6 +1,7 @@
 """Missing photos whose place another file of the same picture has taken, or may have."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import numpy as np
 from annotool.arrays import IntArray
 from annotool.catalog.database import Database
 from annotool.catalog.files import FileRecord
-from annotool.catalog.photos import PhotoId
+from annotool.catalog.photos import PhotoId, Photos
 from annotool.catalog.transfer import keyword_rows
 from annotool.exchange.keyword_files import FileRow
 from annotool.exchange.left_sidecars import left_by, sidecar_stems, taking_over
@@ -65,32 +66,46 @@ class Succession:
             connection.executemany("REPLACE INTO picture_questions VALUES (?, ?, 1)", pairs)
 
 
-def note_left_sidecars(database: Database, root: Path, files: list[FileRecord]) -> None:
-    """Note the sidecars that known files leave behind, just before they are saved like this."""
+def note_departures(database: Database, root: Path, files: list[FileRecord]) -> None:
+    """Note the paths and sidecars that known files leave, just before they are saved like this."""
+    query = "SELECT path, keywords FROM files WHERE id = ? AND photo NOT NULL AND NOT missing"
     with database.writing() as connection:
-        query = (
-            "SELECT path, keywords FROM files WHERE id = ? AND keywords NOT NULL AND NOT missing"
-        )
         for file in files:
-            for name, memory in connection.execute(query, [file.id]).fetchall():
-                if file.missing or os.fsdecode(name) != file.path:
-                    row = FileRow(0, 0, os.fsdecode(name), memory)
-                    connection.executemany(
-                        "REPLACE INTO left_sidecars VALUES (?, ?, ?)",
-                        [
-                            (os.fsencode(stem), file.photo, keywords)
-                            for stem, keywords in left_by(root, row, not file.missing).items()
-                        ],
-                    )
+            name, memory = connection.execute(query, [file.id]).fetchone() or (None, None)
+            if name and (file.missing or os.fsdecode(name) != file.path):
+                connection.execute("REPLACE INTO former_paths VALUES (?, ?)", (name, file.photo))
+                left = left_by(root, FileRow(0, 0, os.fsdecode(name), memory), not file.missing)
+                connection.executemany(
+                    "REPLACE INTO left_sidecars VALUES (?, ?, ?)",
+                    [(os.fsencode(stem), file.photo, words) for stem, words in left.items()],
+                )
 
 
-def take_over_sidecars(database: Database, root: Path) -> None:
-    """Keep the keywords in sidecars that were left behind from the files now beside them."""
+def predecessors(
+    database: Database, photos: Photos, among: Iterable[PhotoId]
+) -> dict[PhotoId, list[PhotoId]]:
+    """Return the other pictures that were at a path before these photos' pictures were."""
+    found = defaultdict(list)
     with database.reading() as connection:
-        left = {
-            os.fsdecode(row[0]): row[1:]
-            for row in connection.execute("SELECT * FROM left_sidecars")
-        }
+        query = """SELECT coalesce(heir, id) FROM namesakes JOIN photos ON id = photo
+                   WHERE fingerprint = ?"""
+        for photo in among:
+            for (other,) in connection.execute(query, [picture := photos.fingerprints[photo]]):
+                if photos.fingerprints[other] != picture:
+                    found[photo].append(other)
+    return dict(found)
+
+
+def note_arrivals(database: Database, root: Path) -> None:
+    """Keep the keywords of the pictures that were at a path from the files that are there now."""
+    with database.writing() as connection:
+        connection.execute(
+            """INSERT OR IGNORE INTO namesakes SELECT fingerprint, former.photo
+               FROM files CROSS JOIN former_paths former USING (path)
+               WHERE NOT missing AND files.photo != former.photo"""
+        )
+        rows = connection.execute("SELECT * FROM left_sidecars").fetchall()
+    left = {os.fsdecode(row[0]): row[1:] for row in rows}
     if not left:
         return
     rows = [

@@ -1,11 +1,15 @@
 """Finding a collection's backups by its pictures, wherever the folder was when they were taken."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from annotool.catalog.backups import Backup, examined, origin_of
 from annotool.errors import AnnotoolError
+from annotool.terms import Source
 from annotool.workspace.location import Location
 from annotool.workspace.recognising import FolderPictures
 from annotool.workspace.workspace import Workspace
@@ -60,10 +64,15 @@ def restore(location: Location, backup: Path | None = None) -> Restored:
 
 
 def backup_of_lost_catalog(workspace: Workspace) -> Backup | None:
-    """Return a backup of these pictures that holds more work, from a catalog that is gone."""
+    """Return a backup of these pictures with more work, from an earlier catalog that is gone."""
     photos, labels = workspace.catalog.snapshot
-    location, work = workspace.location, len(labels.standing()) + int(labels.done.sum())
-    fuller = [backup for backup in location.backups.everywhere() if backup.fullness[0] > work]
+    location, work = (
+        workspace.location,
+        int(np.sum(labels.standing().sources != Source.FILE) + labels.done.sum()),
+    )
+    begun = origin_of(location.catalog) or float("inf")
+    backups = location.backups.everywhere()
+    fuller = [b for b in backups if b.fullness[0] > work and (b.origin or 0) < begun]
     if not fuller or not len(photos):
         return None
     known = set(photos.fingerprints[~photos.missing])
@@ -91,17 +100,26 @@ def _lives_elsewhere(backup: Backup, location: Location) -> bool:
 
 
 def _best(backups: list[Backup], location: Location) -> Backup | None:
-    """Return the newest backup of the catalog that once held the most work.
+    """Return the newest backup of the catalog that the curator is likeliest to want back.
 
-    So a catalog that was begun after a loss does not hide the lost one. The backups of another
-    copy come last.
+    That is the fullest, so that one begun after a loss does not hide the lost one; but not one
+    that is in place and sound, or that gave way when an older one was restored.
     """
-    own = [b for b in backups if not _lives_elsewhere(b, location)]
-    backups = [b for b in own if b.fullness[0]] or [b for b in backups if b.fullness[0]] or backups
+    in_place = origin_of(location.catalog) if examined(location.catalog) else None
+
+    def is_given_up(backup: Backup) -> bool:
+        newest = max(each.taken for each in backups if each.origin == backup.origin)
+        return any((b.origin or 0) < (backup.origin or 0) and b.taken > newest for b in backups)
+
+    preferences: list[Callable[[Backup], bool]] = [
+        lambda backup: backup.fullness[0] > 0,
+        lambda backup: not _lives_elsewhere(backup, location),
+        lambda backup: not is_given_up(backup),
+        lambda backup: backup.origin != in_place,
+    ]
+    for is_preferred in preferences:
+        backups = list(filter(is_preferred, backups)) or backups
     if not backups:
         return None
     origin = max(backups, key=lambda backup: backup.fullness).origin
-    return max(
-        (backup for backup in backups if backup.origin == origin),
-        key=lambda backup: backup.path.name,
-    )
+    return max((b for b in backups if b.origin == origin), key=lambda backup: backup.taken)

@@ -43,7 +43,7 @@ def test_catalog_begun_after_a_loss_neither_hides_nor_rotates_the_good_backup(ca
     lose_catalog(card)
     assert "annotool restore" in annotool("index", card).stderr
     for _ in range(8):
-        tag(card, "later")
+        tag(card, "later", "and", "fuller", "than before")
     assert "annotool merge" in annotool("restore", card).stderr
     assert tags(card) == {"a", "b", "c"}
     assert "annotool restore" not in annotool("index", card).stderr

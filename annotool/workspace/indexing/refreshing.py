@@ -10,7 +10,7 @@ import numpy as np
 
 from annotool.arrays import FloatArray
 from annotool.catalog.files import FileRecord
-from annotool.catalog.succession import note_left_sidecars, take_over_sidecars
+from annotool.catalog.succession import note_arrivals, note_departures
 from annotool.features.basic import basic_cache
 from annotool.features.basic_jobs import describe_thumbnail, read_original
 from annotool.media.formats import Medium, Unreadable, medium_of
@@ -67,7 +67,7 @@ def refresh_files(workspace: Workspace, report: Report) -> Changes:
     first_new = len(workspace.photos) - changes.new
     changes.notes = follow_pictures(workspace, first_new, report)
     changes.notes += unread_sidecars(listing)
-    take_over_sidecars(workspace.catalog.database, workspace.root)
+    note_arrivals(workspace.catalog.database, workspace.root)
     # A new file that a missing photo has followed was not new, but moved.
     followed = int(workspace.photos.retired[first_new:].sum())
     changes.new, changes.moved = changes.new - followed, changes.moved + followed
@@ -207,7 +207,7 @@ class _Refresh:
             self._descriptors.add(list(self._rows), np.array(list(self._rows.values())))
         if self._files:
             with self._catalog.changing_files() as files:
-                note_left_sidecars(self._catalog.database, self._workspace.root, self._files)
+                note_departures(self._catalog.database, self._workspace.root, self._files)
                 for file in self._files:
                     if file.photo is None and not file.problem:
                         partner = self._raw_pairs.photo_of(file)

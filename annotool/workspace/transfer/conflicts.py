@@ -8,7 +8,6 @@ from annotool.arrays import BoolArray
 from annotool.catalog import rules
 from annotool.catalog.edit import Edit
 from annotool.catalog.ledger import EMPTY_LEDGER, Ledger
-from annotool.catalog.rules import contradicts as contradicts
 from annotool.catalog.vocabulary import Vocabulary
 from annotool.exchange.spelling import spell_tag
 from annotool.terms import Source, TagPath, Verdict
@@ -38,7 +37,7 @@ def own_decisions(standing: Ledger) -> Ledger:
 def contradicts_curator(edit: Edit, incoming: Ledger) -> BoolArray:
     """Mark the imported decisions that would reverse one that was made by hand."""
     own = own_decisions(edit.before.standing(incoming.photos))
-    return contradicts(own, incoming, edit.tags.vocabulary)
+    return rules.contradicts(own, incoming, edit.tags.vocabulary)
 
 
 def against_done_marks(edit: Edit, incoming: Ledger) -> BoolArray:

@@ -14,9 +14,10 @@ from annotool.catalog.ledger import Ledger, pair_keys
 from annotool.catalog.pending import Claim, spelling
 from annotool.catalog.vocabulary import TagId
 from annotool.exchange.keyword_damage import comma_pieces
+from annotool.exchange.keyword_files import Place
 from annotool.exchange.keyword_merge import Edits, Event
 from annotool.terms import Source, TagPath, Verdict, name_key, path_key
-from annotool.workspace.transfer.conflicts import against_done_marks, contradicts
+from annotool.workspace.transfer.conflicts import against_done_marks
 
 _NO_TAG = -1
 
@@ -29,6 +30,8 @@ class ScanContext:
     """The paths that this scan has met, by the key of their last name."""
     is_locked: bool
     """Whether a keyword that is no tag has to wait for the curator."""
+    predecessors: Mapping[int, list[int]]
+    """The photos whose path a photo has taken."""
 
 
 @dataclass(frozen=True)
@@ -75,10 +78,12 @@ class _Decider:
         standing = self._before.standing(self._photos)
         yeses = standing[standing.values == Verdict.YES]
 
-        is_added = self._is(Event.ADDED) & (self._tags != _NO_TAG)
+        is_added = self._is(Event.ADDED) & (self._tags != _NO_TAG) & ~self._is_inherited()
         added = self._ledger(is_added, Verdict.YES)
         own = standing[standing.sources != Source.FILE]
-        clashing = contradicts(own, added, edit.tags.vocabulary) | against_done_marks(edit, added)
+        clashing = rules.contradicts(own, added, edit.tags.vocabulary) | against_done_marks(
+            edit, added
+        )
         is_pending = is_added & self._among(added[clashing].keys)
         is_pending |= self._is(Event.ADDED) & ~is_added
         is_pending |= self._is(Event.HIDDEN) & ~is_deleted & ~self._was_decided(self._tags)
@@ -98,6 +103,15 @@ class _Decider:
         after = pair_keys(*edit.result().yeses(self._photos))
         removed = yeses[~np.isin(yeses.keys, after)]
         return Verdicts(news, removed, self._claims(is_pending), self._meant)
+
+    def _is_inherited(self) -> BoolArray:
+        """A program that knows photos by path gives a new picture's sidecar the old one's tags."""
+        predecessors, inherited = self._context.predecessors, np.zeros(len(self._tags), bool)
+        in_sidecar = self._places[:, 2] != Place.EMBEDDED
+        for row in np.flatnonzero(in_sidecar & np.isin(self._photos, list(predecessors))):
+            keys = pair_keys(np.array(predecessors[self._photos[row]]), self._tags[row])
+            inherited[row] = (self._before.decisions.find(keys) >= 0).any()
+        return inherited
 
     def _find_tags(self) -> BoolArray:
         """Find or make each keyword's tag. Mark the keywords whose tag the curator deleted."""

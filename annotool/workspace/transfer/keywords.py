@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from annotool.catalog import pending, transfer
 from annotool.catalog.ledger import Ledger
+from annotool.catalog.succession import predecessors
 from annotool.catalog.vocabulary import TagId
 from annotool.errors import AnnotoolError
 from annotool.exchange.keyword_files import DEFAULT_CODE_PAGE, Batch, FileRow, batches, split
@@ -155,7 +156,10 @@ def _save(
     with catalog.changing_files() as files:
         files.save_details({file: said for e in unsaved for file, said in e.details.items()})
     with catalog.action("Read keywords", undoable=False) as edit:
-        context = ScanContext(catalog.settings.get(_SPELLINGS, {}), branches, is_locked(workspace))
+        photos = {row.photo for edits in unsaved if edits.events for row in edits.rows}
+        earlier = predecessors(catalog.database, catalog.photos, photos)
+        spellings = catalog.settings.get(_SPELLINGS, {})
+        context = ScanContext(spellings, branches, is_locked(workspace), earlier)
         verdicts = decide_from_files(edit, unsaved, context)
         regions = {photo: found for e in unsaved for photo, found in e.regions.items()}
         named = take_in_regions(edit, regions, catalog.photos.orientations)
