@@ -55,7 +55,7 @@ class TagStatus:
     tag: TagId
     progress: ReviewProgress
     has_estimate: bool
-    """False while the model has nothing to go by."""
+    """False before the first fit, and while the model has nothing to go by."""
     finish: Finish | None
     new_photos: int
     """How many undecided photos have come since the finish."""
@@ -121,7 +121,8 @@ def tag_statuses(
             undecided = present & (labels.column(tag) == Verdict.UNKNOWN)
             new_photos = int(np.count_nonzero(undecided[finish.photo_count :]))
         progress = review_progress(workspace, suggestions, tag, page_size)
-        yield TagStatus(tag, progress, has_ranking(suggestions, tag), finish, new_photos)
+        has_estimate = suggestions.learned is not None and has_ranking(suggestions, tag)
+        yield TagStatus(tag, progress, has_estimate, finish, new_photos)
 
 
 def guessed_photos(workspace: Workspace, suggestions: Suggestions, tag: TagId) -> IntArray:
