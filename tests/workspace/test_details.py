@@ -10,6 +10,7 @@ from annotool import open_collection
 from annotool.exchange.embedded import read_contents
 from annotool.media.capture import camera_time
 from annotool.workspace.curating.finding import Query, matches_files
+from annotool.workspace.learning import tag_selection
 from tests.exchange.keyworded import needs_exiftool, save_with_iptc, xmp
 from tests.media.pictures import save_photo, save_video
 
@@ -128,3 +129,18 @@ def test_sidecars_that_are_not_read_are_named(tmp_path, annotool):
         "  a_01.jpg.xmp: a duplicate in darktable\n"
         "  b.xmp: of no photo\n"
     ) in annotool("index", tmp_path).stderr
+
+
+def test_a_caption_that_names_a_term_proposes_it_even_in_a_thesaurus(tmp_path, monkeypatch):
+    monkeypatch.setattr(tag_selection, "MOST_TAGS", 4)
+    monkeypatch.setattr(tag_selection, "MOST_UNUSED_TAGS", 1)
+    herons = {f"{number}.jpg" for number in range(0, 24, 6)}
+    for number in range(24):
+        what = "Two grey herons" if number % 6 == 0 else f"A boat at pier {number % 5}"
+        save_photo(tmp_path / f"{number}.jpg", number, xmp=saying(dc_description=what))
+    with open_collection(tmp_path) as collection:
+        collection.add_tags(["Birds|Grey heron", *"abcde"])
+        collection.learn()
+        assert "caption words" in collection.workspace.views.current().names
+        confidences = collection.confidences("Grey heron")
+        assert set(sorted(confidences, key=confidences.get)[-4:]) == herons

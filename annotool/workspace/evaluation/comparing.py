@@ -11,12 +11,13 @@ from annotool.evaluation.subjects import Subject
 from annotool.exchange.spelling import spell_tag
 from annotool.models import protocols
 from annotool.models.splits import group_folds
+from annotool.models.text_prior.matching import Matches
 from annotool.progress import Report, silent
 from annotool.terms import Verdict, name_key
+from annotool.workspace.learning.caption_evidence import name_evidence
 from annotool.workspace.learning.fitting import estimator, training_labels
 from annotool.workspace.learning.geometry_cache import prepared_views
 from annotool.workspace.learning.model_settings import ModelKind, ModelSettings
-from annotool.workspace.learning.tag_matches import tag_matches
 from annotool.workspace.workspace import Workspace
 
 FOLDS = 5
@@ -45,8 +46,8 @@ def collection_task(
         geometry, labels = views.geometry, workspace.labels
     tags = tuple(labels.vocabulary)
     # A box would give away the label of a photo that is held out.
-    matches = tag_matches(workspace, labels, tags, len(geometry), report, boxes=False)
-    names = None if matches is None else matches.scores
+    matches = name_evidence(workspace, labels, tags, len(geometry), report, boxes=False)
+    names = matches.scores if isinstance(matches, Matches) else matches
     return protocols.Task(geometry, *training_labels(labels, tags, len(geometry)), names), tags
 
 

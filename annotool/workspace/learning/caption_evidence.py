@@ -5,29 +5,37 @@ from collections.abc import Sequence
 import numpy as np
 
 from annotool.arrays import FloatArray
-from annotool.catalog.vocabulary import TagId, Vocabulary
+from annotool.catalog.labels import Labels
+from annotool.catalog.vocabulary import TagId
 from annotool.features import captions
+from annotool.models.text_prior.matching import Matches
 from annotool.pacing import paced
+from annotool.progress import Report, silent
+from annotool.workspace.learning.tag_matches import tag_matches
 from annotool.workspace.workspace import Workspace
 
 MENTION_DEVIATIONS = 3.0
 """A mention lifts a photo's match with the name by this many standard deviations."""
 
 
-def with_mentions(
+def name_evidence(
     workspace: Workspace,
-    vocabulary: Vocabulary,
+    labels: Labels,
     tags: Sequence[TagId],
-    matches: FloatArray | None,
     count: int,
-) -> FloatArray | None:
-    """Raise the matches, shape (count, tags), where a title or caption has a name or a synonym.
+    report: Report = silent,
+    *,
+    boxes: bool = True,
+) -> Matches | FloatArray | None:
+    """Return `tag_matches`, raised where a title or caption has a tag's name or synonym.
 
     Without a text model, the mentions are the only matches. Labels decide how much either counts.
     """
+    found = tag_matches(workspace, labels, tags, count, report, boxes=boxes)
+    vocabulary, matches = labels.vocabulary, None if found is None else found.scores
     texts = workspace.views.photo_texts(workspace.photos)
     if not texts.has_captions or captions.VIEW in workspace.views.switched_off():
-        return matches
+        return found
     for column, tag in paced(enumerate(tags)):
         named = texts.captions.mentions([vocabulary[tag].name, *vocabulary[tag].synonyms])
         if len(named := named[named < count]):
@@ -38,4 +46,4 @@ def with_mentions(
             usual, spread = (known.mean(), known.std()) if len(known) else (0, 0)
             own[np.isnan(own)] = usual
             own[named] += MENTION_DEVIATIONS * (spread or 1)
-    return matches
+    return found or matches

@@ -13,6 +13,7 @@ from annotool.models import OptimalGraph, SemanticContext
 from annotool.models.base import TagModel
 from annotool.progress import Report, silent
 from annotool.terms import Source, Verdict
+from annotool.workspace.learning.caption_evidence import name_evidence
 from annotool.workspace.learning.coherence import CoherentConfidences
 from annotool.workspace.learning.geometry_cache import prepared_views
 from annotool.workspace.learning.model_settings import ModelKind, ModelSettings
@@ -23,7 +24,7 @@ from annotool.workspace.learning.suggestions import (
     TagSuggestions,
     WeightRound,
 )
-from annotool.workspace.learning.tag_matches import tag_matches, wording
+from annotool.workspace.learning.tag_matches import wording
 from annotool.workspace.learning.tag_selection import select_tags
 from annotool.workspace.workspace import Workspace
 
@@ -74,7 +75,7 @@ def fit(
             y,
             listed=listed,
             reviewed=reviewed,
-            name_scores=tag_matches(workspace, labels, tags, count, report),
+            name_scores=name_evidence(workspace, labels, tags, count, report),
             report=report,
             early=None if early is None else lambda draft: early(conclude(draft)),
         )
@@ -96,6 +97,7 @@ def update(workspace: Workspace, suggestions: Suggestions) -> Suggestions:
     vocabulary, before = labels.vocabulary, earlier.labels.vocabulary
     changed, known = set(labels.changed_tags(earlier.labels).tolist()), earlier.columns.keys()
     is_rearranged = vocabulary is not before or not changed <= known
+    is_rearranged |= labels.focus != earlier.labels.focus
     added = [tag for tag in select_tags(labels) if tag not in known] if is_rearranged else []
     renamed = _redescribed(earlier.tags, labels, earlier.labels, changed) + added
     tags = (*earlier.tags, *added)
@@ -111,7 +113,9 @@ def update(workspace: Workspace, suggestions: Suggestions) -> Suggestions:
                 y,
                 listed=listed,
                 reviewed=reviewed,
-                name_scores=(tag_matches(workspace, labels, batch, count) if is_renamed else None),
+                name_scores=(
+                    name_evidence(workspace, labels, batch, count) if is_renamed else None
+                ),
             )
     learned = recalibrate(workspace, learned, [*renamed, *decided])
     return replace(suggestions, by_tag=_by_tag(learned), learned=learned)
