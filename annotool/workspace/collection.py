@@ -213,7 +213,7 @@ class Collection:
         if (text is None) == (not len(examples)):
             raise AnnotoolError("Search either for a text or for photos like some others.")
         if text is None:
-            found = searching.more_like(self._current(), examples)
+            found = searching.more_like(self.workspace, self._current(), examples)
         else:
             kind = None if by is None else _choice(text_search.SearchKind, by)
             result = text_search.search(self.workspace, text, kind)

@@ -1,8 +1,9 @@
-"""mAP from bare photos with `--encoder best`, through the commands; and what quantising costs.
+"""mAP from bare photos with `--encoder best`, through the commands.
 
-python -m tests.benchmarks.encoder_accuracy DATA_FOLDER PHOTO_FOLDER [--seeds 3] [--floats FILE]
+python -m tests.benchmarks.encoder_accuracy DATA_FOLDER SET PHOTO_FOLDER [--seeds 3] [--program P]
 
-PHOTO_FOLDER is a scratch copy of the mirflickr3k photos with no tags: it is indexed in place.
+SET is coco1600 or mirflickr3k. PHOTO_FOLDER is a scratch copy of its photos with no tags, which is
+indexed in place. Each split has one set of test photos for all sizes, and every tag is scored.
 """
 
 import argparse
@@ -15,104 +16,86 @@ from pathlib import Path
 
 import numpy as np
 
-from annotool.features.encoders.download import download
-from annotool.features.encoders.photos import squash
-from annotool.features.encoders.published import DINOV2, GRAPH_FILE, SIGLIP
-from annotool.features.encoders.runtime import Tower, pool
-from annotool.features.encoders.towers import write_tower
-from annotool.media.thumbnails import Thumbnails
 from annotool.models.metrics import mean_average_precision
-from annotool.models.splits import random_split
-from annotool.workspace.workspace import Workspace
-from tests.benchmarks.datasets import photo_set
 from tests.benchmarks.results import print_table
 
-SIZES = (20, 50, 200, 1000)
-MODELS = (DINOV2, SIGLIP)
+SIZES = {"coco1600": (0, 50, 200, 800), "mirflickr3k": (0, 20, 200, 1000)}
 
 
-def annotool(*arguments):
-    command = [sys.executable, "-m", "annotool", *map(str, arguments)]
-    result = subprocess.run(command, capture_output=True, encoding="utf-8")
+def read_table(path):
+    with path.open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def run(program, *arguments):
+    result = subprocess.run([*program, *map(str, arguments)], capture_output=True, encoding="utf-8")
     if result.returncode:
         raise SystemExit(result.stderr)
     return result.stdout
 
 
-def save_quantised(photos, path):
-    """Write the encoders' views as a feature file, which brings no tag names with it."""
-    with Workspace(photos) as workspace:
-        views = workspace.views.current()
-        arrays = {m.architecture: views.arrays[views.names.index(m.view)] for m in MODELS}
-        np.savez(path, files=workspace.photos.paths.astype(str), **arrays)
-
-
-def save_floats(photos, path):
-    """Write what the same graphs give for the same thumbnails without quantising."""
-    with Workspace(photos) as workspace:
-        arrays, thumbnails = {}, Thumbnails(workspace.cache)
-        for model in MODELS:
-            with tempfile.TemporaryDirectory() as scratch:
-                write_tower(model.architecture, download(model), Path(scratch), quantised=False)
-                tower = Tower(Path(scratch, GRAPH_FILE), threads=1)
-                pictures = map(thumbnails.load, workspace.photos.keys)
-                arrays[model.architecture] = [pool([tower(squash(each))]) for each in pictures]
-        np.savez(path, files=workspace.photos.paths.astype(str), **arrays)
-
-
-def score(photos, library, dataset, names, size, seed):
-    """Import a sample as complete into a fresh catalog, and return the mAP on the other photos."""
-    split, catalog = random_split(dataset.labels, size, seed), library / "catalog.sqlite"
-    untagged, table = catalog.read_bytes(), library.parent / "tags.csv"
-    with table.open("w", encoding="utf-8", newline="") as file:
-        tags = [";".join(np.array(names)[dataset.labels[row] > 0]) for row in split.train]
-        files = np.array(dataset.files)[split.train]
-        csv.writer(file).writerows([("file", "tags"), *zip(files, tags, strict=True)])
-    annotool("import", photos, table, "--complete", "--library", library)
-    lines = annotool("suggest", photos, "--all", "--library", library).splitlines()
+def confidences(program, photos, library, files, names, labels, tagged):
+    """Import the names and some photos' tags into an untagged catalog; return its suggestions."""
+    catalog = library / "catalog.sqlite"
+    untagged, table, vocabulary = catalog.read_bytes(), library / "tags.csv", library / "tags.txt"
+    vocabulary.write_text("\n".join(names), encoding="utf-8")
+    run(program, "import", photos, vocabulary, "--library", library)
+    if len(tagged):
+        with table.open("w", encoding="utf-8", newline="") as file:
+            rows = [(files[row], ";".join(np.array(names)[labels[row]])) for row in tagged]
+            csv.writer(file).writerows([("file", "tags"), *rows])
+        run(program, "import", photos, table, "--complete", "--library", library)
+    lines = run(program, "suggest", photos, "--all", "--library", library).splitlines()
     catalog.write_bytes(untagged)
-    rows = {file: row for row, file in enumerate(dataset.files)}
-    scores = np.zeros(dataset.labels.shape)
-    for file, tag, confidence in csv.reader(lines[1:]):
-        scores[rows[file], names.index(tag)] = float(confidence)
-    pairs = np.ix_(split.test, dataset.labels[split.train].any(axis=0))
-    return 100 * mean_average_precision(dataset.labels[pairs], scores[pairs])
+    places, scores = {file: row for row, file in enumerate(files)}, np.zeros(labels.shape)
+    for file, tag, confidence, *_ in csv.reader(lines[1:]):
+        scores[places[file], names.index(tag)] = float(confidence)
+    return scores
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of public data")
+    parser.add_argument("set", choices=SIZES)
     parser.add_argument("photos", type=Path)
     parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument(
-        "--floats", type=Path, help="compare with float features, kept in this .npz"
-    )
+    parser.add_argument("--program", help="another annotool to measure")
+    parser.add_argument("--only", nargs="+", help="the rows to measure")
     arguments = parser.parse_args()
-    photos, dataset = arguments.photos, photo_set(arguments.data, "mirflickr3k")
-    nonsense = [f"set-{chr(ord('a') + number)}" for number in range(len(dataset.tags))]
-    annotool("index", photos, "--encoder", "best")
+    program = [arguments.program] if arguments.program else [sys.executable, "-m", "annotool"]
+    photos, folder, sizes = arguments.photos, arguments.data / arguments.set, SIZES[arguments.set]
+    truth = {row["file"]: row["tags"].split(";") for row in read_table(folder / "labels.csv")}
+    files, tags = list(truth), sorted(set().union(*truth.values()) - {""})
+    labels = np.array([[tag in truth[file] for tag in tags] for file in files])
+    orders = [np.random.default_rng(s).permutation(len(files)) for s in range(arguments.seeds)]
+
+    cases = {
+        "names": (tags, sizes),
+        "meaningless": ([f"set-{number:02}" for number in range(len(tags))], sizes[1:]),
+    }
+    if (folder / "names.csv").exists():
+        translated = {row.pop("en"): row for row in read_table(folder / "names.csv")}
+        for language in translated[tags[0]]:
+            cases[language] = [translated[tag][language] for tag in tags], (0,)
+
+    run(program, "index", photos, "--encoder", "best")
+    rows = []
     with tempfile.TemporaryDirectory() as scratch:
-        save_quantised(photos, quantised := Path(scratch, "quantised.npz"))
-        cases = {
-            "with tag names": (dataset.tags, None),
-            "with nonsense names": (nonsense, None),
-            "without names": (nonsense, quantised),
-        }
-        if arguments.floats:
-            if not arguments.floats.exists():
-                save_floats(photos, arguments.floats)
-            cases["without names, float"] = nonsense, arguments.floats
-        rows = []
-        for case, (names, features) in cases.items():
-            library = shutil.copytree(photos / ".annotool", Path(scratch, case))
-            if features:
-                options = "--encoder", "none", "--features", features, "--library", library
-                annotool("index", photos, *options)
-            seeds = range(arguments.seeds)
-            scores = [[score(photos, library, dataset, names, n, s) for s in seeds] for n in SIZES]
-            rows.append([case, *np.mean(scores, axis=1).tolist()])
+        library = shutil.copytree(photos / ".annotool", Path(scratch, "library"))
+        for case in arguments.only or cases:
+            (names, own_sizes), results = cases[case], dict.fromkeys(sizes, "")
+            for size in own_sizes:
+                found, scores = [], None
+                for order in orders:
+                    if size or scores is None:
+                        given = files, names, labels, order[:size]
+                        scores = confidences(program, photos, library, *given)
+                    test = order[sizes[-1] :]
+                    found.append(100 * mean_average_precision(labels[test], scores[test]))
+                results[size] = float(np.mean(found))
+            rows.append([case, *results.values()])
             print(rows[-1], file=sys.stderr)
-    print_table("mAP on mirflickr3k by photos tagged", ["", *SIZES], rows)
+    print_table(f"mAP on {arguments.set} by photos tagged", ["", *sizes], rows)
 
 
 if __name__ == "__main__":

@@ -104,7 +104,7 @@ class FilterBar(QFrame):
             like = workspace.name(photos[0]) if len(photos) == 1 else counted(len(photos), "photo")
             self._collection.compute(
                 self,
-                lambda _: searching.more_like(suggestions, photos),
+                lambda _: searching.more_like(self._collection.workspace, suggestions, photos),
                 lambda found: self._browsing.show_photos(f"Like {isolated(like)}", found),
             )
 

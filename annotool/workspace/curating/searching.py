@@ -32,9 +32,7 @@ def like_box(workspace: Workspace, photo: PhotoId, box: Box) -> IntArray:
     return _best(index.match(index.of_boxes(photos, np.array([box]), unnamed)))
 
 
-def more_like(
-    suggestions: Suggestions, photos: IntArray, workspace: Workspace | None = None
-) -> IntArray:
+def more_like(workspace: Workspace, suggestions: Suggestions, photos: IntArray) -> IntArray:
     """Return the photos that look most like these, by the learned feature weights.
 
     With regions, those that also share parts with them move up.
@@ -43,7 +41,7 @@ def more_like(
     if learned is None or not (seen := photos[photos < learned.photo_count]).size:
         raise AnnotoolError("These photos have not been compared yet; try again in a moment.")
     alike = learned.model.geometry_.similarities(seen, learned.model.alpha_)
-    found, index = _best(alike), workspace.views.region_index() if workspace else None
+    found, index = _best(alike), workspace.views.region_index()
     if index is None or index.regions.count == 1 or not index.has(seen).any():
         return found
     examples = seen[index.has(seen)][:_MOST_EXAMPLES].tolist()

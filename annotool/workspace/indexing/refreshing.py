@@ -21,6 +21,7 @@ from annotool.media.scan import scan
 from annotool.media.thumbnails import Thumbnails
 from annotool.pacing import paced
 from annotool.progress import Report
+from annotool.workspace.indexing.early_encoding import READING, in_reading_order
 from annotool.workspace.indexing.following import follow_pictures
 from annotool.workspace.indexing.matching import Matcher, compare
 from annotool.workspace.indexing.passed_over import remember_passed_over, unread_sidecars
@@ -28,7 +29,6 @@ from annotool.workspace.indexing.raw_pairs import RawPairs
 from annotool.workspace.indexing.redrawing import TRY_AGAIN, forget_old_pictures
 from annotool.workspace.workspace import Workspace
 
-READING = "Reading photos"
 RECORDING = "Recording changes"
 DESCRIBING = "Describing photos"
 
@@ -109,7 +109,7 @@ class _Refresh:
                 if file.id not in doubted:
                     self._raw_pairs.add(file)
         matcher = Matcher((file for file in states.doubtful if file.photo is not None), stamps)
-        self._read(states.to_read, stamps, matcher)
+        self._read(in_reading_order(self._workspace, states.to_read), stamps, matcher)
         matches = matcher.resolve(self._is_edit)
         self._record(list(filter(None, starmap(self._outcome, paced(matches)))))
 

@@ -13,6 +13,7 @@ from annotool.errors import AnnotoolError
 from annotool.features.basic import basic_cache
 from annotool.media.scan import scan
 from annotool.progress import Report, silent
+from annotool.workspace.indexing.early_encoding import encoding_meanwhile
 from annotool.workspace.indexing.following import Question, open_questions
 from annotool.workspace.indexing.passed_over import passed_over, passed_over_text
 from annotool.workspace.indexing.refreshing import Changes, refresh_files
@@ -105,7 +106,8 @@ def index_in_stages(
             outcome.problems.append(str(error))
 
     with indexing_alone(workspace), announcing(workspace.location.library, report) as report:
-        changes = refresh_files(workspace, report)
+        with encoding_meanwhile(workspace, report) as reading_report:
+            changes = refresh_files(workspace, reading_report)
         outcome = _describe(workspace, changes)
         outcome.notes += changes.notes
         if skipped := passed_over(workspace):

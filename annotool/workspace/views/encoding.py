@@ -53,6 +53,12 @@ class Encoding:
     def has_regions(self) -> bool:
         return any(model.has_regions for model in self.models())
 
+    @property
+    def is_at_hand(self) -> bool:
+        """Whether encoding could start now, with nothing to download or build."""
+        ready = [model.view for model in self.models() if model.is_built]
+        return bool(ready) and ready == [model.view for model in self._chosen()]
+
     def choose(self, choice: str, folder: Path | None = None) -> None:
         """Choose an encoder, and consent to its download unless its models are in `folder`.
 

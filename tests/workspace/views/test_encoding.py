@@ -1,7 +1,9 @@
 import shutil
+import time
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from annotool.errors import AnnotoolError, Cancelled
 from annotool.features.encoders.photos import squash
@@ -10,7 +12,13 @@ from annotool.features.encoders.regions import embed_regions
 from annotool.features.encoders.runtime import Tower, pool
 from annotool.features.encoders.texts import TextTower
 from annotool.media.thumbnails import Thumbnails
+from annotool.terms import Box
+from annotool.workspace.curating.locating import where
+from annotool.workspace.curating.pointing import add_box
+from annotool.workspace.curating.searching import like_box, more_like
+from annotool.workspace.indexing import early_encoding, refreshing
 from annotool.workspace.indexing.stages import index
+from annotool.workspace.learning.fitting import fit, update
 from annotool.workspace.workspace import Workspace
 from tests.features.encoders import tiny
 from tests.media.pictures import photo_folder, save_video
@@ -107,6 +115,54 @@ def test_photos_on_screen_are_encoded_first_and_can_be_searched_at_once(folder, 
         with pytest.raises(Cancelled):
             views.encode(stop_at_two)
         assert {*np.flatnonzero(np.isfinite(views.search("beach")))} == {*last}
+
+
+def test_photos_from_all_over_a_large_folder_are_encoded_while_it_is_read(
+    folder, models, monkeypatch
+):
+    monkeypatch.setattr(early_encoding, "_MANY_FILES", 10)
+    monkeypatch.setattr(early_encoding, "_FIRST_FILES", 4)
+    monkeypatch.setattr(refreshing, "_BATCH_FILES", 1)
+    found = []
+
+    def hold_reading(stage, done, total):
+        deadline = time.monotonic() + 60
+        while (stage, done) == (refreshing.READING, 4) and not found:
+            assert time.monotonic() < deadline
+            if (regions := workspace.views.region_index()) and regions.regions.encoded.all():
+                found.extend(workspace.photos.paths[-4:])
+            time.sleep(0.05)
+
+    tiny.save_siglip2(models / "second")
+    (folder / "new").mkdir()
+    with Workspace(folder) as workspace:
+        workspace.views.encoding.choose("best", models)
+        index(workspace)
+        for number in range(12):
+            Image.new("RGB", (64, 64), (20 * number, 0, 0)).save(folder / f"new/{number:02}.png")
+        index(workspace, hold_reading)
+        assert found == [f"new/{number:02}.png" for number in (0, 3, 6, 9)]
+        assert np.isfinite(workspace.views.search("red")).sum() == 18
+
+
+def test_box_finds_its_photo_teaches_at_once_and_is_where_the_tag_is(folder, models):
+    tiny.save_siglip2(models / "second")
+    box = Box(0.0, 0.0, 0.3, 0.3)
+    with Workspace(folder) as workspace:
+        workspace.views.encoding.choose("best", models)
+        index(workspace)
+        assert sorted(like_box(workspace, 2, box)) == list(range(6))
+        add_box(workspace, 2, ("logo",), box)
+        (tag,), suggestions = workspace.labels.vocabulary, fit(workspace)
+        assert sorted(more_like(workspace, suggestions, np.array([2]))) == list(range(6))
+        places = where(workspace, suggestions, tag, np.arange(6))
+        assert places[2] == pytest.approx(box)
+        assert all(0 <= place.left < place.right <= 1 for place in places)
+
+        add_box(workspace, 2, ("logo",), Box(0.6, 0.6, 1.0, 1.0))
+        taught = update(workspace, suggestions)
+        before, after = (each.column(tag, workspace.labels) for each in (suggestions, taught))
+        assert np.abs(after - before).max() > 0.01
 
 
 def test_encoding_resumes_repairs_and_never_mixes_weights(folder, models):
