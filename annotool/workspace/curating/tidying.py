@@ -7,7 +7,7 @@ from enum import StrEnum
 import numpy as np
 from scipy import sparse
 
-from annotool.arrays import FloatArray, IntArray
+from annotool.arrays import FloatArray, IntArray, distinct
 from annotool.catalog import restructure
 from annotool.catalog.edit import Edit
 from annotool.catalog.labels import Labels
@@ -84,7 +84,7 @@ def propose_tidying(workspace: Workspace, learned: Learned) -> list[Tidying]:
     merges = list(_merges(labels.vocabulary, tags, counts, alike))
     proposals = [
         *merges,
-        *_nestings(labels.vocabulary, tags, counts),
+        *_nestings(labels.vocabulary, tags, counts, len(distinct(pairs[0]))),
         *_groups(labels.vocabulary, tags, counts, yes, {merge.tags[0] for merge in merges}),
     ]
     dismissed = set(workspace.catalog.settings.get(_DISMISSED, []))
@@ -188,9 +188,11 @@ def _merges(
             yield Tidying(Relation.SAME, (old, new), reason)
 
 
-def _nestings(vocabulary: Vocabulary, tags: IntArray, counts: FloatArray) -> Iterator[Tidying]:
+def _nestings(
+    vocabulary: Vocabulary, tags: IntArray, counts: FloatArray, tagged: int
+) -> Iterator[Tidying]:
     placed: set[int] = set()
-    for narrow, broad in _ranked(tag_relations.nesting_scores(counts)):
+    for narrow, broad in _ranked(tag_relations.nesting_scores(counts, tagged)):
         child, parent = int(tags[narrow]), int(tags[broad])
         # A tag may move deeper, but never out of a tag that the curator put it in.
         if narrow not in placed and vocabulary[child].parent in (

@@ -10,6 +10,7 @@ _FEWEST_PHOTOS = 3
 _MOST_OVERLAP = 0.1
 _LEAST_LIKENESS = 0.3
 _LEAST_CONTAINED = 0.8
+_MOST_SHARE_OF_A_PARENT = 0.7
 _LEAST_MISSED_MEETINGS = 5
 """Rivals would have met on this many photos by chance."""
 
@@ -56,14 +57,16 @@ def synonym_scores(pair_counts: FloatArray, alike: FloatArray) -> FloatArray:
     return np.asarray(np.triu(scores * (fewer >= _FEWEST_PHOTOS), 1))
 
 
-def nesting_scores(pair_counts: FloatArray) -> FloatArray:
+def nesting_scores(pair_counts: FloatArray, tagged: int) -> FloatArray:
     """Score each (narrower, broader) pair of which the first hardly comes without the second.
 
     The score rises steeply with a lower bound on that share. It also rises with how much of the
     broader tag the narrower is, which is more for a kind of thing than for a thing in a setting.
+    A tag that most of the `tagged` photos have would contain the others by chance.
     """
     uses = np.diag(pair_counts)
     pairs = (pair_counts >= 0.9 * uses[:, None]) & (uses >= 1.2 * uses[:, None]) & (pair_counts > 0)
+    pairs &= uses <= _MOST_SHARE_OF_A_PARENT * tagged
     narrow, broad = np.nonzero(pairs)
     both = pair_counts[narrow, broad]
     contained = beta.ppf(0.2, both + 0.5, uses[narrow] - both + 0.5)

@@ -24,6 +24,7 @@ def test_proposal_shows_its_photos_and_is_done_by_enter_or_dismissed(show, rest,
         "bear": range(20, 50),
         "grizzly": range(20, 32),
         "cub": range(36, 46),
+        "other": range(50, 64),
     }.items():
         collection.write(tagging.add_tags, workspace, list(photos), [(name,)])
     panel = show(TidyPanel)
