@@ -4,7 +4,7 @@ Methods import their heavy parts when they run, so that counting photos does not
 """
 
 import logging
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from enum import Enum
@@ -17,9 +17,9 @@ import numpy as np
 from annotool.catalog.vocabulary import TagId
 from annotool.errors import AnnotoolError
 from annotool.progress import Report, silent
-from annotool.terms import Source, Verdict, clean_name
+from annotool.terms import Box, Source, Verdict, clean_name
 from annotool.user_files import create_text
-from annotool.workspace.curating import tagging
+from annotool.workspace.curating import pointing, tagging
 from annotool.workspace.curating.locked_vocabulary import set_locked
 from annotool.workspace.learning.model_settings import ModelKind, ModelSettings
 from annotool.workspace.learning.suggestions import Suggestions
@@ -231,6 +231,18 @@ class Collection:
     def lock_vocabulary(self, locked: bool = True) -> None:
         """While locked, only keyword lists, and `add_tags` without files, add new tags."""
         set_locked(self.workspace, locked)
+
+    def add_box(self, tag: str, file: AnyPath, box: Sequence[float]) -> None:
+        """Give a file a tag, and say where: left, top, right, bottom, as fractions from 0 to 1."""
+        self._catch_up()
+        for path in self._names.paths(tag):
+            pointing.add_box(self.workspace, self._names.photos(file)[0], path, Box(*box))
+
+    def boxes(self, tag: str) -> list[tuple[str, Box]]:
+        """Return the file and the box wherever the tag was pointed at."""
+        self._catch_up()
+        found = self.workspace.labels.boxes(self._names.tag(tag))
+        return [(self.workspace.name(photo), box) for photo, box in found]
 
     def remove_tags(self, tags: str | Iterable[str], files: AnyPath | Iterable[AnyPath]) -> None:
         """Say no to the tags on the files."""

@@ -11,14 +11,18 @@ from annotool.catalog.vocabulary import TagId
 from annotool.gui.panels.bar_chart import Bar, BarChart
 from annotool.gui.panels.panel import NO_PHOTO, UNSEEN_PHOTO, Advice, Panel, Work
 from annotool.gui.panels.photo_rows import PhotoRow, PhotoRows
+from annotool.gui.panels.where_picture import WherePicture
 from annotool.gui.state.browsing import Browsing
 from annotool.gui.state.collection import LiveCollection
-from annotool.gui.widgets.controls import column
+from annotool.gui.widgets.controls import column, row
 from annotool.gui.widgets.painting import percent
 from annotool.gui.widgets.text import CENTRE, Label, isolated
-from annotool.terms import Verdict
+from annotool.gui.widgets.theme import MARGIN
+from annotool.terms import Box, Verdict
+from annotool.workspace.curating.locating import where
 from annotool.workspace.inspecting.reasons import DECIMALS, PHOTOS_EACH_WAY, Reasons, find_reasons
 from annotool.workspace.learning.suggestions import Suggestions
+from annotool.workspace.workspace import Workspace
 
 _LEADING = "Leading suggestion"
 _NO_PHOTOS = "No photo counts for or against it yet. Those that you decide will appear here."
@@ -34,6 +38,7 @@ class WhyAnswer:
     calibrated: bool
     choices: list[TagId]
     reasons: Reasons
+    box: Box | None
 
 
 class WhyPanel(Panel[WhyAnswer | None]):
@@ -55,14 +60,18 @@ class WhyPanel(Panel[WhyAnswer | None]):
         self.views = BarChart("Tagged photos, by view")
         self.photos = PhotoRows(collection, browsing, "Contributing photos", PHOTOS_EACH_WAY, 7)
         self.other_photos = Label(role="muted")
-        self.parts.addWidget(self.terms.scrolling(), 5)
+        self.where = WherePicture(collection)
+        first = row(self.where, self.terms.scrolling(), gap=MARGIN)
+        first.setStretch(0, 2)
+        first.setStretch(1, 3)
+        self.parts.addLayout(first, 8)
         self._by_view, self._by_photo = self.views.scrolling(), QWidget()
         self._by_photo.setLayout(column(self.photos, self.other_photos, gap=0))
         self.no_photos = Label(_NO_PHOTOS, "muted", wrap=True)
         self.no_photos.setAlignment(CENTRE)
         self.parts.addWidget(self._by_view, 5)
-        self.parts.addWidget(self._by_photo, 8)
-        self.parts.addWidget(self.no_photos, 8)
+        self.parts.addWidget(self._by_photo, 7)
+        self.parts.addWidget(self.no_photos, 7)
         self.tags.activated.connect(self._choose_tag)
         browsing.inspected_changed.connect(self.refresh_soon)
         collection.suggestions_changed.connect(self.refresh_later)
@@ -76,12 +85,13 @@ class WhyPanel(Panel[WhyAnswer | None]):
             return NO_PHOTO
         if photo >= suggestions.learned.photo_count:
             return UNSEEN_PHOTO
-        return lambda _: _explain(suggestions, labels, photo, tag)
+        return lambda _: _explain(self.collection.workspace, suggestions, labels, photo, tag)
 
     def present(self, answer: WhyAnswer | None) -> Advice | None:
         if answer is None:
             return self.not_learned_yet
         reasons = answer.reasons
+        self.where.show_place(answer.photo, answer.box)
         self.caption.setText(self._summary(answer))
         if not self.tags.view().isVisible():
             self.tags.clear()
@@ -125,7 +135,11 @@ class WhyPanel(Panel[WhyAnswer | None]):
 
 
 def _explain(
-    suggestions: Suggestions, labels: Labels, photo: PhotoId, tag: TagId | None
+    workspace: Workspace,
+    suggestions: Suggestions,
+    labels: Labels,
+    photo: PhotoId,
+    tag: TagId | None,
 ) -> WhyAnswer | None:
     """Explain the tag, or else the photo's leading suggestion."""
     table = suggestions.table(photo, labels)
@@ -137,7 +151,10 @@ def _explain(
         return None
     own, reasons = suggestions.by_tag[tag], find_reasons(suggestions.learned, photo, tag)
     choices = choices if tag in choices else [*choices, tag]
-    return WhyAnswer(photo, tag, float(own.confidences[photo]), own.calibrated, choices, reasons)
+    (box,) = where(workspace, suggestions, tag, np.array([photo]))
+    return WhyAnswer(
+        photo, tag, float(own.confidences[photo]), own.calibrated, choices, reasons, box
+    )
 
 
 def _signed(value: float) -> str:

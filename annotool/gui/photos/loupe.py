@@ -5,10 +5,10 @@ import math
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
+from annotool.gui.photos.pointing import PointingView
 from annotool.gui.state.browsing import Browsing
 from annotool.gui.state.collection import LiveCollection
 from annotool.gui.widgets.controls import STRETCH, column, icon_button, row
-from annotool.gui.widgets.picture_view import PictureView
 from annotool.gui.widgets.text import Label
 from annotool.gui.widgets.theme import MARGIN, TIGHT
 from annotool.media.capture import camera_time
@@ -21,7 +21,7 @@ class Loupe(QWidget):
         self._collection = collection
         self._browsing = browsing
         self._photo = browsing.current
-        self.view = PictureView(collection, browsing)
+        self.view = PointingView(collection, browsing)
         self.path, self.date, self.place = Label(), Label(role="muted"), Label(role="muted")
         self.path.elide = Qt.TextElideMode.ElideMiddle
         self.frame = Label(role="muted")
@@ -31,12 +31,27 @@ class Loupe(QWidget):
         self._frames.setLayout(row(earlier, self.frame, later, gap=0))
         self._zoom = icon_button("magnify-plus-outline", "Zoom to 100% (Z)", self.view.toggle_zoom)
         self._zoom.setCheckable(True)
+        where = icon_button(
+            "crosshairs",
+            "Show where the tag is seen (H). Drag a box to point",
+            browsing.switch_where,
+        )
+        where.setCheckable(True)
+        browsing.where_changed.connect(where.setChecked)
         back = icon_button("chevron-left", "Previous photo (Left)", lambda: browsing.step(-1))
         on = icon_button("chevron-right", "Next photo (Right)", lambda: browsing.step(1))
-        for each in (earlier, later, self._zoom, back, on):
+        for each in (earlier, later, where, self._zoom, back, on):
             each.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         steps = row(back, self.place, on, gap=0)
-        facts = row(self.path, self.date, STRETCH, self._frames, self._zoom, steps, gap=MARGIN)
+        facts = row(
+            self.path,
+            self.date,
+            STRETCH,
+            self._frames,
+            row(where, self._zoom, gap=0),
+            steps,
+            gap=MARGIN,
+        )
         facts.setContentsMargins(MARGIN, TIGHT, TIGHT, TIGHT)
         self.setLayout(column(self.view, facts, gap=0))
         self.view.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)

@@ -37,6 +37,15 @@ def install(state: WindowState, frame: Frame) -> None:
         navigation.go(Command.LOUPE)
         photos.loupe.view.toggle_zoom()
 
+    def switch_where() -> None:
+        """The grid has no place to show it, so there the key opens the loupe."""
+        in_grid = navigation.page is Command.GRID
+        if in_grid:
+            navigation.go(Command.LOUPE)
+        if not (in_grid and browsing.shows_where):
+            browsing.switch_where()
+        frame.actions[Command.WHERE].setChecked(browsing.shows_where)
+
     def change_size(steps: int) -> None:
         if navigation.on_photos:
             photos.grid.change_size(steps)
@@ -51,6 +60,8 @@ def install(state: WindowState, frame: Frame) -> None:
     on(Command.GRID, partial(navigation.go, Command.GRID))
     on(Command.LOUPE, partial(navigation.go, Command.LOUPE))
     on(Command.ZOOM, zoom)
+    on(Command.WHERE, switch_where)
+    browsing.where_changed.connect(frame.actions[Command.WHERE].setChecked)
     on(Command.LARGER, partial(change_size, 1))
     on(Command.SMALLER, partial(change_size, -1))
     on(Command.NEXT_FRAME, partial(photos.loupe.step_frame, 1))

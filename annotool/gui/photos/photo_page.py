@@ -31,6 +31,8 @@ class PhotoPage(QStackedWidget):
             self.addWidget(page)
         self.grid.activated.connect(lambda: navigation.go(Command.LOUPE))
         self.loupe.view.left.connect(lambda: navigation.go(Command.GRID))
+        self.loupe.view.found.connect(lambda: navigation.go(Command.GRID))
+        self.loupe.view.tagged.connect(navigation.tags_typed)
         navigation.page_changed.connect(self._take_page)
         browsing.shown_changed.connect(self._choose_page)
         browsing.query_changed.connect(self._choose_page)

@@ -9,6 +9,7 @@ from annotool.arrays import BoolArray, FloatArray, IntArray
 from annotool.catalog.vocabulary import TagId
 from annotool.gui.review.close_up import CloseUp
 from annotool.gui.review.wall import Group, Wall
+from annotool.gui.state.browsing import Browsing
 from annotool.gui.state.collection import LiveCollection
 from annotool.gui.widgets.controls import column, row
 from annotool.gui.widgets.dialog import Dialog
@@ -33,7 +34,12 @@ class BulkDialog(Dialog):
     """It keeps to the suggestions that it opened with, whatever the model learns meanwhile."""
 
     def __init__(
-        self, parent: QWidget, collection: LiveCollection, tag: TagId, within: BoolArray
+        self,
+        parent: QWidget,
+        collection: LiveCollection,
+        browsing: Browsing,
+        tag: TagId,
+        within: BoolArray,
     ) -> None:
         self._workspace, self._suggestions = collection.workspace, collection.suggestions
         labels, allowed = reachable(self._workspace, within)
@@ -47,7 +53,7 @@ class BulkDialog(Dialog):
         self.slider.setRange(50, 99)
         self._lowest = Label()
         self.wall = Wall(collection, "Spot check")
-        self.close_up = CloseUp(self.wall)
+        self.close_up = CloseUp(self.wall, browsing)
         self._pages = QStackedLayout()
         self.summary = Label(role="heading", wrap=True)
         content = column(
@@ -85,11 +91,18 @@ class BulkDialog(Dialog):
         if is_press and isinstance(event, QKeyEvent) and event.key() == Qt.Key.Key_E:
             self._show(self.close_up if watched is self.wall else self.wall)
             return True
+        if is_press and isinstance(event, QKeyEvent) and event.key() == Qt.Key.Key_H:
+            self.close_up.browsing.switch_where()
+            self._crop()
+            return True
         return False
 
     def _show(self, page: QWidget) -> None:
         self._pages.setCurrentWidget(page)
         page.setFocus()
+
+    def _crop(self) -> None:
+        self.wall.crop_to([self._tag] * len(self.wall.photos) * self.close_up.browsing.shows_where)
 
     def _choose(self) -> None:
         lowest = self.slider.value()
@@ -103,13 +116,14 @@ class BulkDialog(Dialog):
         check = self.check = spot_check(self._workspace, self._suggestions, self._tag, self.photos)
         heading = f"Spot check: {len(check)} of the {len(self.photos):,}, drawn at random"
         group = Group(
-            len(check), True, heading, f"Click any that is not “{self._name}”. E enlarges"
+            len(check), True, heading, f"Click any that is not “{self._name}”. E enlarges, H crops"
         )
         captions = [
             percent(each, self._suggestions.by_tag[self._tag].calibrated)
             for each in check.confidences
         ]
         self.wall.put_up(check.photos, captions, Marks.of(np.ones(len(check), bool)), [group])
+        self._crop()
 
     def _count(self) -> None:
         marks, photos = self.wall.marks, self.photos

@@ -48,7 +48,7 @@ class ReviewByTag(WallPage):
     """A name was typed that no tag has."""
 
     command = Command.REVIEW_TAG
-    keys = "Click or drag to correct. B: no, but it is… E: look closely"
+    keys = "Click or drag to correct. B: no, but it is… E: look closely. H: crop"
 
     def __init__(self, collection: LiveCollection, browsing: Browsing) -> None:
         super().__init__(collection, browsing, "Photos to review")
@@ -169,7 +169,7 @@ class ReviewByTag(WallPage):
                 self.turn_page()
 
         self.save_marks()
-        dialog = BulkDialog(self, self.collection, self.tag, self._within())
+        dialog = BulkDialog(self, self.collection, self.browsing, self.tag, self._within())
         dialog.accepted.connect(accept)
         dialog.rejected.connect(keep_marks)
         dialog.open()

@@ -4,18 +4,19 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
 
 from annotool.gui.review.wall import MARK_ICONS, MARKING_KEYS, Wall
+from annotool.gui.state.browsing import Browsing
+from annotool.gui.widgets.boxed_picture_view import BoxedPictureView
 from annotool.gui.widgets.keys import ENTER
 from annotool.gui.widgets.painting import BADGE_HEIGHT, paint_badge
-from annotool.gui.widgets.picture_view import PictureView
 from annotool.gui.widgets.theme import MARGIN
 from annotool.terms import Verdict
 
 
-class CloseUp(PictureView):
+class CloseUp(BoxedPictureView):
     """Follows the wall's cursor, and hands it the keys that mark."""
 
-    def __init__(self, wall: Wall) -> None:
-        super().__init__(wall.collection, wall)
+    def __init__(self, wall: Wall, browsing: Browsing) -> None:
+        super().__init__(wall.collection, wall, browsing)
         self._wall = wall
         self.setAccessibleName("Close look")
         wall.marks_changed.connect(self.update)

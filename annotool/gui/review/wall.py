@@ -18,7 +18,10 @@ from PySide6.QtGui import (
 
 from annotool.arrays import BoolArray, IntArray
 from annotool.catalog.photos import PhotoId
+from annotool.catalog.vocabulary import TagId
 from annotool.gui.state.collection import LiveCollection
+from annotool.gui.state.locator import Locator
+from annotool.gui.widgets.crops import CropCache
 from annotool.gui.widgets.grid import Cell, ThumbnailGrid
 from annotool.gui.widgets.keys import ENTER
 from annotool.gui.widgets.painting import paint_icon, paint_rounded, translucent
@@ -78,6 +81,10 @@ class Wall(ThumbnailGrid):
         self._bands: list[QRect] = []
         self._earlier: list[tuple[Marks, int | None]] = []
         self._dragged: Verdict | None = None
+        self.crops, self.locator = CropCache(collection, self), Locator(collection, self)
+        self._cropped_to: Sequence[TagId] = ()
+        self.crops.loaded.connect(self.redraw)
+        self.locator.found.connect(self.redraw)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.clicked.connect(self._take_click)
         self.stepped.connect(lambda position: self.set_cursor(position))
@@ -131,7 +138,7 @@ class Wall(ThumbnailGrid):
     ) -> None:
         self.photos, self.captions, self.marks = photos, captions, marks
         self._groups = [group for group in groups if group.size]
-        self.is_seen, self._dragged = False, None
+        self.is_seen, self._dragged, self._cropped_to = False, None, ()
         self._earlier.clear()
         self._arrange()
         self.set_cursor(0 if len(photos) else None)
@@ -160,6 +167,19 @@ class Wall(ThumbnailGrid):
         marks, position = self._earlier.pop()
         self.set_cursor(position)
         self._show(marks)
+
+    def crop_to(self, tags: Sequence[TagId]) -> None:
+        """Crop each photo of this page to where its tag is seen. No tags show them whole."""
+        self._cropped_to = tags
+        if tags:
+            self.locator.locate(zip(self.photos.tolist(), tags, strict=True), steady=True)
+        self.redraw()
+
+    def paint_picture(self, painter: QPainter, area: QRect, position: int) -> QRect:
+        photo, tags = int(self.photos[position]), self._cropped_to
+        if tags and (box := self.locator.boxes.get((photo, tags[position]))):
+            return self.crops.paint(painter, area, photo, box)
+        return super().paint_picture(painter, area, position)
 
     def paint_cells(self, painter: QPainter, cells: list[Cell]) -> None:
         self._paint_groups(painter, cells)

@@ -17,6 +17,7 @@ from annotool.gui.review.wall import Wall
 from annotool.gui.state.browsing import Browsing
 from annotool.gui.state.collection import LiveCollection
 from annotool.gui.state.commands import Command
+from annotool.gui.state.locator import NO_REGIONS
 from annotool.gui.state.preferences import recall, remember
 from annotool.gui.widgets.controls import button, column, holder, icon_button, row
 from annotool.gui.widgets.empty_state import EmptyState
@@ -68,7 +69,7 @@ class WallPage(QWidget):
         super().__init__()
         self.collection, self.browsing = collection, browsing
         self.wall = wall = Wall(collection, name)
-        self.close_up = CloseUp(wall)
+        self.close_up = CloseUp(wall, browsing)
         self.empty = EmptyState("check-all", "", "")
         self.menu = QMenu(self)
         self.hint = Label(self.keys, "muted")
@@ -83,7 +84,10 @@ class WallPage(QWidget):
         self._undone: list[_SavedPage] = []
 
         back = icon_button("arrow-left", "Back (Esc)", self._go_back)
+        self.crop = icon_button("crop", "Crop to where the tag is seen (H)", browsing.switch_where)
+        self.crop.setCheckable(True)
         tools = (
+            self.crop,
             icon_button("help-circle-outline", "Why this photo (W)", self.why_requested.emit),
             icon_button(
                 "magnify-minus-outline", "More, smaller (-)", partial(self.change_size, -1)
@@ -113,6 +117,9 @@ class WallPage(QWidget):
         wall.menu_requested.connect(self._offer_menu)
         wall.page_changed.connect(self._show_wall)
         wall.page_changed.connect(self._keep_page_soon)
+        wall.page_changed.connect(self._crop)
+        browsing.where_changed.connect(self._crop)
+        browsing.where_changed.connect(self._tell_if_uncroppable)
         self.close_up.left.connect(self._show_wall)
         collection.labels_changed.connect(self._follow_undo)
         self._count_marks()
@@ -255,6 +262,15 @@ class WallPage(QWidget):
     def _point_at_cursor(self) -> None:
         if (at := self.wall.position) is not None and self.isVisible():
             self.browsing.inspect(int(self.wall.photos[at]), self.tag_at(at))
+
+    def _crop(self) -> None:
+        positions = range(len(self.wall.photos) if self.browsing.shows_where else 0)
+        self.crop.setChecked(self.browsing.shows_where)
+        self.wall.crop_to([self.tag_at(position) for position in positions])
+
+    def _tell_if_uncroppable(self, wanted: bool) -> None:
+        if wanted and self.isVisible() and not self.collection.workspace.views.encoding.has_regions:
+            self.collection.noted.emit(NO_REGIONS)
 
     def _offer_menu(self, place: QPoint) -> None:
         self.menu.clear()

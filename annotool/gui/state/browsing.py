@@ -38,6 +38,7 @@ class Browsing(QObject):
     selection_changed = Signal()
     tag_changed = Signal()
     inspected_changed = Signal()
+    where_changed = Signal(bool)
 
     def __init__(self, collection: LiveCollection) -> None:
         super().__init__(collection)
@@ -52,6 +53,8 @@ class Browsing(QObject):
         """The tag that the curator is working on, for panels that show one tag."""
         self.marked_tag: TagId | None = None
         """The tag with the cursor in the list beside the photos."""
+        self.shows_where = False
+        """Whether pictures show, or are cropped to, where the tag at hand is seen."""
         self._inspected: tuple[PhotoId | None, TagId | None] = None, None
         self.last_seen = 0
         """The last position in `shown` that is on screen. The grid keeps it up to date."""
@@ -117,6 +120,10 @@ class Browsing(QObject):
         """Leave the selection alone. None goes back to the current photo, or tag."""
         self._inspected = photo, tag
         self.inspected_changed.emit()
+
+    def switch_where(self) -> None:
+        self.shows_where = not self.shows_where
+        self.where_changed.emit(self.shows_where)
 
     def inspect_chosen_tag(self) -> None:
         self.inspect(self._inspected[0], None)

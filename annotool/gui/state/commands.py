@@ -87,6 +87,7 @@ class Command(Enum):
     GRID = Entry(VIEW, "Grid", "G", "view-grid-outline", checkable=True)
     LOUPE = Entry(VIEW, "Loupe", "E", "image-outline", checkable=True)
     ZOOM = Entry(VIEW, "Zoom to 100%", "Z", on_selection=True)
+    WHERE = Entry(VIEW, "Where the tag is seen", "H", checkable=True)
     NEXT_FRAME = Entry(VIEW, "Next video frame", ".", on_selection=True)
     PREVIOUS_FRAME = Entry(VIEW, "Previous video frame", ",", on_selection=True)
     LARGER = Entry(VIEW, "Larger thumbnails", "+; =", starts_group=True)
@@ -111,6 +112,7 @@ OTHER_KEYS = {
         ("Extend the selection", "Shift+Arrows"),
         ("Open the loupe, and leave it", "Enter, Esc"),
         ("Move about at 100%", "Shift+Arrows"),
+        ("Point at a thing in the loupe", "Drag"),
         ("Complete a tag, and leave the entry", "Tab, Esc"),
         ("Give or take a pinned tag", "1 to 9, or Alt+1 to Alt+9"),
     ),

@@ -86,6 +86,10 @@ class ThumbnailGrid(QAbstractScrollArea):
     def paint_cells(self, painter: QPainter, cells: list[Cell]) -> None:
         """Draw overlays and captions for all the visible cells, after their thumbnails."""
 
+    def paint_picture(self, painter: QPainter, area: QRect, position: int) -> QRect:
+        """Draw a cell's photo, and return what it covers of `area`."""
+        return paint_thumbnail(painter, area, self.collection, int(self.photos[position]))
+
     def describe(self, photo: PhotoId) -> str:
         """Return the plain text of a cell's tooltip."""
         return self.collection.workspace.name(photo)
@@ -195,8 +199,7 @@ class ThumbnailGrid(QAbstractScrollArea):
         inner = tile.adjusted(_PADDING, _PADDING, -_PADDING, -_PADDING)
         area = inner.adjusted(0, 0, 0, -self._caption_height)
         caption = inner.adjusted(0, area.height() + TIGHT, 0, 0)
-        picture = paint_thumbnail(painter, area, self.collection, photo)
-        return Cell(position, photo, picture, caption)
+        return Cell(position, photo, self.paint_picture(painter, area, position), caption)
 
     def _lay_out(self) -> None:
         bar, room = self.verticalScrollBar(), self.viewport().size()

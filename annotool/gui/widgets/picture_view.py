@@ -42,17 +42,18 @@ class PictureView(QWidget):
     """The curator wants the grid back."""
     zoom_changed = Signal()
 
-    def __init__(self, collection: LiveCollection, browsing: Stepping) -> None:
+    def __init__(self, collection: LiveCollection, stepping: Stepping) -> None:
         super().__init__()
         self.frame = 0
         self.zoomed = False
         self.pictures = ImageCache(self, megabytes=256, most_waiting=5, threads=2)
-        self._collection = collection
-        self._browsing = browsing
+        self.collection = collection
+        self._stepping = stepping
         self._thumbnails = collection.thumbnails
         self._looked_at = _CENTRE
         """The point in the middle of the view when zoomed, in fractions of the photo."""
-        self._drawn = QRectF()
+        self.drawn = QRectF()
+        """Where the whole photo lies, which is beyond the view when zoomed."""
         self._pressed_at = self._dragged_to = QPointF()
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAccessibleName("Loupe")
@@ -67,10 +68,13 @@ class PictureView(QWidget):
         self.zoom_changed.emit()
         self.update()
 
+    def paint_over(self, painter: QPainter, photo: PhotoId) -> None:
+        """Draw on top of the photo."""
+
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), QColor(theme().colours.canvas))
-            if (photo := self._browsing.current) is not None:
+            if (photo := self._stepping.current) is not None:
                 self._preload()
                 self._paint_photo(painter, photo)
 
@@ -82,9 +86,9 @@ class PictureView(QWidget):
                 self._looked_at = self._looked_at + QPointF(*ARROWS[event.key()]) * _PAN_STEP
                 self.update()
             else:
-                self._browsing.step(sum(ARROWS[event.key()]))
+                self._stepping.step(sum(ARROWS[event.key()]))
         elif event.key() in ends:
-            self._browsing.step(ends[event.key()] * len(self._browsing.shown))
+            self._stepping.step(ends[event.key()] * len(self._stepping.shown))
         elif event.key() in (key.Key_Escape, *ENTER):
             self.left.emit()
         else:
@@ -94,35 +98,36 @@ class PictureView(QWidget):
         self._pressed_at = self._dragged_to = event.position()
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if self.zoomed and not self._drawn.isEmpty():
-            moved = self._in_photo(event.position()) - self._in_photo(self._dragged_to)
+        if self.zoomed and not self.drawn.isEmpty():
+            moved = self.in_photo(event.position()) - self.in_photo(self._dragged_to)
             self._looked_at, self._dragged_to = self._looked_at - moved, event.position()
             self.update()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         is_click = (event.position() - self._pressed_at).manhattanLength() < MARGIN / 2
-        if is_click and event.button() == Qt.MouseButton.LeftButton and not self._drawn.isEmpty():
-            self._looked_at = self._in_photo(event.position())
+        if is_click and event.button() == Qt.MouseButton.LeftButton and not self.drawn.isEmpty():
+            self._looked_at = self.in_photo(event.position())
             self.toggle_zoom()
 
-    def _in_photo(self, point: QPointF) -> QPointF:
-        offset = point - self._drawn.topLeft()
-        return QPointF(offset.x() / self._drawn.width(), offset.y() / self._drawn.height())
+    def in_photo(self, point: QPointF) -> QPointF:
+        """Return a point of the view in fractions of the photo."""
+        offset = point - self.drawn.topLeft()
+        return QPointF(offset.x() / self.drawn.width(), offset.y() / self.drawn.height())
 
     def _key(self, photo: PhotoId, frame: int) -> tuple[str, int, int]:
         side = min(self.width(), self.height()) * self.devicePixelRatioF()
-        return self._collection.photos.key(photo), frame, int(side // _SIDE_STEP + 1) * _SIDE_STEP
+        return self.collection.photos.key(photo), frame, int(side // _SIDE_STEP + 1) * _SIDE_STEP
 
     def _to_fit(self, photo: PhotoId, frame: int) -> QPixmap | None:
-        key, path = self._key(photo, frame), self._collection.workspace.path(photo)
+        key, path = self._key(photo, frame), self.collection.workspace.path(photo)
         return self.pictures.get(key, partial(full_picture, path, frame, key[2]))
 
     def _whole(self, photo: PhotoId) -> QPixmap | None:
-        key, path = self._key(photo, self.frame)[:2], self._collection.workspace.path(photo)
+        key, path = self._key(photo, self.frame)[:2], self.collection.workspace.path(photo)
         return self.pictures.get(key, partial(full_picture, path, self.frame))
 
     def _preload(self) -> None:
-        shown, position = self._browsing.shown, self._browsing.position or 0
+        shown, position = self._stepping.shown, self._stepping.position or 0
         for offset in _PRELOADED_OFFSETS:
             if 0 <= position + offset < len(shown):
                 self._to_fit(int(shown[position + offset]), 0)
@@ -130,15 +135,17 @@ class PictureView(QWidget):
     def _paint_photo(self, painter: QPainter, photo: PhotoId) -> None:
         room = self.rect().adjusted(MARGIN, MARGIN, -MARGIN, -MARGIN)
         picture = self._to_fit(photo, self.frame) or self._thumbnails.pixmap(
-            self._collection.photos.key(photo), room.width()
+            self.collection.photos.key(photo), room.width()
         )
         if self.zoomed and (whole := self._whole(photo)):
             self._paint_zoomed(painter, whole)
         elif picture:
-            self._drawn = QRectF(fitted(picture.size(), room))
+            self.drawn = QRectF(fitted(picture.size(), room))
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-            painter.drawPixmap(self._drawn.toRect(), picture)
-        if self._collection.photos.missing[photo]:
+            painter.drawPixmap(self.drawn.toRect(), picture)
+        if picture and self.frame == 0:
+            self.paint_over(painter, photo)
+        if self.collection.photos.missing[photo]:
             problem: str | None = "The file is missing. Its tags are kept."
         else:
             problem = self.pictures.failure(self._key(photo, self.frame))
@@ -156,5 +163,5 @@ class PictureView(QWidget):
         y = within(self._looked_at.y(), self.height(), size.height())
         self._looked_at = QPointF(x, y)
         corner = QPointF(self.width() / 2 - x * size.width(), self.height() / 2 - y * size.height())
-        self._drawn = QRectF(corner.toPoint(), size)
-        painter.drawPixmap(self._drawn, whole, QRectF(whole.rect()))
+        self.drawn = QRectF(corner.toPoint(), size)
+        painter.drawPixmap(self.drawn, whole, QRectF(whole.rect()))

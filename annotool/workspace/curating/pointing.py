@@ -5,6 +5,7 @@ from annotool.catalog.photos import PhotoId
 from annotool.catalog.vocabulary import TagId
 from annotool.errors import AnnotoolError
 from annotool.terms import Box, Source, TagPath, Verdict
+from annotool.workspace.curating.locked_vocabulary import refuse_new_terms
 from annotool.workspace.workspace import Workspace
 
 
@@ -15,6 +16,7 @@ def add_box(workspace: Workspace, photo: PhotoId, path: TagPath, box: Box) -> Ta
         raise AnnotoolError(
             f"{tuple(box)} is no box: give left, top, right and bottom as fractions from 0 to 1."
         )
+    refuse_new_terms(workspace, [path])
     with workspace.catalog.action(f"Draw a box for “{path[-1]}”") as edit:
         tag = edit.tag(path)
         edit.decide(photo, tag, Verdict.YES, Source.TYPED)

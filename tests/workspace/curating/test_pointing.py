@@ -1,5 +1,8 @@
+import shutil
+
 import pytest
 
+import annotool
 from annotool.errors import AnnotoolError
 from annotool.terms import Box, Verdict
 from annotool.workspace.curating import organising, pointing, tagging
@@ -48,3 +51,14 @@ def test_a_box_counts_only_while_its_photo_has_the_tag_and_follows_a_merge(works
 def test_what_is_no_box_is_refused(workspace, sides):
     with pytest.raises(AnnotoolError, match="fractions from 0 to 1"):
         pointing.add_box(workspace, 2, ("Rex",), Box(*sides))
+
+
+def test_boxes_come_back_from_the_full_backup(folder, drawn_sample, tmp_path):
+    with annotool.open_collection(folder) as collection:
+        collection.add_box("Pets|Rex", "sample-003.jpg", NOSE)
+        collection.export(tmp_path / "all.jsonl", format="jsonl")
+    other = shutil.copytree(drawn_sample, tmp_path / "other", ignore=lambda *_: [".annotool"])
+    with annotool.open_collection(other) as collection:
+        collection.index()
+        collection.import_tags(tmp_path / "all.jsonl")
+        assert collection.boxes("Pets") == [("sample-003.jpg", NOSE)]
