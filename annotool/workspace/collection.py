@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Self, TextIO, TypeVar
 
 import numpy as np
 
+from annotool.arrays import BoolArray, IntArray
 from annotool.catalog.vocabulary import TagId
 from annotool.errors import AnnotoolError
 from annotool.progress import Report, silent
@@ -32,6 +33,7 @@ from annotool.workspace.transfer.pending import PendingChange, Settlement, pendi
 from annotool.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
+    from annotool.workspace.curating.review_progress import ReviewProgress
     from annotool.workspace.indexing.following import Question
     from annotool.workspace.indexing.stages import Outcome
     from annotool.workspace.merging.merge import Merged
@@ -278,10 +280,32 @@ class Collection:
         """Say yes to these files of a page, and no to the rest of it."""
         from annotool.workspace.curating.page_marks import Marks, save_page
 
-        photos, yeses = page.chosen.photos, self._names.photos(yes)
-        if strays := self._names.files(np.setdiff1d(yeses, photos)):
-            raise AnnotoolError(f"{strays[0]} is not on this page.")
-        save_page(self.workspace, page.chosen, Marks.of(np.isin(photos, yeses)))
+        save_page(self.workspace, page.chosen, Marks.of(self._said_yes(page, yes)))
+
+    def progress(self, tag: str) -> "ReviewProgress":
+        """Return how many of a tag's photos are found, and how many are left."""
+        from annotool.workspace.curating.review_progress import review_progress
+
+        return review_progress(self.workspace, self._current(), self._names.tag(tag))
+
+    def spot_check(self, tag: str, lowest: float = 0.9) -> Page:
+        """Return a random sample of the undecided photos with this confidence or more."""
+        from annotool.workspace.curating.review_pages import page_of, spot_check
+
+        suggestions, own = self._current(), self._names.tag(tag)
+        undecided = page_of(self.workspace, suggestions, own, self._undecided(own))
+        sampled = undecided[undecided.confidences >= lowest]
+        chosen = spot_check(self.workspace, suggestions, own, sampled.photos)
+        return Page(tag, chosen, self._names.files(chosen.photos), sampled)
+
+    def accept(self, check: Page, yes: AnyPath | Iterable[AnyPath]) -> None:
+        """Answer a spot check, and accept as guesses the other photos that it was drawn from."""
+        from annotool.workspace.curating.page_marks import Marks, accept_in_bulk
+
+        if (sampled := check.sampled) is None:
+            raise AnnotoolError("Only a page from `spot_check` can be accepted in bulk.")
+        marks = Marks.of(self._said_yes(check, yes))
+        accept_in_bulk(self.workspace, sampled.photos, sampled.confidences, check.chosen, marks)
 
     def finish(self, tag: str) -> None:
         """Call a tag finished, with today's date and estimate. New photos reopen it."""
@@ -298,10 +322,9 @@ class Collection:
     def confidences(self, tag: str) -> dict[str, float]:
         """Return the tag's confidence for each photo on which it is undecided."""
         suggestions, own = self._current_for(tag)
-        photos, labels = self.workspace.catalog.snapshot
-        undecided = self.workspace.present(photos) & (labels.column(own) == Verdict.UNKNOWN)
-        values = suggestions.column(own, labels)[undecided].tolist()
-        return dict(zip(self._names.files(np.flatnonzero(undecided)), values, strict=True))
+        photos = self._undecided(own)
+        values = suggestions.column(own, self.workspace.labels)[photos].tolist()
+        return dict(zip(self._names.files(photos), values, strict=True))
 
     def suggest(
         self,
@@ -446,6 +469,17 @@ class Collection:
         outcome = sidecars.write_keywords(self.workspace, plan, self._report)
         self._say(outcome.messages())
         return outcome
+
+    def _undecided(self, tag: TagId) -> IntArray:
+        photos, labels = self.workspace.catalog.snapshot
+        is_unknown = labels.column(tag) == Verdict.UNKNOWN
+        return np.flatnonzero(self.workspace.present(photos) & is_unknown)
+
+    def _said_yes(self, page: Page, yes: AnyPath | Iterable[AnyPath]) -> BoolArray:
+        photos, yeses = page.chosen.photos, self._names.photos(yes)
+        if strays := self._names.files(np.setdiff1d(yeses, photos)):
+            raise AnnotoolError(f"{strays[0]} is not on this page.")
+        return np.isin(photos, yeses)
 
     def _say(self, messages: Iterable[str]) -> None:
         for message in messages:
