@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from enum import IntEnum
+from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
 TagPath: TypeAlias = tuple[str, ...]
@@ -47,6 +48,7 @@ def clean_name(name: str) -> str:
     return unicodedata.normalize("NFC", _UNPRINTABLE.sub(" ", name)).strip()
 
 
+@lru_cache(maxsize=4096)
 def name_key(name: str) -> str:
     """Return what two spellings of one name have in common."""
     return " ".join(clean_name(clean_name(name).casefold()).split())
@@ -54,4 +56,4 @@ def name_key(name: str) -> str:
 
 def path_key(path: TagPath) -> TagPath:
     """Return what two spellings of one tag have in common."""
-    return tuple(name_key(part) for part in path)
+    return tuple(map(name_key, path))

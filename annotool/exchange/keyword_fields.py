@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from enum import Enum
+from functools import lru_cache
 from typing import TypeAlias
 
 from annotool.exchange.acdsee import parse_categories, spell_categories
@@ -164,18 +165,18 @@ def _tags_of_words(
     explained |= {_loose_key(name) for path in known for name in path}
     unexplained = [word for word in words if _loose_key(word) not in explained]
     if unexplained and field is Field.IPTC:
-        garbled = {k for path in paths for name in path for k in garbled_copies(name, path in own)}
-        unexplained = [word for word in unexplained if garbled_key(word) not in {"", *garbled}]
+        sound = {name for path in own for name in path}
+        names = {name for path in paths for name in path}
+        garbled = {""}.union(*(garbled_copies(name, name in sound) for name in names))
+        unexplained = [word for word in unexplained if garbled_key(word) not in garbled]
     # Programs without lists or trees put them in one word. XMP has lists, so `a;b` is one there.
     mark = ";" if field is Field.IPTC else "; "
-    for word in unexplained:
-        if mark in word and field is not Field.WINDOWS:
-            found += _tags_of_words(clean_path(word.split(mark)), field, own, known)
-        elif path := clean_path(reveal(name, "/|") for name in word.split("|")):
-            found.append(path)
-    if branches := [path for path in found if len(path) > 1 and path not in paths]:
-        return without_lifted_parts(found, branches, paths)
-    return found
+    lists = {word for word in unexplained if mark in word and field is not Field.WINDOWS}
+    if lists:
+        items = (item for word in words for item in (word.split(mark) if word in lists else [word]))
+        return _tags_of_words(clean_path(items), field, own, known)
+    new = [clean_path(reveal(name, "/|") for name in word.split("|")) for word in unexplained]
+    return found + without_lifted_parts(list(filter(None, new)), new, ())
 
 
 def _paths_by_field(fields: Fields, known: Collection[TagPath]) -> dict[Field, list[TagPath]]:
@@ -203,6 +204,7 @@ def _paths_by_field(fields: Fields, known: Collection[TagPath]) -> dict[Field, l
     return found
 
 
+@lru_cache(maxsize=4096)
 def _loose_key(name: str) -> str:
     return name_key(name if name.isascii() else reveal(name))
 

@@ -90,11 +90,10 @@ class Memory:
         self.copies[place] = {*map(path_key, keywords)} - own - {*map(path_key, added)}
         self.keywords[place] = keywords
 
-    def has_original(self, place: Place, tag: TagPath) -> bool:
-        """Tell whether a place holds a keyword, and not as a copy."""
-        key = path_key(tag)
-        held = (path_key(other) for other, fields in self.keywords.get(place, {}).items() if fields)
-        return key in held and key not in self.copies.get(place, ())
+    def originals(self, place: Place) -> set[TagPath]:
+        """Return the `path_key` of each keyword that a place holds, and not as a copy."""
+        held = {path_key(tag) for tag, fields in self.keywords.get(place, {}).items() if fields}
+        return held - self.copies.get(place, set())
 
 
 def _heading(stamps: list[str], row: FileRow) -> str:

@@ -114,9 +114,9 @@ def _read_photo(files: list[LocatedFile], batch: Batch, edits: Edits) -> None:
             hidden = [t for t in memory.keywords.get(place, ()) if path_key(t) not in in_sidecars]
             events |= dict.fromkeys(hidden, Event.HIDDEN)
         elsewhere = [(m, p) for m in memories for p in m.keywords if m is not memory or p != place]
+        kept = {key for m, p in (elsewhere if removed else ()) for key in m.originals(p)}
         for tag in removed:
-            is_disputed = any(m.has_original(p, tag) for m, p in elsewhere)
-            events.setdefault(tag, Event.DISPUTED if is_disputed else Event.REMOVED)
+            events.setdefault(tag, Event.DISPUTED if path_key(tag) in kept else Event.REMOVED)
         for tag, event in events.items():
             edits.events.setdefault((event, tag), []).append((row.photo, row.id, place))
     edits.rows += [m.stored_in(file.row) for file, m in zip(files, memories, strict=True)]
