@@ -17,7 +17,7 @@ from annotool.exchange.decision_lines import read_decision_lines
 from annotool.exchange.keyword_list import read_keyword_list
 from annotool.exchange.records import Records, TagRecord
 from annotool.exchange.spelling import clean_path
-from annotool.exchange.table_columns import CountPhotos, TableLayout
+from annotool.exchange.table_columns import Closeness, TableLayout
 from annotool.exchange.table_reader import has_header, read_table
 from annotool.features.matching import UNMATCHED, Matches, match_names
 from annotool.media.formats import medium_of
@@ -43,7 +43,7 @@ class Incoming:
 
 
 def read_records(
-    path: Path, layout: TableLayout | None = None, count: CountPhotos | None = None
+    path: Path, layout: TableLayout | None = None, fit: Closeness | None = None
 ) -> Records:
     """Read JSON Lines, SKOS, a keyword list (.txt without a header) or a table."""
     suffix = path.suffix.lower()
@@ -55,9 +55,9 @@ def read_records(
         raise AnnotoolError(f"{path} is a sidecar: `annotool index` reads it beside its photo.")
     layout = layout or TableLayout()
     if suffix != ".txt" or layout != TableLayout() or has_header(path):
-        return read_table(path, layout, count)
+        return read_table(path, layout, fit)
     tags = read_keyword_list(path)
-    if _are_photos([tag.path for tag in tags], count):
+    if _are_photos([tag.path for tag in tags], fit):
         raise AnnotoolError(
             f"{path} lists photos, so it needs a header such as file,tags, or else --file-column "
             "and --tag-column with the columns' numbers."
@@ -65,7 +65,7 @@ def read_records(
     return Records(tags, is_vocabulary=True)
 
 
-def _are_photos(terms: list[TagPath], count: CountPhotos | None) -> bool:
+def _are_photos(terms: list[TagPath], fit: Closeness | None) -> bool:
     """Tell whether the lines of a supposed keyword list, or those of its top level, name photos."""
     roots = [term for term in terms if len(term) == 1]
     for some in (roots, terms):
@@ -75,7 +75,9 @@ def _are_photos(terms: list[TagPath], count: CountPhotos | None) -> bool:
         firsts = [re.split(r"[,;:\s]", line.strip('"'))[0].strip('"') for line in lines]
         numbered = [first for first in firsts if re.search(r"\d", first)]
         if 3 * sum(any(map(medium_of, each)) for each in words) > len(lines) or (
-            count and 2 * len(numbered) > len(lines) and 2 * count(numbered) >= len(lines)
+            fit
+            and 2 * len(numbered) > len(lines)
+            and 2 * np.count_nonzero(fit(numbered)) >= len(lines)
         ):
             return True
     return False
@@ -94,11 +96,7 @@ def read_incoming(job: tuple[Path, list[Candidate], str, str, TableLayout]) -> I
         if name.startswith(prefix)
     ]
     files = [file[:2] for file in inside]
-
-    def count_photos(names: list[str]) -> int:
-        return int(np.count_nonzero(match_names(names, files).photos != UNMATCHED))
-
-    records = read_records(path, layout, count_photos)
+    records = read_records(path, layout, lambda names: match_names(names, files).closeness)
     matches = match_names(records.files, files)
     if NOT_UTF8.search("".join(compress(records.files, matches.photos == UNMATCHED))):
         raise not_utf8(path)

@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
+from annotool.arrays import IntArray
 from annotool.media.formats import medium_of
 from annotool.spreadsheets import unguard
 from annotool.terms import name_key
 
-CountPhotos: TypeAlias = Callable[[list[str]], int]
-"""Tells how many of some names are photos of the collection."""
+Closeness: TypeAlias = Callable[[list[str]], IntArray]
+"""For each name: 0 if it is no photo's, 1 if only its last part fits one, and else more."""
 
 # What people call each column, best name first, without case, spaces, numbers or punctuation.
 FILE = (
@@ -78,15 +79,21 @@ def named_columns(header: list[str], names: Sequence[str]) -> list[int]:
     return columns
 
 
-def file_columns(header: list[str], rows: list[list[str]], count: CountPhotos | None) -> list[int]:
-    """Of the columns that may name files, alone or after a folder, take what finds most photos."""
-    alone = [found[:1] for name in FILE if (found := columns_called(header, [name]))]
-    folders = columns_called(header, _FOLDER)[:1]
-    choices = alone + [folders + name for name in alone if folders and name != folders]
-    if len(choices) == 1 or count is None:
+def file_columns(header: list[str], rows: list[list[str]], fit: Closeness | None) -> list[int]:
+    """Of the columns that may name files, take the one that finds most photos.
+
+    A column of folders goes before it, if those are the photos' folders and not an archive's own.
+    """
+    choices = [found[:1] for name in FILE if (found := columns_called(header, [name]))]
+    if fit is None:
         return choices[0]
-    # A folder that fits as well as the bare name is the surer.
-    return max(choices, key=lambda c: (count([file_name(row, c) for row in rows]), len(c)))
+    if len(choices) > 1:
+        choices.sort(key=lambda c: -(fit([file_name(row, c) for row in rows]) > 0).sum())
+    for folder in columns_called(header, _FOLDER)[:1]:
+        for joined in ([folder, *name] for name in choices if name != [folder]):
+            if (fit([file_name(row, joined) for row in rows if row[folder]]) > 1).any():
+                return joined
+    return choices[0]
 
 
 def file_name(cells: list[str], columns: list[int]) -> str:

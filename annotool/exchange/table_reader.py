@@ -18,7 +18,7 @@ from annotool.exchange.spelling import parse_tags
 from annotool.exchange.table_columns import (
     FILE,
     TAGS,
-    CountPhotos,
+    Closeness,
     TableLayout,
     columns_called,
     file_columns,
@@ -48,14 +48,14 @@ _SAMPLE_ROWS = 500
 
 
 def read_table(
-    path: Path, layout: TableLayout = _AS_IT_SAYS, count_photos: CountPhotos | None = None
+    path: Path, layout: TableLayout = _AS_IT_SAYS, fit: Closeness | None = None
 ) -> Records:
     """Read a table of tags. One of suggestions is refused, as is one that could be misread."""
     with open_table(path, MAX_TABLE_BYTES, layout.is_header, sheet=layout.sheet) as table:
         leading = list(islice(table.rows, LEADING_LINES))
         header, below = _split_header(leading, layout)
         reading = _Reading(path, header, table.separator, layout)
-        return reading.read(chain(below, table.rows), count_photos)
+        return reading.read(chain(below, table.rows), fit)
 
 
 def read_headings(path: Path, sheet: str | None = None) -> list[str]:
@@ -116,13 +116,13 @@ class _Reading:
         names = {plain(header[column]) for column in self._tag_columns}
         self._is_own = bool(columns_called(header, ["file"])) and names <= {"tags", "tag"}
 
-    def read(self, rows: Iterator[Row], count_photos: CountPhotos | None) -> Records:
+    def read(self, rows: Iterator[Row], fit: Closeness | None) -> Records:
         header, tag_columns = self._header, self._tag_columns
         rows = self._fitted(rows, tags_come_last=len(header) - 1 in tag_columns)
         first_rows = list(islice(rows, _SAMPLE_ROWS))
         if not self._file_columns:
             cells = [row.cells for row in first_rows]
-            self._file_columns = file_columns(header, cells, count_photos)
+            self._file_columns = file_columns(header, cells, fit)
         samples = {
             column: [row.cells[column] for row in first_rows if row.cells[column]]
             for column, name in enumerate(header)
@@ -208,7 +208,8 @@ class _Reading:
                     '--separator ";" if it is one.',
                 )
         text = "\n".join(cell for cells in self._tags_in_cell.values() for cell in cells)
-        if self._is_own and "," in text and ";" not in text and not is_pairs:
+        is_list = self._is_own != (";" in text) and not is_pairs
+        if is_list and any("," in name for _, path in self._tags.values() for name in path):
             self._notes.append(
                 'Commas were read as part of a tag\'s name: --separator "," splits at them.'
             )

@@ -178,6 +178,12 @@ def _open(file: BinaryIO) -> Image.Image:
         formats = ("JXL",)
     try:
         image = Image.open(file, formats=formats)
+        if (image.format, image.mode) == ("JXL", "LA"):  # The plugin garbles these at 16 bits.
+            from imagecodecs import jpegxl_decode
+
+            file.seek(0)
+            image.load()
+            image.frombytes(eight_bit(jpegxl_decode(file.read(), index=0)).tobytes())
         return _deep_netpbm(image, file) if image.format == "PPM" else image
     except UnidentifiedImageError as error:
         raise Unreadable(_why_unopened(file, head)) from error

@@ -8,7 +8,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections import Counter
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -71,10 +71,17 @@ def words_in(texts):
     return set(re.findall(r"\w+", name_key(text.replace("&amp;", "&").replace("&lt;", "<"))))
 
 
+def as_meant(word):
+    """ExifTool shows IPTC that is UTF-8, but not marked so, as if it were Latin."""
+    with suppress(UnicodeError):
+        return str(word).encode("cp1252").decode()
+    return word
+
+
 def keywords(metadata):
     values = [value for name, value in metadata.items() if KEYWORDS.search(name)]
     flat = [word for value in values for word in (value if isinstance(value, list) else [value])]
-    return words_in(flat) - {"gt", "amp"}
+    return words_in(map(as_meant, flat)) - {"gt", "amp"}
 
 
 def faults_of(change, before, after, picture):
@@ -143,8 +150,7 @@ def main():
                 change, before[change.path], after[change.path], pictures[change.path]
             )
             faults += [f"{change.path}: {fault}" for fault in found]
-    reasons = Counter(note.partition(": ")[2] for note in plan.notes if note.startswith("  /"))
-    print(*(f"{count} × {reason}" for reason, count in reasons.most_common()), sep="\n")
+    print(*(note for note in plan.notes if note.startswith(f"  {folder}")), sep="\n")
     print(plan.summary(), *outcome.messages(), *faults, sep="\n")
     print(f"{len(inside)} of {len(photos)} photos embedded, with {len(faults)} faults.")
     sys.exit(bool(faults))

@@ -58,6 +58,7 @@ def workbook(path, **sheets):
         ("Accession Number,Name,Subject\n1975.10,A mill,mill", {NAMES[0]: "mill"}),
         ("Folder,File name,Keywords\nbox 2,IMG_1.jpg,sea", {NAMES[2]: "sea"}),
         ("Folder,File name,Keywords\nshelf 9,a.jpg,sea", {"a.jpg": "sea"}),
+        ("path,filename,tags\nbox 2/IMG_1.jpg,IMG_1.jpg,sea", {NAMES[2]: "sea"}),
         ("id,image,cat,dog\n17,a.jpg,1,0\n18,b.jpg,0,1", {"a.jpg": "cat", "b.jpg": "dog"}),
     ],
 )

@@ -104,7 +104,7 @@ def test_an_apostrophe_that_belongs_to_the_name_stays(read):
 def test_what_is_written_reads_back(tmp_path_factory, photos):
     path = tmp_path_factory.getbasetemp() / "written.csv"
     with path.open("w", encoding="utf-8", newline="") as out:
-        write_tags(out, photos.items())
+        write_tags(out, photos.items(), {})
     records = read_table(path)
     assert records.files == list(photos)
     assert decisions(records) == {(file, tag, 1) for file in photos for tag in photos[file]}
@@ -116,7 +116,7 @@ def test_our_tables_read_back_whatever_the_file_names(tmp_path_factory, stems):
     photos = {f"{stem}.jpg": [("x",), ("name",), ("file",)] for stem in stems}
     for name in ("written.csv", "written.xlsx"):
         with create_text(path := tmp_path_factory.getbasetemp() / name) as out:
-            write_tags(out, photos.items())
+            write_tags(out, photos.items(), {})
         records = read_table(path)
         assert records.files == list(photos)
         assert len(records.decisions) == 3 * len(photos)

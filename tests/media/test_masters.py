@@ -110,6 +110,12 @@ def test_other_masters_are_read_and_say_when_they_are_cut_short(tmp_path, name, 
         full_picture(path)
 
 
+def test_a_deep_grey_jpeg_xl_with_transparency_is_read(tmp_path):
+    path, bands = tmp_path / "a.jxl", np.dstack([GREY, SELECTION]).astype(np.uint16) * 257
+    path.write_bytes(imagecodecs.jpegxl_encode(bands, lossless=True, transfer="srgb"))
+    assert error(path, np.where(SELECTION, GREY, 255)) < 2
+
+
 def test_a_jpeg_xl_over_the_limit_is_refused_from_its_header(tmp_path):
     header = 0b100 | 59_999 << 3 | 1 << 21
     (tmp_path / "a.jxl").write_bytes(b"\xff\x0a" + header.to_bytes(12, "little"))
