@@ -46,7 +46,7 @@ _HEIR = """SELECT coalesce(heir, CASE WHEN files.missing AND state != 'applied' 
 _MAIN_FILES_FIRST = f"""
     SELECT photo, path, kind, fingerprint, orientation, coalesce(d.taken, files.taken),
         coalesce(d.latitude, files.latitude), coalesce(d.longitude, files.longitude), missing,
-        ({_HEIR}), coalesce(rating, 0)
+        ({_HEIR}), coalesce(rating, 0), coalesce(1.0 * files.width / nullif(files.height, 0), 1)
     FROM files LEFT JOIN details d ON file = files.id
     WHERE {{}} ORDER BY photo, missing, problem != '', kind = 'raw', path
 """

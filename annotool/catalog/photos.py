@@ -37,10 +37,12 @@ class Photos:
     """The photo that took over when this one's file was lost and a copy found, or -1."""
     ratings: IntArray
     """Stars, 0 for none, and -1 for a reject."""
+    shapes: FloatArray
+    """Width over height, upright."""
 
     @classmethod
     def none(cls) -> Self:
-        types = (object, object, object, int, float, float, float, bool, int, int)
+        types = (object, object, object, int, float, float, float, bool, int, int, float)
         columns: list[Any] = [np.empty(0, dtype) for dtype in types]
         return cls(*columns)
 

@@ -39,7 +39,7 @@ def test_a_new_tag_leads_on_to_its_review(window, qtbot):
 def test_review_starts_on_a_tag_and_goes_on_to_the_next(window, qtbot):
     press("R")
     page = window.reviews.by_tag
-    assert len(wait_for_page(qtbot, page)) >= 3 * page.wall.columns
+    assert len(wait_for_page(qtbot, page)) == 24
     first = page.tag
     press("N")
     qtbot.waitUntil(lambda: page.tag != first)

@@ -73,6 +73,7 @@ class BulkDialog(Dialog):
         self.slider.valueChanged.connect(self._choose)
         self.wall.marks_changed.connect(self._count)
         self.wall.activated.connect(self.accept_button.click)
+        self.wall.look_requested.connect(lambda: self._show(self.close_up))
         self.wall.menu_requested.connect(lambda: self._show(self.close_up))
         self.close_up.left.connect(lambda: self._show(self.wall))
         for page in (self.wall, self.close_up):

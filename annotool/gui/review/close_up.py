@@ -1,14 +1,14 @@
 """One photo of a wall, large."""
 
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPaintEvent, QPen
 
 from annotool.gui.review.wall import MARK_ICONS, MARKING_KEYS, Wall
 from annotool.gui.state.browsing import Browsing
 from annotool.gui.widgets.boxed_picture_view import BoxedPictureView
 from annotool.gui.widgets.keys import ENTER
 from annotool.gui.widgets.painting import BADGE_HEIGHT, paint_badge
-from annotool.gui.widgets.theme import MARGIN
+from annotool.gui.widgets.theme import MARGIN, theme
 from annotool.terms import Verdict
 
 
@@ -29,6 +29,9 @@ class CloseUp(BoxedPictureView):
         icon_name = MARK_ICONS[Verdict(wall.marks.verdicts[at])]
         facts = f"{wall.facts(at)} · {at + 1} of {len(wall.photos)}"
         with QPainter(self) as painter:
+            if wall.marks.yes[at]:
+                painter.setPen(QPen(QColor(theme().colours.yes), MARGIN))
+                painter.drawRect(self.rect())
             corner = QPoint(MARGIN, self.height() - MARGIN - BADGE_HEIGHT)
             paint_badge(painter, corner, icon_name, facts)
 

@@ -19,6 +19,7 @@ from PySide6.QtGui import (
 from annotool.arrays import BoolArray, IntArray
 from annotool.catalog.photos import PhotoId
 from annotool.catalog.vocabulary import TagId
+from annotool.gui.review.wall_layout import arrange
 from annotool.gui.state.collection import LiveCollection
 from annotool.gui.state.locator import Locator
 from annotool.gui.widgets.crops import CropCache
@@ -40,8 +41,8 @@ MARK_NAMES = {Verdict.YES: "Yes", Verdict.NO: "No", Verdict.UNKNOWN: "Skipped"}
 MARK_ICONS = {Verdict.YES: "check-bold", Verdict.NO: "close", Verdict.UNKNOWN: "help"}
 NO_MARKS = Marks.of(np.zeros(0, bool))
 
-_WIDEST_CELL = 340
-_PICTURE_SHAPE = 0.75
+_SHAPES = (0.65, 1.6)
+"""The narrowest and the widest that a picture's place may be."""
 _LABEL_HEIGHT = 17
 _ICON = 13
 # White reads on these in either scheme.
@@ -69,6 +70,7 @@ class Wall(ThumbnailGrid):
     cursor_moved = Signal()
     menu_requested = Signal(QPoint)
     shift_clicked = Signal()
+    look_requested = Signal()
 
     def __init__(self, collection: LiveCollection, name: str) -> None:
         super().__init__(collection, name)
@@ -150,9 +152,12 @@ class Wall(ThumbnailGrid):
 
     def preload(self, photos: IntArray) -> None:
         """Decode the thumbnails of photos that may come next."""
-        side = self._cells[0].width() * self.devicePixelRatioF() if self._cells else 0
-        for photo in photos[::-1].tolist() if side else ():
-            self.thumbnails.pixmap(self.collection.photos.key(photo), side - 2 * GAP)
+        height = self._cells[0].height() - 2 * GAP if self._cells else 0
+        for photo in photos[::-1].tolist() if height else ():
+            side = height * np.clip(self.collection.photos.shapes[photo], 1, _SHAPES[1])
+            self.thumbnails.pixmap(
+                self.collection.photos.key(photo), side * self.devicePixelRatioF()
+            )
 
     def change(self, marks: Marks) -> None:
         """Show other marks, as one gesture that can be taken back."""
@@ -193,6 +198,14 @@ class Wall(ThumbnailGrid):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._arrange()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        at = self.position_at(event.position().toPoint())
+        if at is not None and event.button() == Qt.MouseButton.MiddleButton:
+            self.set_cursor(at)
+            self.look_requested.emit()
+        else:
+            super().mousePressEvent(event)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         """A quick second click is a click, and must never save the page."""
@@ -257,7 +270,11 @@ class Wall(ThumbnailGrid):
     def _step_rows(self, at: int, direction: int) -> None:
         here = self._cells[at]
         beyond = [
-            (direction * (cell.top() - here.top()), abs(cell.left() - here.left()), position)
+            (
+                direction * (cell.top() - here.top()),
+                abs(cell.center().x() - here.center().x()),
+                position,
+            )
             for position, cell in enumerate(self._cells)
             if direction * (cell.top() - here.top()) > 0
         ]
@@ -265,32 +282,13 @@ class Wall(ThumbnailGrid):
             self.set_cursor(min(beyond)[2])
 
     def _arrange(self) -> None:
-        """Give each group rows of its own, in as many columns as make the pictures largest."""
-        room, line = self.viewport().rect(), self.fontMetrics().height()
-        heading, across = line + GAP, max(1, room.width() - 2 * GAP)
-        down = room.height() - len(self._groups) * (heading + GAP)
-
-        def cell_size(columns: int) -> tuple[int, int]:
-            rows = sum(-(-group.size // columns) for group in self._groups)
-            width = across // columns
-            return width, max(2 * line, min(down // max(rows, 1), width))
-
-        def picture_width(columns: int) -> float:
-            width, height = cell_size(columns)
-            return min(width, height / _PICTURE_SHAPE)
-
-        fewest = -(-across // _WIDEST_CELL)
-        self.columns = max(range(fewest, fewest + len(self.photos) + 1), key=picture_width)
-        width, height = cell_size(self.columns)
-        self._cells, self._bands, top = [], [], 0
-        for group in self._groups:
-            for number in range(group.size):
-                row, column = divmod(number, self.columns)
-                corner = GAP + column * width, top + heading + row * height
-                self._cells.append(QRect(*corner, width, height))
-            bottom = self._cells[-1].bottom() + GAP
-            self._bands.append(QRect(0, top, room.width(), bottom - top))
-            top = bottom
+        shapes = self.collection.photos.shapes[self.photos].clip(*_SHAPES)
+        groups = np.split(shapes, np.cumsum([group.size for group in self._groups]))[:-1]
+        self._cells, self._bands = arrange(
+            [group.tolist() for group in groups],
+            self.viewport().size(),
+            self.fontMetrics().height() + GAP,
+        )
         self.redraw()
 
     def _paint_groups(self, painter: QPainter, cells: list[Cell]) -> None:

@@ -114,6 +114,7 @@ class WallPage(QWidget):
         wall.activated.connect(self._save)
         wall.marks_changed.connect(self._count_marks)
         wall.marked.connect(self.keep_page)
+        wall.look_requested.connect(self._look_closely)
         wall.menu_requested.connect(self._offer_menu)
         wall.page_changed.connect(self._show_wall)
         wall.page_changed.connect(self._keep_page_soon)

@@ -1,0 +1,47 @@
+"""Fitting groups of pictures of any shape into a rectangle, as large as they can be."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import QRect, QSize
+
+from annotool.gui.widgets.theme import GAP
+
+_HEIGHTS = range(260, 8, -4)
+_PADDING = 16
+"""What a cell has beyond its picture, in both directions."""
+
+
+def arrange(
+    groups: Sequence[Sequence[float]], room: QSize, heading: int
+) -> tuple[list[QRect], list[QRect]]:
+    """Return a cell for each picture, and a band for each group, with room for its heading.
+
+    groups: each picture's width over its height. A group has rows of its own, all equally high.
+    """
+    across, down = room.width() - 2 * GAP, room.height() - len(groups) * (heading + GAP)
+    for height in _HEIGHTS:
+        widths = [[round(shape * height) + _PADDING for shape in group] for group in groups]
+        rows = [_rows(group, across) for group in widths]
+        if sum(map(len, rows)) * (height + _PADDING) <= down:
+            break
+    cells, bands, top = [], [], 0
+    for group in rows:
+        for number, row in enumerate(group):
+            # Spare width goes into the cells, but not so much that a short row falls apart.
+            left, spare = GAP, min((across - sum(row)) // len(row), height // 4)
+            for width in row:
+                corner = left, top + heading + number * (height + _PADDING)
+                cells.append(QRect(*corner, width + spare, height + _PADDING))
+                left += width + spare
+        bands.append(QRect(0, top, room.width(), cells[-1].bottom() + GAP - top))
+        top = bands[-1].bottom() + 1
+    return cells, bands
+
+
+def _rows(widths: Sequence[int], across: int) -> list[list[int]]:
+    rows: list[list[int]] = []
+    for width in widths:
+        if not rows or sum(rows[-1]) + width > across:
+            rows.append([])
+        rows[-1].append(width)
+    return rows
