@@ -19,7 +19,7 @@ GRID = 14
 """A photo is GRID × GRID cells, each of which belongs to one region."""
 
 _PHOTOS_IN_CACHE = 24
-_PLACE_SHARE = 0.6
+_PLACE_SHARE = 0.5
 """A thing extends over the regions that reach this share of the best one's lead on the median."""
 
 
@@ -131,23 +131,36 @@ class Regions:
         return np.asarray(weights / weights.sum(axis=1, keepdims=True), np.float32)
 
     def places(self, query: FloatArray) -> list[Box | None]:
-        """Return the box round each photo's best region and the good ones that touch it."""
+        """Return the box round the patch of each photo that matches most, if any stands out."""
         from scipy.ndimage import find_objects, label
 
         places: list[Box | None] = []
-        similarities = self.similarities(query[None])[..., 0]
-        for cells, scores in zip(self.records["cells"], similarities, strict=True):
-            heat, usual = scores[cells], np.median(scores)
-            if not heat.max() > usual:
+        for heat in self._heat(query):
+            if not heat.max() > 0:
                 places.append(None)
                 continue
             parts = np.zeros(heat.shape, np.int32)
-            label(heat >= usual + _PLACE_SHARE * (heat.max() - usual), output=parts)
-            best = np.bincount(parts[heat == heat.max()]).argmax()
-            rows, columns = find_objects(parts)[best - 1]
+            label(heat >= _PLACE_SHARE * heat.max(), output=parts)
+            best = np.bincount(parts.ravel(), heat.ravel() ** 3)[1:].argmax()
+            rows, columns = find_objects(parts)[best]
             corners = columns.start, rows.start, columns.stop, rows.stop
             places.append(Box(*(corner / GRID for corner in corners)))
         return places
+
+    def _heat(self, query: FloatArray) -> FloatArray:
+        """Return by how much each cell's region leads the median one, shape (photos, GRID, GRID).
+
+        A vision transformer keeps notes on the whole picture in a few scattered patches of
+        background (Darcet et al., 2024). So a region counts less the more it lies apart.
+        """
+        similarities, cells = self.similarities(query[None])[..., 0], self.records["cells"]
+        leads = np.nan_to_num(similarities - np.median(similarities, axis=1, keepdims=True))
+        members = cells[..., None] == np.arange(self.count)
+        sizes = np.maximum(members.sum(axis=(1, 2)), 1)
+        links = (members[:, 1:] & members[:, :-1]).sum(axis=(1, 2))
+        links += (members[:, :, 1:] & members[:, :, :-1]).sum(axis=(1, 2))
+        leads *= np.clip((links + 0.5) / sizes, 0, 1)
+        return np.asarray(leads[np.arange(len(self))[:, None, None], cells].clip(min=0))
 
     def _unpacked(self, which: int) -> FloatArray:
         steps = np.where(self.encoded, self.records["steps"][:, which], np.float32(np.nan))
