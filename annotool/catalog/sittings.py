@@ -47,3 +47,10 @@ def read_authors(database: Database) -> list[str]:
     )
     with database.reading() as connection:
         return [author for (author,) in connection.execute(query)]
+
+
+def read_actions_by(database: Database, author: str) -> list[int]:
+    with database.reading() as connection:
+        return [
+            i for (i,) in connection.execute("SELECT id FROM actions WHERE author = ?", [author])
+        ]

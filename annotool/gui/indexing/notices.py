@@ -1,6 +1,7 @@
 """Telling the curator what indexing found, and offering the image models."""
 
 from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtCore import QObject
 
@@ -17,8 +18,10 @@ from annotool.gui.widgets.banners import Banner
 from annotool.gui.widgets.controls import button
 from annotool.gui.widgets.frame import Frame
 from annotool.gui.widgets.report_dialog import ReportDialog
+from annotool.media.placeholders import IN_THE_CLOUD
 from annotool.workspace.indexing.stages import Outcome
 from annotool.workspace.sample.making import sample_folder
+from annotool.workspace.syncing import fetch_placeholders
 from annotool.workspace.wording import counted
 
 
@@ -48,6 +51,14 @@ class NewPhotosBanner(Banner):
         self.accept = button("Show", lambda: browsing.show_photos("New photos", photos))
         text = f"Found {counted(len(photos), 'new photo')}."
         super().__init__("image-plus-outline", text, self.accept)
+        self.accept.clicked.connect(self.withdraw)
+
+
+class CloudBanner(Banner):
+    def __init__(self, fetch: Callable[[], object]) -> None:
+        self.accept = button("Download them", fetch)
+        text = "Some photos are only in the cloud, and were left there."
+        super().__init__("cloud-download-outline", text, self.accept)
         self.accept.clicked.connect(self.withdraw)
 
 
@@ -90,11 +101,18 @@ class IndexingNotices(QObject):
         self._collection.noted.emit(outcome.summary)
         self._tell_once("unreadable", outcome.unreadable)
         self._offer_new_photos()
+        if any(line.endswith(IN_THE_CLOUD) for line in outcome.unreadable):
+            self._banners.add(CloudBanner(self._fetch))
         if outcome.questions:
             self._banners.add(QuestionsBanner(len(outcome.questions), self._ask_questions))
         if outcome.lost:
             choose = self._actions[Command.RESTORE].trigger
             self._banners.add(LostCatalogBanner(outcome.lost, choose))
+
+    def _fetch(self) -> None:
+        refresh = self._actions[Command.REFRESH].trigger
+        fetch = partial(fetch_placeholders, self._workspace.root)
+        self._collection.start_job("Downloading photos", fetch, lambda _: refresh())
 
     def _ask_questions(self) -> None:
         QuestionsDialog(self._banners, self._collection).open()

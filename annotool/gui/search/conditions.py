@@ -56,6 +56,8 @@ def conditions(query: Query, vocabulary: Vocabulary) -> Iterator[tuple[str, Quer
         yield f"Suggested {name}{lowest}", replace(query, suggested=None, sort=sort)
     if query.source is not None:
         yield SOURCES[query.source], replace(query, source=None)
+    if query.author:
+        yield f"Decided by {isolated(query.author)}", replace(query, author="")
     if query.name:
         yield f"“{isolated(query.name)}”: by file name", replace(query, name="")
     if query.min_rating:

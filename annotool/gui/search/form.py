@@ -6,6 +6,7 @@ from PySide6.QtCore import QDate, QSignalBlocker, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QCheckBox, QDateEdit, QGridLayout, QSpinBox, QWidget
 
+from annotool.catalog.sittings import read_authors
 from annotool.catalog.vocabulary import TagId
 from annotool.gui.search.conditions import DAY, RATINGS, SOURCES
 from annotool.gui.state.browsing import Browsing
@@ -37,6 +38,7 @@ class FilterForm(QWidget):
         self.confidence.setAccessibleName("Lowest confidence")
         sources: dict[Source | None, str] = {None: "Any"}
         self.source = Choice("Source of the tags", sources | SOURCES)
+        self.author = Choice("Who decided", {"": "By anyone"})
         self.folder = Choice("Subfolder", {"": "All"})
         self.folder.setSizeAdjustPolicy(self.tag.sizeAdjustPolicy())
         self.rating = Choice("Rating", RATINGS)
@@ -52,7 +54,7 @@ class FilterForm(QWidget):
         lines = (
             (Label("Tags"), row(self.logic, self.tag)),
             (Label("Suggested"), row(self.suggested, self.confidence)),
-            (Label("Source"), row(self.source)),
+            (Label("Source"), row(self.source, self.author)),
             (Label("Folder"), row(self.folder)),
             (self.dated, row(self.first_day, self.last_day)),
             (Label("Rating"), row(self.rating)),
@@ -66,6 +68,7 @@ class FilterForm(QWidget):
         self.suggested.chosen.connect(self._set_suggested)
         self.confidence.valueChanged.connect(self._set_suggested)
         self.source.activated.connect(lambda: self._browsing.refine(source=self.source.value))
+        self.author.activated.connect(lambda: self._browsing.refine(author=self.author.value))
         self.folder.activated.connect(lambda: self._browsing.refine(subfolder=self.folder.value))
         self.rating.activated.connect(lambda: self._browsing.refine(min_rating=self.rating.value))
         for signal in (self.dated.clicked, self.first_day.dateChanged, self.last_day.dateChanged):
@@ -78,12 +81,15 @@ class FilterForm(QWidget):
         folders = {f"{up}/" for each in holders for up in PurePosixPath(each, "photo").parents[:-1]}
         below = sorted(each for each in folders - {prefix} if each.startswith(prefix))
         self.folder.offer({"": "All"} | {each: each[len(prefix) : -1] for each in below})
+        authors = read_authors(self._collection.workspace.catalog.database)
+        self.author.offer({"": "By anyone"} | {name: f"By {name}" for name in authors})
         self._follow()
 
     def _follow(self) -> None:
         query = self._browsing.query
         self.suggested.set_tag(query.suggested)
         self.source.set_value(query.source)
+        self.author.set_value(query.author)
         self.folder.set_value(query.subfolder)
         self.rating.set_value(query.min_rating)
         self.dated.setChecked(query.taken_from is not None or query.taken_before is not None)

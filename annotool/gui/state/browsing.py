@@ -12,7 +12,14 @@ from annotool.catalog.labels import as_ids
 from annotool.catalog.photos import PhotoId
 from annotool.catalog.vocabulary import TagId
 from annotool.gui.state.collection import LiveCollection
-from annotool.workspace.curating.finding import Query, Sort, matches_files, matches_labels, ranking
+from annotool.workspace.curating.finding import (
+    Query,
+    Sort,
+    matches_author,
+    matches_files,
+    matches_labels,
+    ranking,
+)
 from annotool.workspace.learning.tag_selection import focus_on
 
 _NO_PHOTOS: IntArray = np.empty(0, np.int64)
@@ -209,7 +216,8 @@ class Browsing(QObject):
 
     def _filter(self, afresh: bool = False) -> None:
         earlier, position = self.shown, self.position
-        matches = matches_labels(self.query, self._collection.labels)
+        labels, database = self._collection.labels, self._collection.workspace.catalog.database
+        matches = matches_labels(self.query, labels) & matches_author(self.query, labels, database)
         self._matching = self._order[matches[self._order]]
         self.shown = self._tops_of_stacks(afresh)
         if afresh:

@@ -44,8 +44,9 @@ class Command(Enum):
     SIDECARS = Entry(FILE, "Write sidecars", "Ctrl+S", "content-save-outline")
     SELECTED_SIDECARS = Entry(FILE, "Write selected sidecars", "Ctrl+Shift+S", on_selection=True)
     EMBED = Entry(FILE, "Embed tags in the photos…")
-    RESTORE = Entry(FILE, "Restore a backup…", starts_group=True)
     NO_GUESSES = Entry(FILE, "Leave guesses out of exports", checkable=True)
+    MERGE = Entry(FILE, "Merge another copy…", icon="call-merge", starts_group=True)
+    RESTORE = Entry(FILE, "Restore a backup…")
     CLOSE = Entry(FILE, "Close collection", "Ctrl+W", starts_group=True)
     QUIT = Entry(FILE, "Quit", "Ctrl+Q")
 
@@ -61,6 +62,7 @@ class Command(Enum):
     MORE_LIKE = Entry(EDIT, "More like this", "L", "image-search-outline", on_selection=True)
     NEW_TAG = Entry(EDIT, "New tag…", "Ctrl+N", starts_group=True)
     LOCK = Entry(EDIT, "Lock the vocabulary", checkable=True)
+    AUTHOR = Entry(EDIT, "Your name…", starts_group=True)
 
     TYPE_TAG = Entry(PHOTO, "Add a tag", "T; Ctrl+K; Ctrl+T", "tag-plus-outline", on_selection=True)
     ACCEPT = Entry(PHOTO, "Accept", "P", "check", starts_group=True, on_selection=True)
@@ -82,6 +84,7 @@ class Command(Enum):
     QUEUE = Entry(REVIEW, "Most informative photos", "Q", "lightbulb-on-outline")
     REVIEW_TAG = Entry(REVIEW, "Review by tag", "R", "view-grid-plus-outline", checkable=True)
     ACCEPT_IN_BULK = Entry(REVIEW, "Accept in bulk…", "Ctrl+Shift+A")
+    DISAGREEMENTS = Entry(REVIEW, "Disagreements", icon="scale-balance", checkable=True)
     CHECK = Entry(REVIEW, "Check my tags", "C", "magnify-scan", checkable=True)
 
     GRID = Entry(VIEW, "Grid", "G", "view-grid-outline", checkable=True)

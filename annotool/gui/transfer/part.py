@@ -6,6 +6,7 @@ from annotool.gui.transfer.code_page import CodePageDialog
 from annotool.gui.transfer.features import FeaturesDialog
 from annotool.gui.transfer.guesses import connect_switch
 from annotool.gui.transfer.keywords import KeywordWriter
+from annotool.gui.transfer.merging import Merging
 from annotool.gui.transfer.pending import PendingWatcher
 from annotool.gui.transfer.report import ask_for_report
 from annotool.gui.transfer.tags_in import import_folders, import_tags
@@ -20,6 +21,7 @@ def install(state: WindowState, frame: Frame) -> None:
     on(Command.REPORT, lambda: ask_for_report(parent, collection))
     on(Command.FEATURES, lambda: FeaturesDialog(parent, collection, indexing.index).open())
     PendingWatcher(state, frame)
+    Merging(state, frame)
     if collection.workspace.read_only:
         return
     writer = KeywordWriter(collection, browsing, frame.banners)

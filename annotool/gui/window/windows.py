@@ -22,8 +22,10 @@ from annotool.gui.window.welcome import Welcome, ask_for_folder
 from annotool.progress import Report
 from annotool.workspace import restoring
 from annotool.workspace.jobs import Job
-from annotool.workspace.location import Location, locate
+from annotool.workspace.location import CollectionsBelow, Location, locate
+from annotool.workspace.merging.sources import look_for_libraries
 from annotool.workspace.sample.making import make_sample
+from annotool.workspace.wording import named_or_counted
 from annotool.workspace.workspace import Workspace
 
 _MILLISECONDS_BETWEEN_LOOKS = 30
@@ -43,7 +45,7 @@ class Windows(QObject):
         super().__init__()
         self.welcome: Welcome | None = None
         self.window: MainWindow | None = None
-        self._opening: Job[Workspace | _Damage] | None = None
+        self._opening: Job[Workspace | _Damage | CollectionsBelow] | None = None
 
     def start(self, folder: Path | None, features: Sequence[Path], library: Path | None) -> None:
         if folder is None:
@@ -52,13 +54,23 @@ class Windows(QObject):
             self._open(lambda _: folder, features, library)
 
     def _open(
-        self, find: Callable[[Report], Path], features: Sequence[Path], library: Path | None
+        self,
+        find: Callable[[Report], Path],
+        features: Sequence[Path],
+        library: Path | None,
+        to_merge: Sequence[Path] = (),
     ) -> None:
-        def work(report: Report) -> Workspace | _Damage:
+        """to_merge: subfolders with catalogs, above which one may be made."""
+
+        def work(report: Report) -> Workspace | _Damage | CollectionsBelow:
             folder = find(report)
             try:
-                open_workspaces.add(workspace := Workspace(folder, library))
+                open_workspaces.add(workspace := Workspace(folder, library, widen=bool(to_merge)))
+                if to_merge:
+                    look_for_libraries(workspace, to_merge)
                 return workspace
+            except CollectionsBelow as found:
+                return found
             except CatalogDamaged:
                 location = locate(folder, library)
                 return _Damage(location, restoring.find_backups(location))
@@ -73,6 +85,8 @@ class Windows(QObject):
                 self._show_window(job.result, features, library)
             elif job.succeeded and isinstance(job.result, _Damage):
                 self._offer_restoring(job.result, library)
+            elif job.succeeded and isinstance(job.result, CollectionsBelow):
+                self._offer_gathering(job.result, features)
             else:
                 self._show_welcome().banners.warn(job.failure or "")
 
@@ -82,6 +96,14 @@ class Windows(QObject):
             if self.welcome is None:
                 job.thread.join(_SECONDS_BEFORE_SHOWING_PROGRESS)
             look()
+
+    def _offer_gathering(self, found: CollectionsBelow, features: Sequence[Path]) -> None:
+        names = named_or_counted([root.name for root in found.below], "subfolder")
+        text = f"{found.folder.name} holds work in {names}. Merge it into one collection?"
+        gather = partial(self._open, lambda _: found.folder, features, None, found.below)
+        accept = button("Make one collection", gather, primary=True)
+        self._show_welcome().banners.add(offer := Banner("call-merge", text, accept))
+        accept.clicked.connect(offer.withdraw)
 
     def _offer_restoring(self, damage: _Damage, library: Path | None) -> None:
         welcome, text = self._show_welcome(), f"The catalog {damage.location.catalog} is damaged"

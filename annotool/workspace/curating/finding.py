@@ -10,9 +10,11 @@ from typing import Any, Self
 import numpy as np
 
 from annotool.arrays import BoolArray, FloatArray, IntArray
+from annotool.catalog.database import Database
 from annotool.catalog.labels import Labels
 from annotool.catalog.photos import Photos
 from annotool.catalog.settings import Settings
+from annotool.catalog.sittings import read_actions_by
 from annotool.catalog.vocabulary import TagId
 from annotool.pacing import paced
 from annotool.terms import Source, Verdict
@@ -49,6 +51,8 @@ class Query:
     """For the `suggested` tag; None stands for its own threshold."""
     state: State = State.ANY
     source: Source | None = None
+    author: str = ""
+    """Who made one of the decisions that stand."""
     subfolder: str = ""
     """Relative to the collection's root, with a `/` at its end."""
     taken_from: float | None = None
@@ -136,6 +140,16 @@ def matches_labels(query: Query, labels: Labels) -> BoolArray:
         case State.REJECTED:
             conditions.append(labels.photos_with(Verdict.NO))
     found: BoolArray = np.logical_and.reduce(conditions)
+    return found
+
+
+def matches_author(query: Query, labels: Labels, database: Database) -> BoolArray:
+    """Mark the photos with a decision or a done mark by the query's author, if it names one."""
+    found = np.full(labels.photo_count, not query.author)
+    if query.author:
+        actions = read_actions_by(database, query.author)
+        for entries in (labels.standing(), labels.done_marks.in_force()):
+            found[entries.photos[np.isin(entries.actions, actions)]] = True
     return found
 
 

@@ -25,6 +25,7 @@ from annotool.terms import Source, Verdict
 from annotool.workspace.indexing.refreshing import refresh_files
 from annotool.workspace.indexing.stages import IndexingBusy, indexing_alone
 from annotool.workspace.location import CATALOG_NAME, mark_merged
+from annotool.workspace.merging.history import is_untouched
 from annotool.workspace.merging.sources import OtherCatalog
 from annotool.workspace.syncing import cache_of
 from annotool.workspace.wording import MOST_LISTED, counted, listed
@@ -65,7 +66,7 @@ class Merged:
             return ""
         return (
             f"{counted(self.disagreements, 'disagreement')}: the newer decision stands, and "
-            "Review › Disagreements in the window shows both."
+            "Review › Disagreements shows both."
         )
 
     def details(self, most: int | None = MOST_LISTED) -> list[str]:
@@ -97,11 +98,14 @@ def merge(
         prefix = _prefix(top, root) if top and top.is_relative_to(root) else None
         photos = _match(workspace, other, there, prefix)
         unread = [path for path in photos.absent if os.path.lexists(root / path)]
-        if not dry_run and (unread or not len(workspace.photos)):
-            if not len(workspace.photos):
-                _adopt_settings(workspace, there)
-            _read_folder(workspace, other, report)
-            photos, unread = _match(workspace, other, there, prefix), []
+        if not dry_run and (unread or prefix or not len(workspace.photos)):
+            _adopt_settings(workspace, there)
+            _copy_cache(cache_of(other.file.parent), workspace.cache, report)
+            # A scan that is under way will find the files, and the decisions will follow to them.
+            with suppress(IndexingBusy), indexing_alone(workspace):
+                refresh_files(workspace, report)
+            photos = _match(workspace, other, there, prefix)
+            unread = [path for path in photos.absent if os.path.lexists(root / path)]
         title = f"Merge {other.name.name}"
         result = merge_catalog(catalog, there, photos, title, dry_run=dry_run, report=report)
     if not dry_run and prefix and other.file.name == CATALOG_NAME:
@@ -155,26 +159,27 @@ def _match(
 
 def _adopt_settings(workspace: Workspace, there: CatalogCopy) -> None:
     """Let a new catalog learn as the other does. Settings that name tags or files stay behind."""
-    for name, value in settings_of(there).items():
-        if name.startswith(_ADOPTED):
-            workspace.catalog.settings.set(name, value)
+    settings = workspace.catalog.settings
+    if is_untouched(workspace) and settings.get("encoder") is None:
+        for name, value in settings_of(there).items():
+            if name.startswith(_ADOPTED):
+                settings.set(name, value)
 
 
-def _read_folder(workspace: Workspace, other: OtherCatalog, report: Report) -> None:
-    """Read the files that are new here, with the thumbnails and features that the other has."""
+def _copy_cache(theirs: Path, own: Path, report: Report) -> None:
+    """Take the thumbnails and features that the other has, which may have cost hours."""
 
     def copy_if_new(source: str, target: str) -> None:
         report("Copying thumbnails and features", 0, 0)
         if not (os.path.lexists(target) or is_placeholder(Path(source))):
-            shutil.copyfile(source, target)
+            shutil.copyfile(source, f"{target}.part")
+            Path(f"{target}.part").replace(target)
 
-    # A scan that is under way will find the files, and the decisions will follow to them.
-    with suppress(IndexingBusy), indexing_alone(workspace):
-        for kind in ("features", "thumbnails"):
-            with suppress(OSError):
-                theirs, own = cache_of(other.file.parent) / kind, workspace.cache / kind
-                shutil.copytree(theirs, own, copy_function=copy_if_new, dirs_exist_ok=True)
-        refresh_files(workspace, report)
+    for kind in ("features", "thumbnails"):
+        with suppress(OSError):
+            shutil.copytree(
+                theirs / kind, own / kind, copy_function=copy_if_new, dirs_exist_ok=True
+            )
 
 
 def _notes(result: MergeResult) -> list[str]:

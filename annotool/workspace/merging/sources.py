@@ -1,6 +1,7 @@
 """Other catalogs: finding one that the curator names, and noticing those that are due a merge."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -75,16 +76,16 @@ def find_other(path: Path) -> OtherCatalog:
     return OtherCatalog(location.catalog, location.root, location.folder)
 
 
-def look_for_libraries(workspace: Workspace) -> None:
-    """After a scan, note the other libraries that lie beside or above any of the photos."""
+def look_for_libraries(workspace: Workspace, known: Iterable[Path] = ()) -> None:
+    """Note the other libraries in the `known` folders, and beside or above any of the photos."""
     root, photos = workspace.root, workspace.photos
     folders = {path.rpartition("/")[0] for path in paced(photos.paths[~photos.missing])}
     tree = {above for folder in folders for above in (Path(folder), *Path(folder).parents)}
-    found = [root / folder / LIBRARY_NAME for folder in paced(tree)]
+    found = [root / folder / LIBRARY_NAME for folder in paced([*tree, *known])]
     found += root.glob(f"{LIBRARY_NAME}?*")  # A cloud drive's conflicted copy of the whole library.
     others = sorted(
         library.relative_to(root).as_posix()
-        for library in found
+        for library in set(found)
         if library != workspace.location.library and os.path.isdir(library)  # noqa: PTH112
     )
     if others != workspace.catalog.settings.get(_INSIDE, []):
