@@ -1,10 +1,11 @@
 """The constants of review by tag. They were chosen by simulating reviews: see docs/reviewing.md."""
 
-DRAWN_SHARE = 1 / 12
+DRAWN_BY_YIELD = 0.7
+DRAWN_SHARES = (1 / 24, 1 / 6)
+"""The share of a page drawn from anywhere: this times a draw's chance of a yes, within bounds."""
 DOUBTFUL_SHARE = 1 / 3
-PLENTY_OF_PAGES = 2.0
-"""The shares of a page that are drawn from anywhere, and near p = ½. As the likely photos that wait
-rise to this many pages, the first doubles and the second grows from nothing."""
+PLENTY_OF_PAGES = 3.0
+"""The share drawn near p = ½, reached when this many pages of likely photos wait."""
 RESEMBLANCE_POWER = 2
 """A no for a long shot lowers another photo by their cosine to this power."""
 

@@ -20,19 +20,20 @@ def choose_page(
 
     rows_of: gives some of the photos' features, as rows of about length 1, to vary long shots by.
 
-    A few places are always drawn, by √(p (1 − p)), which is the best design for counting the yeses.
-    Where pages of likely photos are waiting, more are drawn near p = ½. They would be seen anyway,
-    and until they are, every answer is yes and says nothing of where the tag ends.
+    Some places are drawn by √(p (1 − p)), which is the best design for counting the yeses: the more,
+    the likelier a draw is to meet one. Where pages of likely photos are waiting, more are drawn near
+    p = ½. They would be seen anyway, and until then no answer says where the tag ends.
     """
     if len(confidences) <= count:
         return np.arange(len(confidences)), np.ones(len(confidences))
-    waiting = np.count_nonzero(confidences >= 0.5) / max(count, 1) - 1
-    plenty = float(np.clip(waiting / tuning.PLENTY_OF_PAGES, 0, 1))
-    anywhere = tuning.DRAWN_SHARE * (1 + plenty)
-    doubtful = tuning.DOUBTFUL_SHARE * plenty
+    variances = (confidences * (1 - confidences)).astype(float) + 1e-12
+    beyond = np.argpartition(-confidences, count)[count:]
+    met = np.average(confidences[beyond], weights=np.sqrt(variances[beyond]))
+    anywhere = float(np.clip(tuning.DRAWN_BY_YIELD * met, *tuning.DRAWN_SHARES))
+    waiting = np.count_nonzero(confidences[beyond] >= 0.5) / max(count, 1)
+    doubtful = tuning.DOUBTFUL_SHARE * min(waiting / tuning.PLENTY_OF_PAGES, 1)
     drawn = int(count * (anywhere + doubtful) + random.random())
     leaders = _leaders(confidences, count - drawn, rows_of)
-    variances = (confidences * (1 - confidences)).astype(float) + 1e-12
     variances[leaders] = 0
     broad, narrow = np.sqrt(variances), variances**2
     weights = anywhere * broad / broad.sum() + doubtful * narrow / narrow.sum()
