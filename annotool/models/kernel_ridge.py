@@ -17,7 +17,7 @@ import numpy as np
 from annotool.arrays import FloatArray, IntArray
 from annotool.models import tuning
 from annotool.models.labels import TrainingLabels
-from annotool.models.marginal_likelihood import MOST_PHOTOS, Batch, MarginalLikelihood
+from annotool.models.marginal_likelihood import MOST_PHOTOS, LabelBatch, MarginalLikelihood
 from annotool.models.numerics.algebra import cholesky, times_upper
 from annotool.models.numerics.blocks import StageReport, blocks, product
 from annotool.models.numerics.ridge import WeightedRidge
@@ -53,7 +53,7 @@ class Kernel:
 
     @classmethod
     def fit(
-        cls, z: FloatArray, g: FloatArray, batches: list[Batch], per_tag: float, report: StageReport
+        cls, z: FloatArray, g: FloatArray, batches: list[LabelBatch], per_tag: float, report: StageReport
     ) -> Self:
         """Learn from the batches, which are a sample of `per_tag` labels a tag."""
 

@@ -22,7 +22,7 @@ FREE_INTERCEPT = 1.0
 
 
 @dataclass(frozen=True)
-class Batch:
+class LabelBatch:
     """Tags that are known on the same photos. The targets (photos, tags) are centred."""
 
     photos: IntArray
@@ -31,7 +31,7 @@ class Batch:
     yeses: int
 
 
-def batches_of(labels: TrainingLabels, targets: FloatArray) -> list[Batch]:
+def batches_of(labels: TrainingLabels, targets: FloatArray) -> list[LabelBatch]:
     """Return as much of the labels as is worth the time, the largest sets of tags first."""
     # A tag without noes takes the other tags' photos as its contrast, or else the background.
     has_no = (labels.observed & ~labels.yes).any(axis=0, keepdims=True)
@@ -49,7 +49,7 @@ def batches_of(labels: TrainingLabels, targets: FloatArray) -> list[Batch]:
             # Halfway to z-scores: rare tags count, but do not drown the others in their noise.
             own = (own - own.mean(axis=0))[:, varies] / yes[:, varies].std(axis=0) ** 0.5
             found.append(
-                Batch(labels.photos[rows], weights[rows, tags[0]], own, yes[:, varies].sum())
+                LabelBatch(labels.photos[rows], weights[rows, tags[0]], own, yes[:, varies].sum())
             )
     found.sort(key=lambda batch: -batch.targets.size)
     costs = np.cumsum([max(len(batch.photos), 100) ** 3 for batch in found])
@@ -62,7 +62,7 @@ class MarginalLikelihood:
     def __init__(
         self,
         kernels: Callable[[IntArray], list[FloatArray]],
-        batches: list[Batch],
+        batches: list[LabelBatch],
         report: StageReport,
     ) -> None:
         self._report = report

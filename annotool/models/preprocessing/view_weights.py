@@ -8,7 +8,7 @@ from scipy.special import expit
 from annotool.arrays import FloatArray, IntArray
 from annotool.errors import AnnotoolError
 from annotool.models import tuning
-from annotool.models.marginal_likelihood import Batch, MarginalLikelihood
+from annotool.models.marginal_likelihood import LabelBatch, MarginalLikelihood
 from annotool.models.numerics.blocks import StageReport, sample
 from annotool.models.preprocessing.points import Points
 
@@ -34,7 +34,7 @@ def prior_weights(points: Points, widths: Sequence[int]) -> FloatArray:
 
 
 def label_guided_weights(
-    points: Points, prior: FloatArray, batches: list[Batch], report: StageReport
+    points: Points, prior: FloatArray, batches: list[LabelBatch], report: StageReport
 ) -> FloatArray:
     """Return the weights of the views' linear kernels that the labels make most probable."""
     if not batches or len(prior) == 1:
