@@ -19,7 +19,7 @@ from annotool.exchange.records import Records, TagRecord
 from annotool.exchange.spelling import clean_path
 from annotool.exchange.table_columns import Closeness, TableLayout
 from annotool.exchange.table_reader import has_header, read_table
-from annotool.features.matching import UNMATCHED, Matches, match_names
+from annotool.features.matching import UNMATCHED, NameMatches, match_names
 from annotool.media.formats import medium_of
 from annotool.terms import Source, TagPath, Verdict
 from annotool.user_files import NOT_UTF8, not_utf8
@@ -128,7 +128,7 @@ def folder_names(names: Sequence[str], photos: IntArray) -> Incoming:
     return Incoming(records, photos, np.zeros(len(photos), bool))
 
 
-def _drop_namesakes(names: list[str], matches: Matches) -> None:
+def _drop_namesakes(names: list[str], matches: NameMatches) -> None:
     """Of `2019/a.jpg` and `2020/a.jpg`, at most the closer is the collection's only `a.jpg`."""
     rows_of_photo = defaultdict(list)
     for row in np.flatnonzero(matches.photos != UNMATCHED).tolist():
@@ -143,7 +143,7 @@ def _drop_namesakes(names: list[str], matches: Matches) -> None:
 
 
 def _drop_other_folders(
-    names: list[str], matches: Matches, candidates: list[Candidate], own_folder: str
+    names: list[str], matches: NameMatches, candidates: list[Candidate], own_folder: str
 ) -> list[str]:
     """`2019/IMG_0001.jpg` is not `2020/IMG_0001.jpg`, nor the one at the top of a folder `2020`."""
     folders = {part.casefold() for name, *_ in candidates for part in name.split("/")[:-1]}
@@ -166,7 +166,7 @@ def _drop_other_folders(
 
 
 def _follow_fingerprints(
-    records: Records, files: list[tuple[str, int, str]], matches: Matches
+    records: Records, files: list[tuple[str, int, str]], matches: NameMatches
 ) -> None:
     """Let the picture outrank the name, for photos that were renamed since the file was written.
 

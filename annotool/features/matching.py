@@ -17,7 +17,7 @@ UNMATCHED = -1
 
 
 @dataclass(frozen=True)
-class Matches:
+class NameMatches:
     """For each name, shape (names,): its photo or `UNMATCHED`, and how sure that is.
 
     closeness: higher for a name that agrees with more of its photo's path.
@@ -44,7 +44,7 @@ _EXACT = 1_000_000
 _AMBIGUOUS = _Match(UNMATCHED, 0)
 
 
-def match_names(names: Sequence[str], files: Iterable[tuple[str, int]]) -> Matches:
+def match_names(names: Sequence[str], files: Iterable[tuple[str, int]]) -> NameMatches:
     """Match names by relative path, else by the longest ending that only one photo has.
 
     files: the relative path of each file, with its photo. A name may lack its extension, differ
@@ -59,7 +59,7 @@ def match_names(names: Sequence[str], files: Iterable[tuple[str, int]]) -> Match
     ]
     # Where some names place their photos by folder, a name in other folders is another photo.
     layouts = {match[2:] for match in found if match and match.closeness > 1}
-    matches = Matches(
+    matches = NameMatches(
         np.full(len(names), UNMATCHED),
         np.zeros(len(names), np.int64),
         np.array([match is _AMBIGUOUS for match in found], bool),
