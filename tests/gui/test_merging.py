@@ -7,7 +7,7 @@ from annotool.gui.transfer.merging import (
     DisagreementsBanner,
     DisagreementsPage,
     MergeBanner,
-    MergeDialog,
+    MergeCatalogsDialog,
 )
 from annotool.gui.widgets.dialog import TextDialog
 from annotool.gui.window.windows import Windows
@@ -22,7 +22,7 @@ def take_offer(qtbot, banners, kind):
 
 
 def accept_preview(qtbot, window):
-    dialog = next(each for each in window.findChildren(MergeDialog) if each.isVisible())
+    dialog = next(each for each in window.findChildren(MergeCatalogsDialog) if each.isVisible())
     qtbot.waitUntil(dialog.accept_button.isEnabled, timeout=60_000)
     warning = dialog.warning.text()
     click(dialog.accept_button)

@@ -37,7 +37,7 @@ _NAME_ADVICE = (
 )
 
 
-class MergeDialog(PreviewDialog[OtherCatalog]):
+class MergeCatalogsDialog(PreviewDialog[OtherCatalog]):
     def __init__(
         self, parent: QWidget, collection: LiveCollection, then: Callable[[OtherCatalog], object]
     ) -> None:
@@ -154,8 +154,8 @@ class Merging(QObject):
         page.left.connect(self._state.navigation.back)
         return page
 
-    def _dialog(self) -> MergeDialog:
-        return MergeDialog(self._frame.pages, self._collection, self._merge)
+    def _dialog(self) -> MergeCatalogsDialog:
+        return MergeCatalogsDialog(self._frame.pages, self._collection, self._merge)
 
     def _look_for_copies(self) -> None:
         def preview(path: Path) -> None:
