@@ -9,7 +9,7 @@ from annotool.pacing import paced
 
 
 @dataclass(frozen=True)
-class Table:
+class CatalogTable:
     name: str
     columns: tuple[str, ...]
     references: Mapping[str, str]
@@ -59,10 +59,10 @@ class Table:
                 yield row
 
 
-def read_tables(connection: Connection) -> dict[str, Table]:
+def read_tables(connection: Connection) -> dict[str, CatalogTable]:
     names = connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
     return {
-        name: Table(
+        name: CatalogTable(
             name,
             tuple(row[1] for row in connection.execute(f"PRAGMA table_info({name})")),
             {row[3]: row[2] for row in connection.execute(f"PRAGMA foreign_key_list({name})")},
@@ -71,11 +71,11 @@ def read_tables(connection: Connection) -> dict[str, Table]:
     }
 
 
-def work_tables(connection: Connection) -> list[Table]:
+def work_tables(connection: Connection) -> list[CatalogTable]:
     return [table for table in read_tables(connection).values() if table.is_work]
 
 
-def columns_that_refer(tables: Iterable[Table], target: str) -> list[tuple[str, str]]:
+def columns_that_refer(tables: Iterable[CatalogTable], target: str) -> list[tuple[str, str]]:
     return [(t.name, c) for t in tables for c, other in t.references.items() if other == target]
 
 
