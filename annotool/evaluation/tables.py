@@ -18,7 +18,7 @@ _WHO = ("model", "protocol")
 
 
 @dataclass(frozen=True)
-class Table:
+class ResultTable:
     header: Sequence[str]
     rows: Sequence[Sequence[str | int | float]]
 
@@ -39,14 +39,14 @@ class Table:
             writer.writerows([guard(_text(cell, 3)) for cell in row] for row in self.rows)
 
 
-def tabulate(subject: Subject, results: Sequence[Result]) -> dict[str, Table]:
+def tabulate(subject: Subject, results: Sequence[Result]) -> dict[str, ResultTable]:
     """Return the tables that have rows, by name."""
     plain = [result for result in results if not result.entrant.setting]
     tables = {
-        "summary": Table(
+        "summary": ResultTable(
             (*_WHO, "mAP", "sd", "mean F", "P@5", "R@5", "F1@5", "N+"), list(map(_summary, plain))
         ),
-        "sweeps": Table(
+        "sweeps": ResultTable(
             (*_WHO, "setting", "value", "mAP", "sd"),
             [
                 (*_who(each), each.entrant.setting, each.entrant.value, *mean_and_spread(each))
@@ -54,19 +54,19 @@ def tabulate(subject: Subject, results: Sequence[Result]) -> dict[str, Table]:
                 if each.entrant.setting
             ],
         ),
-        "weights": Table(
+        "weights": ResultTable(
             (*_WHO, *(f"α {view}" for view in subject.views)),
             [(*_who(each), *(100 * each.alpha).tolist()) for each in plain],
         ),
-        "calibration": Table(
+        "calibration": ResultTable(
             (*_WHO, "confidence", "pairs", "mean shown", "right"),
             [row for each in plain for row in _bands(each)],
         ),
-        "tags": Table(
+        "tags": ResultTable(
             (*_WHO, "tag", "AP", "F"),
             [row for each in plain for row in _rows(each, subject.tags, *by_tag(each))],
         ),
-        "precision-recall": Table(
+        "precision-recall": ResultTable(
             (*_WHO, "recall", "precision"),
             [row for each in plain for row in _rows(each, 100 * RECALL_LEVELS, mean_curve(each))],
         ),
