@@ -79,7 +79,7 @@ def _lines(records: Records) -> Iterator[dict[str, Any]]:
 
 def read_decision_lines(path: Path) -> Records:
     """Undo `decision_lines`."""
-    reading, is_empty = _Reading(), True
+    reading, is_empty = _BackupReader(), True
     with open_text(path, MAX_TABLE_BYTES) as file:
         for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_LENGTH), ""), 1):
             if not line.strip():
@@ -98,7 +98,7 @@ def read_decision_lines(path: Path) -> Records:
     return reading.records(path)
 
 
-class _Reading:
+class _BackupReader:
     def __init__(self) -> None:
         self._expected_photos = 0
         self._tags: list[TagRecord] = []
