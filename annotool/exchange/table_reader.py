@@ -54,7 +54,7 @@ def read_table(
     with open_table(path, MAX_TABLE_BYTES, layout.is_header, sheet=layout.sheet) as table:
         leading = list(islice(table.rows, LEADING_LINES))
         header, below = _split_header(leading, layout)
-        reading = _Reading(path, header, table.separator, layout)
+        reading = _RowReader(path, header, table.separator, layout)
         return reading.read(chain(below, table.rows), fit)
 
 
@@ -89,7 +89,7 @@ def _headings(header: list[str]) -> list[str]:
     return [heading or str(number) for number, heading in enumerate(header, 1)]
 
 
-class _Reading:
+class _RowReader:
     """One pass over the rows below a header."""
 
     def __init__(self, path: Path, header: list[str], separator: str, layout: TableLayout) -> None:
