@@ -41,7 +41,7 @@ class Unsafe(Exception):
 
 
 @dataclass(frozen=True)
-class Embedding:
+class Rehearsal:
     """A change to one photo that was rehearsed and found to change nothing else."""
 
     added: list[TagPath]
@@ -67,7 +67,7 @@ def rehearse(
     held: Collection[TagPath] = (),
     known: Collection[TagPath] = (),
     code_page: str = DEFAULT_CODE_PAGE,
-) -> Embedding | None:
+) -> Rehearsal | None:
     """Return the change that makes a photo say `tags`, or None if it does. May raise `Unsafe`.
 
     The `held` keywords stay as they are. `known` are those that it had when it was last read.
@@ -129,10 +129,10 @@ def rehearse(
     if path.stat().st_nlink > 1:
         remarks.append("its hard links change with it")
     changes = values | struck | bookkeeping
-    return Embedding(added, removed, remarks, fields, changes, *digests)
+    return Rehearsal(added, removed, remarks, fields, changes, *digests)
 
 
-def embed(exiftool: ExifTool, path: Path, embedding: Embedding) -> None:
+def embed(exiftool: ExifTool, path: Path, embedding: Rehearsal) -> None:
     """Make a rehearsed change, or leave the photo as it is and raise."""
     try:
         if (now := _digest(path)) == embedding.after:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from annotool.errors import AnnotoolError
-from annotool.exchange.embedding import Embedding, Unsafe, can_embed, embed, rehearse
+from annotool.exchange.embedding import Rehearsal, Unsafe, can_embed, embed, rehearse
 from annotool.exchange.exiftool import ExifTool
 from annotool.exchange.keyword_fields import Field, Fields, difference, spell_fields, tags_by_field
 from annotool.exchange.keyword_files import (
@@ -36,7 +36,7 @@ class Change:
     fields: Fields
     known: list[TagPath]
     """The tags that `fields` spell."""
-    embedding: Embedding | None = None
+    embedding: Rehearsal | None = None
 
     @property
     def is_new(self) -> bool:

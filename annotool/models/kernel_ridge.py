@@ -53,7 +53,12 @@ class Kernel:
 
     @classmethod
     def fit(
-        cls, z: FloatArray, g: FloatArray, batches: list[LabelBatch], per_tag: float, report: StageReport
+        cls,
+        z: FloatArray,
+        g: FloatArray,
+        batches: list[LabelBatch],
+        per_tag: float,
+        report: StageReport,
     ) -> Self:
         """Learn from the batches, which are a sample of `per_tag` labels a tag."""
 

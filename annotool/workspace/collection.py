@@ -122,10 +122,13 @@ class Collection:
         fetch: first download the photos that a cloud drive only lists.
         What could be done is kept even if a stage fails, which is raised at the end.
         """
+        from annotool.features.encoders.published import ENCODERS
         from annotool.workspace.indexing.stages import index_in_stages
         from annotool.workspace.transfer.keywords import set_iptc_code_page
 
         views = self.workspace.views
+        if encoder not in (None, *ENCODERS):
+            raise AnnotoolError(f"'{encoder}' is none of {', '.join(ENCODERS)}.")
         how = None if pending is None else _choice(Settlement, pending)
         if fetch:
             fetch_placeholders(self.workspace.root, self._report)
@@ -273,6 +276,8 @@ class Collection:
         """Return the page that the window would show next. It is empty when all is decided."""
         from annotool.workspace.curating.review_pages import next_page
 
+        if count < 1:
+            raise AnnotoolError("A page needs room for at least one photo.")
         chosen = next_page(self.workspace, *self._current_for(tag), count)
         return Page(tag, chosen, self._names.files(chosen.photos))
 
@@ -286,13 +291,13 @@ class Collection:
         """Return how many of a tag's photos are found, and how many are left."""
         from annotool.workspace.curating.review_progress import review_progress
 
-        return review_progress(self.workspace, self._current(), self._names.tag(tag))
+        return review_progress(self.workspace, *self._current_for(tag))
 
     def spot_check(self, tag: str, lowest: float = 0.9) -> Page:
         """Return a random sample of the undecided photos with this confidence or more."""
         from annotool.workspace.curating.review_pages import page_of, spot_check
 
-        suggestions, own = self._current(), self._names.tag(tag)
+        suggestions, own = self._current_for(tag)
         undecided = page_of(self.workspace, suggestions, own, self._undecided(own))
         sampled = undecided[undecided.confidences >= lowest]
         chosen = spot_check(self.workspace, suggestions, own, sampled.photos)
@@ -448,7 +453,7 @@ class Collection:
         embed: bool = False,
         guesses: bool = True,
         confirm: Callable[[list[str]], bool] = lambda _: True,
-    ) -> "sidecars.Outcome | None":
+    ) -> "sidecars.Written | None":
         """Write the tags to sidecars or, with `embed`, into the photos.
 
         confirm: gets a line for each file that would change. If it returns False, nothing is

@@ -1,4 +1,5 @@
 import io
+import shutil
 import subprocess
 import sys
 
@@ -49,6 +50,9 @@ def test_wrong_names_change_nothing(collection):
         (lambda: collection.answer(page, yes=elsewhere), "not on this page"),
         (lambda: collection.export(io.StringIO(), "xls"), "none of csv"),
         (lambda: collection.learn("ridge"), "none of ogl"),
+        (lambda: collection.index(encoder="bets"), "none of none"),
+        (lambda: collection.review("sea", count=0), "at least one"),
+        (lambda: collection.accept(page, yes=[]), "spot_check"),
     ]:
         with pytest.raises(AnnotoolError, match=message):
             call()
@@ -72,3 +76,22 @@ def test_decisions_of_another_process_are_seen(collection, folder):
     with annotool.open_collection(folder) as other:
         other.add_tags("sea", file)
     assert file not in collection.confidences("sea")
+
+
+def test_progress_rests_on_pages_that_travel_in_the_backup(collection, drawn_sample, tmp_path):
+    collection.add_tags("mine", collection.files()[:1])
+    for _ in range(2):
+        page = collection.review("mine", count=10)
+        collection.answer(page, yes=[item.file for item in page[:4]])
+    collection.answer(page, yes=[item.file for item in page[:3]])
+    check = collection.spot_check("mine", lowest=0.01)
+    collection.accept(check, yes=[item.file for item in check[:10]])
+    collection.export(tmp_path / "backup.jsonl")
+    collection.learn()
+    progress = collection.progress("mine")
+    assert progress.found == 18 and progress.guessed == len(check.sampled) - 20 > 0
+    shutil.copytree(drawn_sample, tmp_path / "copy", ignore=shutil.ignore_patterns("*.sqlite"))
+    with annotool.open_collection(tmp_path / "copy") as copy:
+        copy.import_tags(tmp_path / "backup.jsonl")
+        assert [len(each.photos) for each in copy.workspace.labels.pages] == [10, 10, 20]
+        assert copy.progress("mine").wrong_guesses_range == progress.wrong_guesses_range

@@ -18,7 +18,7 @@ from annotool.pacing import paced
 from annotool.progress import Report
 from annotool.workspace.jobs import Job
 from annotool.workspace.transfer import sidecars
-from annotool.workspace.transfer.sidecars import Outcome, Plan
+from annotool.workspace.transfer.sidecars import Plan, Written
 from annotool.workspace.wording import counted, listed
 from annotool.workspace.write_queue import Writes
 
@@ -92,7 +92,7 @@ class KeywordWriter:
         dialog.look("Comparing keywords", work)
 
     def _write(self, make_plan: Callable[[Report], Plan]) -> None:
-        def work(report: Report) -> tuple[Plan, Outcome]:
+        def work(report: Report) -> tuple[Plan, Written]:
             plan = make_plan(report)
             return plan, sidecars.write_keywords(self._workspace, plan, report)
 
@@ -100,11 +100,11 @@ class KeywordWriter:
             if job.failure is None:
                 self._banners.warn("Writing was stopped, so some files may lack their newest tags.")
 
-        job: Job[tuple[Plan, Outcome]] = self._collection.start_job(
+        job: Job[tuple[Plan, Written]] = self._collection.start_job(
             _TITLE, work, lambda done: self._tell(*done), Writes.FILES, tell_if_stopped
         )
 
-    def _tell(self, plan: Plan, outcome: Outcome) -> None:
+    def _tell(self, plan: Plan, outcome: Written) -> None:
         banners, written = self._banners, counted(outcome.written, "file")
         if plan.notes:
             banners.inform("\n".join(plan.notes))

@@ -6,8 +6,6 @@ DRAWN_SHARES = (1 / 24, 1 / 6)
 DOUBTFUL_SHARE = 1 / 3
 PLENTY_OF_PAGES = 3.0
 """The share drawn near p = ½, reached when this many pages of likely photos wait."""
-RESEMBLANCE_POWER = 2
-"""A no for a long shot lowers another photo by their cosine to this power."""
 
 SLIP = 0.01
 """The share of a curator's answers that is taken to be wrong."""

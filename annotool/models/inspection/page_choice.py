@@ -20,8 +20,8 @@ def choose_page(
 
     rows_of: gives some of the photos' features, as rows of about length 1, to vary long shots by.
 
-    Some places are drawn by √(p (1 − p)), which is the best design for counting the yeses: the more,
-    the likelier a draw is to meet one. Where pages of likely photos are waiting, more are drawn near
+    Some places are drawn by √(p (1 − p)), the best design for counting the yeses: the more, the
+    likelier a draw is to meet one. Where pages of likely photos are waiting, more are drawn near
     p = ½. They would be seen anyway, and until then no answer says where the tag ends.
     """
     if len(confidences) <= count:
@@ -32,7 +32,8 @@ def choose_page(
     anywhere = float(np.clip(tuning.DRAWN_BY_YIELD * met, *tuning.DRAWN_SHARES))
     waiting = np.count_nonzero(confidences[beyond] >= 0.5) / max(count, 1)
     doubtful = tuning.DOUBTFUL_SHARE * min(waiting / tuning.PLENTY_OF_PAGES, 1)
-    drawn = int(count * (anywhere + doubtful) + random.random())
+    wanted = count * (anywhere + doubtful)
+    drawn = round(wanted) if wanted >= 1 else int(random.random() < wanted)
     leaders = _leaders(confidences, count - drawn, rows_of)
     variances[leaders] = 0
     broad, narrow = np.sqrt(variances), variances**2
@@ -59,14 +60,14 @@ def _leaders(
     for _ in range(count - likely):
         best = int(hopes.argmax())
         chosen.append(candidates[best])
-        hopes *= 1 - (1 - confidences[candidates[best]]) * resemblance(rows, best)
+        hopes *= 1 - (1 - confidences[candidates[best]]) * resemblance(rows, best) ** 2
         hopes[best] = -np.inf
     return np.array(chosen, int)
 
 
 def resemblance(rows: FloatArray, photo: int) -> FloatArray:
-    """Return how far an answer for one photo speaks for each: its cosine to a power, below 1."""
-    return np.asarray((rows @ rows[photo]).clip(0, 0.99) ** tuning.RESEMBLANCE_POWER)
+    """Return how far an answer for one photo speaks for each: its cosine squared, below 1."""
+    return np.asarray((rows @ rows[photo]).clip(0, 0.99) ** 2)
 
 
 def _inclusion_chances(weights: FloatArray, count: int) -> FloatArray:

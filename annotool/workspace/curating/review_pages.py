@@ -152,6 +152,8 @@ def record_page(edit: Edit, page: ReviewPage, yes: ArrayLike) -> None:
     """Add a page's answers, one for each of its photos, to an edit."""
     verdicts = np.where(yes, Verdict.YES, Verdict.NO)
     edit.decide(page.photos, page.tag, verdicts, Source.REVIEWED, page.confidences)
+    # A second answer to a photo corrects the first, and is no new evidence.
+    page = page[edit.before.verdicts(page.photos, page.tag)[:, 0] == Verdict.UNKNOWN]
     if page.origin is not None and len(page):
         edit.append("pages", [page.origin | {"tag": page.tag}])
         rows = zip(page.photos.tolist(), page.log_odds.tolist(), page.chances.tolist(), strict=True)

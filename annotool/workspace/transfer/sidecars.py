@@ -83,7 +83,7 @@ class Plan:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Written:
     written: int
     problems: list[str]
     embedded: bool = False
@@ -158,7 +158,7 @@ def plan_writing(
     )
 
 
-def write_keywords(workspace: Workspace, plan: Plan, report: Report = silent) -> Outcome:
+def write_keywords(workspace: Workspace, plan: Plan, report: Report = silent) -> Written:
     """Carry out a plan. Each file is replaced in one step, and one that fails is reported."""
     written, problems = 0, list(plan.problems)
     with keywords_turn(workspace, report):
@@ -175,7 +175,7 @@ def write_keywords(workspace: Workspace, plan: Plan, report: Report = silent) ->
                 problems += result.problems
     if written and not plan.embed:
         workspace.catalog.settings.set(_HAS_WRITTEN, True)
-    return Outcome(written, problems, bool(written) and plan.embed)
+    return Written(written, problems, bool(written) and plan.embed)
 
 
 def _held_in(batch: Batch, held: Held) -> Held:
