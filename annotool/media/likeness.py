@@ -23,8 +23,6 @@ _TILTS = (-4, -2, 2, 4)
 
 def is_copy(one: Image.Image, other: Image.Image) -> bool:
     """Tell whether the two differ in size and compression alone."""
-    if not np.isclose(one.width / one.height, other.width / other.height, rtol=0.03):
-        return False
     small = [
         p.convert("YCbCr").resize((_SIDE,) * 2, Image.Resampling.BICUBIC) for p in (one, other)
     ]

@@ -29,6 +29,9 @@ def cropped(picture, *box):
 
 CHANGES = {
     "half size": lambda p: saved(p.resize((p.width // 2, p.height // 2)), 75),
+    "128 pixels": lambda p: saved(ImageOps.contain(p, (128, 128)), 75),
+    "squashed": lambda p: saved(p.resize((200, 200), Image.Resampling.NEAREST), 75),
+    "256 colours": lambda p: p.quantize().convert("RGB"),
     "quality 40": lambda p: saved(p, 40),
     "brighter": lambda p: ImageEnhance.Brightness(p).enhance(1.3),
     "black and white": lambda p: p.convert("L").convert("RGB"),

@@ -77,6 +77,7 @@ class QuestionsDialog(Dialog):
         content = column(self._advice, self._pictures, answers, self.table)
         super().__init__(parent, "Missing pictures", content, accept="Close", cancel=False)
         self.resize(720, 560)
+        self.table.setFocus()
         self._refresh()
 
     def _refresh(self) -> None:

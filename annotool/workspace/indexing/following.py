@@ -31,7 +31,7 @@ STAGE = "Looking for missing pictures"
 _COPY_RADIUS = 0.7
 _EDIT_RADIUS = 2.0
 _CANDIDATES = 3
-_PAIRS_PER_STEP = 2000
+_PAIRS_PER_STEP = 10_000
 
 
 @dataclass(frozen=True)
@@ -202,26 +202,27 @@ class _Search:
         photos = self._photos
         is_other_time = bool(abs(photos.taken[missing] - photos.taken[candidate]) > 0)
         old, new = (self._thumbnails.load(photos.key(photo)) for photo in (missing, candidate))
-        is_new = candidate >= self._first_new
         if old and new:
+            # Two files of one kind and size that lay side by side may be frames of a burst.
+            is_apart = candidate >= self._first_new or is_named or self._differ(missing, candidate)
             if is_copy(old, new):
-                # Two files of one kind that lay side by side may be frames of a burst.
-                kinds = {
-                    PurePosixPath(photos.paths[p]).suffix.lower() for p in (missing, candidate)
-                }
-                is_apart = (
-                    is_new or is_named or len(kinds) > 1 or self._is_resized(missing, candidate)
-                )
                 return _Likeness.SAME if is_apart and not is_other_time else _Likeness.DOUBTFUL
-            if (is_new or is_named) and is_edit(old, new):
+            if is_apart and is_edit(old, new):
                 return _Likeness.SAME if is_named and not is_other_time else _Likeness.DOUBTFUL
         is_replaced = photos.paths[missing] == photos.paths[candidate]
         is_unseen = is_named and not (old and new)
         return _Likeness.DOUBTFUL if (is_replaced or is_unseen) and not is_other_time else None
 
-    def _is_resized(self, one: PhotoId, other: PhotoId) -> bool:
-        sizes = [{(f.width, f.height) for f in self._files.of_photo(p)} for p in (one, other)]
-        return sizes[0].isdisjoint(sizes[1])
+    def _differ(self, *photos: PhotoId) -> bool:
+        """Tell whether two photos have no file of the same format and size."""
+        one, other = (
+            {
+                (PurePosixPath(f.path).suffix.lower(), f.width, f.height)
+                for f in self._files.of_photo(p)
+            }
+            for p in photos
+        )
+        return one.isdisjoint(other)
 
 
 def _next_step(
