@@ -111,8 +111,9 @@ def test_other_masters_are_read_and_say_when_they_are_cut_short(tmp_path, name, 
 
 
 def test_a_deep_grey_jpeg_xl_with_transparency_is_read(tmp_path):
-    path, bands = tmp_path / "a.jxl", np.dstack([GREY, SELECTION]).astype(np.uint16) * 257
-    path.write_bytes(imagecodecs.jpegxl_encode(bands, lossless=True, transfer="srgb"))
+    light = 255 * ((GREY / 255 + 0.055) / 1.055) ** 2.4  # The encoder takes 16 bits as linear.
+    path, bands = tmp_path / "a.jxl", (np.dstack([light, SELECTION]) * 257).astype(np.uint16)
+    path.write_bytes(imagecodecs.jpegxl_encode(bands, lossless=True))
     assert error(path, np.where(SELECTION, GREY, 255)) < 2
 
 

@@ -13,6 +13,7 @@ from annotool.catalog.vocabulary import TagId, Vocabulary
 from annotool.errors import AnnotoolError
 from annotool.exchange.incoming import Incoming, folder_names, read_incoming
 from annotool.exchange.records import TagRecord
+from annotool.exchange.spelling import spell_tag
 from annotool.exchange.table_columns import TableLayout
 from annotool.features.matching import UNMATCHED
 from annotool.media.formats import Unreadable
@@ -22,6 +23,7 @@ from annotool.progress import Report, silent
 from annotool.terms import Source, TagPath, Verdict, name_key
 from annotool.workspace.curating.locked_vocabulary import refuse_new_terms
 from annotool.workspace.merging.history import is_untouched, restore_history, with_tags_as_here
+from annotool.workspace.privacy import tags_to_write
 from annotool.workspace.transfer.conflicts import (
     ON_DONE_PHOTOS,
     Conflict,
@@ -30,7 +32,7 @@ from annotool.workspace.transfer.conflicts import (
     contradicts_curator,
     own_decisions,
 )
-from annotool.workspace.wording import MOST_LISTED, counted, listed
+from annotool.workspace.wording import MOST_LISTED, counted, listed, shortened
 from annotool.workspace.workspace import Workspace
 
 # A larger file is parsed in another process, where it does not compete with the window.
@@ -177,6 +179,10 @@ def _import(
         vocabulary = edit.tags.vocabulary
 
     notes = list(records.notes)
+    made = [tag for tag in tags_to_write(vocabulary) if tag not in edit.before.vocabulary]
+    if options.dry_run and made:
+        spelled = [spell_tag(vocabulary.path(tag)) for tag in made]
+        notes.append(f"New tags: {'; '.join(shortened(spelled, MOST_LISTED))}.")
     kept = said.find(rows.keys)
     if overridden := int(np.sum((kept < 0) | (rows.values != said.values[kept]))):
         notes.append(f"{counted(overridden, 'verdict')} gave way to other rows of the file.")
