@@ -1,6 +1,5 @@
 """JPEG, PNG, TIFF, WebP, HEIC, AVIF and the other formats that Pillow decodes."""
 
-import io
 import math
 from collections.abc import Iterator
 from contextlib import suppress
@@ -13,7 +12,7 @@ from PIL.ExifTags import Base
 from annotool.media import fingerprint, jxl
 from annotool.media.capture import exif_capture, exif_size
 from annotool.media.colour import coded_profile, exif_profile
-from annotool.media.formats import TRUNCATED, Unreadable
+from annotool.media.formats import Unreadable
 from annotool.media.heif import colour_codes, heif_data, is_turned
 from annotool.media.original import Identity
 from annotool.media.pixels import (
@@ -44,8 +43,6 @@ _SIGNATURES = {
     b"\xff\xd8": "JPEG",
     b"\x89PNG": "PNG",
     b"RIFF": "WEBP",
-    b"II*\0": "TIFF",
-    b"MM\0*": "TIFF",
     b"\0\0\0\x0cjP  ": "JPEG 2000",
 }
 _MPF_ENTRIES = 0xB002
@@ -197,10 +194,8 @@ def _deep_netpbm(image: ImageFile.ImageFile, file: BinaryIO) -> Image.Image:
     check_size(image.size)
     codec, _, offset, arguments = image.tile[0]
     if codec == "ppm" and image.mode == "RGB" and isinstance(arguments, tuple):
-        kind, shape = (
-            np.dtype(">u2" if arguments[-1] > 255 else "u1"),
-            (image.height, image.width, 3),
-        )
+        kind = np.dtype(">u2" if arguments[-1] > 255 else "u1")
+        shape = image.height, image.width, 3
         data = b"".join(fingerprint.read_span(file, offset, kind.itemsize * math.prod(shape)))
         samples = np.frombuffer(data, kind).reshape(shape)
         return Image.fromarray(eight_bit(samples, math.log2(arguments[-1] + 1)))
@@ -215,14 +210,8 @@ def _format_of(head: bytes) -> str | None:
 
 def _check_complete(file: BinaryIO, head: bytes) -> None:
     """Raise if the file is cut short, which decoders tend to report as any other damage."""
-    name = _format_of(head)
-    if name == "TIFF":
-        directory = int.from_bytes(head[4:8], "little" if head.startswith(b"II") else "big")
-        if directory >= file.seek(0, io.SEEK_END):
-            raise Unreadable(TRUNCATED)
-    elif name:
-        with suppress(KeyError):
-            fingerprint.digest(_IMAGE_DATA[name](file))
+    with suppress(KeyError):
+        fingerprint.digest(_IMAGE_DATA[_format_of(head) or ""](file))
 
 
 def _why_unopened(file: BinaryIO, head: bytes) -> str:

@@ -98,7 +98,7 @@ class IndexingNotices(QObject):
             self._offer_encoder()
 
     def _tell_of_scan(self, outcome: Outcome) -> None:
-        self._collection.noted.emit(outcome.summary)
+        self._collection.noted.emit(f"{outcome.summary} {outcome.passed_over}".strip())
         self._tell_once("unreadable", outcome.unreadable)
         self._offer_new_photos()
         if any(line.endswith(IN_THE_CLOUD) for line in outcome.unreadable):

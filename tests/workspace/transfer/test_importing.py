@@ -73,6 +73,7 @@ def test_a_yes_that_reverses_a_done_mark_is_reported(workspace, bring_in):
     table = "file,tags\n0.jpg,sea;Places;Places|Oslo\n1.jpg,sea;Places|Oslo;new\n2.jpg,sea\n"
     for options in (["--dry-run"], []):
         assert bring_in(table, *options).splitlines()[1:] == [
+            *["New tags: new; Places|Oslo."] * len(options),
             "2 tags added to photos that were marked done:",
             "  1.jpg: yes to sea",
             "  1.jpg: yes to Places|Oslo",
