@@ -10,11 +10,13 @@ import sys
 import tempfile
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from annotool.exchange.embedding import can_embed
 from annotool.exchange.keyword_files import Place
 from annotool.media.decode import full_picture
+from annotool.media.pool import run_isolated
 from annotool.terms import Verdict, name_key
 from annotool.workspace.curating import organising, tagging
 from annotool.workspace.transfer import sidecars
@@ -84,6 +86,13 @@ def keywords(metadata):
     return words_in(map(as_meant, flat)) - {"gt", "amp"}
 
 
+def picture_of(path):
+    """LibRaw fills what a cut-down DNG lacks with whatever its process held before."""
+    decode = partial(full_picture, side=256)
+    fresh = path.suffix.lower() == ".dng"
+    return (next(run_isolated(decode, [path])) if fresh else decode(path)).tobytes()
+
+
 def faults_of(change, before, after, picture):
     old, new = keywords(before[1]), keywords(after[1])
     added, removed = (
@@ -106,7 +115,7 @@ def faults_of(change, before, after, picture):
         yield "IPTCDigest is stale"
     if before[2] != after[2]:
         yield f"attributes changed from {before[2]} to {after[2]}"
-    if full_picture(change.path, side=256).tobytes() != picture:
+    if picture_of(change.path) != picture:
         yield "the picture changed"
 
 
@@ -135,7 +144,7 @@ def main():
             before = state(folder)
             plan = sidecars.plan_writing(workspace, embed=True)
             inside = [change for change in plan.changes if change.place is Place.EMBEDDED]
-            pictures = {c.path: full_picture(c.path, side=256).tobytes() for c in inside}
+            pictures = {c.path: picture_of(c.path) for c in inside}
             outcome = sidecars.write_keywords(workspace, plan)
             again = sidecars.plan_writing(workspace, embed=True)
         after = state(folder)

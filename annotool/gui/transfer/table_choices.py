@@ -39,7 +39,7 @@ class TableChoices(QWidget):
         self.file: Choice[str | None] = Choice("File column", {None: _AUTOMATIC})
         self.folder: Choice[str | None] = Choice("Folder column", {None: "None"})
         self.tags = QMenu(self)
-        self._tags_button = named(QPushButton(_AUTOMATIC), "Tag columns")
+        self._tags_button = named(QPushButton(_AUTOMATIC, autoDefault=False), "Tag columns")
         self._tags_button.setStyleSheet("text-align: left; padding-left: 8px")
         self._tags_button.setMenu(self.tags)
         self.separator: Choice[str | None] = Choice("Separator", _SEPARATORS)
