@@ -1,5 +1,6 @@
 """Reading the keywords and details inside a photo's own file."""
 
+import io
 import mmap
 import threading
 from collections.abc import Iterator
@@ -23,6 +24,7 @@ from annotool.media.formats import Medium, Unreadable, medium_of
 
 _EXTENDED_XMP = b"http://ns.adobe.com/xmp/extension/\0"
 _GIF_XMP, _GIF_XMP_END = b"\x21\xff\x0bXMP DataXMP", b"\x01\xff\xfe\xfd"
+_TIFF_METADATA = (700, 33723, 34377, 40094)  # XMP, IPTC, Photoshop's resources, XPKeywords
 _OLDER_FIELDS = {Field.IPTC: "Keywords", Field.WINDOWS: "XPKeywords"}
 _EXIF_TEXTS = [
     *(
@@ -91,7 +93,8 @@ def _read_video(file: BinaryIO, path: Path) -> Contents:
 def _read_still(file: BinaryIO, path: Path, code_page: str) -> Contents:
     # Given a name, exiv2 fails on characters outside the system's code page.
     content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-    image = exiv2.ImageFactory.open(content)
+    known = _known_to_exiv2(file, content)
+    image = exiv2.ImageFactory.open(known)
     image.readMetadata()
     packets = [_parsed(data, path) for data in _packets(file, content, image) if data]
     texts = _older_texts(image, code_page)
@@ -106,6 +109,25 @@ def _read_still(file: BinaryIO, path: Path, code_page: str) -> Contents:
     details = [*(xmp_details(packet, shot) for packet in packets), older_details(texts, shot)]
     details.append(Details(taken=capture(digitized).time))
     return Contents(fields if has_room else None, first_said(details), shot, named_regions(packets))
+
+
+def _known_to_exiv2(file: BinaryIO, content: mmap.mmap) -> mmap.mmap | bytes:
+    """It knows neither PSB nor BigTIFF, so their metadata is put in the smaller format."""
+    if content[:6] == b"8BPS\0\2":
+        end = 30 + int.from_bytes(content[26:30])
+        return b"8BPS\0\1" + content[6 : end + 4 + int.from_bytes(content[end : end + 4])]
+    if content[:4] in (b"II+\0", b"MM\0+"):
+        import tifffile
+
+        tags, small = tifffile.TiffFile(file).pages.first.tags, io.BytesIO()
+        blocks = [
+            (t.code, "B", None, content[t.valueoffset : t.valueoffset + t.valuebytecount], True)
+            for t in tags
+            if t.code in _TIFF_METADATA
+        ]
+        tifffile.imwrite(small, [[0]], extratags=blocks)
+        return small.getvalue()
+    return content
 
 
 def _parsed(data: bytes, path: Path) -> Packet:

@@ -13,11 +13,14 @@ from PIL import Image
 from PIL.ExifTags import IFD, Base
 
 from annotool.errors import AnnotoolError
+from annotool.exchange.embedded import read_embedded
+from annotool.exchange.keyword_fields import Field
 from annotool.features.basic import basic_cache
 from annotool.media.decode import full_picture, open_original
 from annotool.media.still import Still
 from annotool.media.thumbnails import Thumbnails
 from annotool.workspace.workspace import Workspace
+from tests.exchange.keyworded import xmp
 from tests.media.pictures import picture, save_photo
 
 pillow_heif.register_heif_opener()
@@ -33,13 +36,15 @@ def error(path, expected=RGB):
     return np.abs(np.asarray(full_picture(path), float) - expected).mean()
 
 
-def save_psd(path, bands, mode, version=1):
+def save_psd(path, bands, mode, version=1, packet=b""):
     """Write a Photoshop file with no layers."""
     header = struct.pack(
         ">4sH6xHIIHH", b"8BPS", version, bands.shape[2], 64, 96, 8 * bands.itemsize, mode
     )
     planes = np.moveaxis(bands, 2, 0).astype(bands.dtype.newbyteorder(">")).tobytes()
-    path.write_bytes(header + bytes(8 + 4 * version + 2) + planes)
+    block = b"8BIM\4\x24\0\0" + len(packet).to_bytes(4) + packet + bytes(len(packet) % 2)
+    resources = len(block).to_bytes(4) + block
+    path.write_bytes(header + bytes(4) + resources + bytes(4 * version + 2) + planes)
     return path
 
 
@@ -115,6 +120,14 @@ def test_a_deep_grey_jpeg_xl_with_transparency_is_read(tmp_path):
     path, bands = tmp_path / "a.jxl", (np.dstack([light, SELECTION]) * 257).astype(np.uint16)
     path.write_bytes(imagecodecs.jpegxl_encode(bands, lossless=True))
     assert error(path, np.where(SELECTION, GREY, 255)) < 2
+
+
+def test_the_keywords_in_the_large_formats_are_read(tmp_path):
+    packet = xmp(subject=["sea"])
+    save_psd(tmp_path / "a.psb", RGB, 3, version=2, packet=packet)
+    tifffile.imwrite(tmp_path / "a.tif", RGB, bigtiff=True, extratags=[(700, "B", None, packet)])
+    for path in tmp_path.iterdir():
+        assert read_embedded(path) == {Field.SUBJECT: ["sea"]}
 
 
 def test_a_jpeg_xl_over_the_limit_is_refused_from_its_header(tmp_path):
