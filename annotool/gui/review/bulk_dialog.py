@@ -19,11 +19,12 @@ from annotool.gui.widgets.text import Label, isolated
 from annotool.terms import Verdict
 from annotool.workspace.curating.finishing import range_text
 from annotool.workspace.curating.page_marks import Marks
-from annotool.workspace.curating.review_pages import ReviewPage, spot_check
+from annotool.workspace.curating.review_pages import SPOT_CHECK_SIZE, ReviewPage, spot_check
 from annotool.workspace.curating.review_progress import mistakes
 from annotool.workspace.curating.reviewing import reachable
 from annotool.workspace.wording import counted
 
+_STEPS = (90, 80, 70, 60)
 _ADVICE = (
     "The rest become guesses. They count as tags, but look different, teach the model nothing, and "
     "can be reviewed later or left out of an export."
@@ -78,8 +79,9 @@ class BulkDialog(Dialog):
         self.close_up.left.connect(lambda: self._show(self.wall))
         for page in (self.wall, self.close_up):
             page.installEventFilter(self)
-        highest = self._confidences[self._undecided].max(initial=0)
-        self.slider.setValue(next((step for step in (90, 80, 70, 60) if highest >= step / 100), 50))
+        # The highest line that leaves more to accept than to check.
+        above = {step: np.sum(self._confidences[self._undecided] >= step / 100) for step in _STEPS}
+        self.slider.setValue(max(_STEPS, key=lambda step: min(above[step], 2 * SPOT_CHECK_SIZE)))
         self._choose()
         self._draw()
         self.wall.setFocus()

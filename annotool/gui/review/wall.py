@@ -43,6 +43,7 @@ NO_MARKS = Marks.of(np.zeros(0, bool))
 
 _SHAPES = (0.65, 1.6)
 """The narrowest and the widest that a picture's place may be."""
+_INSET = 0.36
 _LABEL_HEIGHT = 17
 _ICON = 13
 # White reads on these in either scheme.
@@ -183,7 +184,12 @@ class Wall(ThumbnailGrid):
     def paint_picture(self, painter: QPainter, area: QRect, position: int) -> QRect:
         photo, tags = int(self.photos[position]), self._cropped_to
         if tags and (box := self.locator.boxes.get((photo, tags[position]))):
-            return self.crops.paint(painter, area, photo, box)
+            covered = self.crops.paint(painter, area, photo, box)
+            # The mark is for the whole photo, and the crop may have missed the thing.
+            inset = QRect(covered.topLeft(), covered.size() * _INSET)
+            painter.fillRect(inset.adjusted(0, 0, 2, 2), QColor(theme().colours.canvas))
+            super().paint_picture(painter, inset, position)
+            return covered
         return super().paint_picture(painter, area, position)
 
     def paint_cells(self, painter: QPainter, cells: list[Cell]) -> None:

@@ -7,6 +7,8 @@ from PySide6.QtCore import QRect, QSize
 from annotool.gui.widgets.theme import GAP
 
 _HEIGHTS = range(260, 8, -4)
+_SQUEEZE = 1.12
+"""A row may be this much too long, and is then narrowed, rather than begin another."""
 _PADDING = 16
 """What a cell has beyond its picture, in both directions."""
 
@@ -21,24 +23,24 @@ def arrange(
     across, down = room.width() - 2 * GAP, room.height() - len(groups) * (heading + GAP)
     for height in _HEIGHTS:
         widths = [[round(shape * height) + _PADDING for shape in group] for group in groups]
-        rows = [_rows(group, across) for group in widths]
+        rows = [_rows(group, across * _SQUEEZE) for group in widths]
         if sum(map(len, rows)) * (height + _PADDING) <= down:
             break
     cells, bands, top = [], [], 0
     for group in rows:
         for number, row in enumerate(group):
-            # Spare width goes into the cells, but not so much that a short row falls apart.
-            left, spare = GAP, min((across - sum(row)) // len(row), height // 4)
-            for width in row:
+            # A short row is widened only a little, or it would fall apart.
+            left, scale = GAP, min(across / sum(row), _SQUEEZE)
+            for width in (int(each * scale) for each in row):
                 corner = left, top + heading + number * (height + _PADDING)
-                cells.append(QRect(*corner, width + spare, height + _PADDING))
-                left += width + spare
+                cells.append(QRect(*corner, width, height + _PADDING))
+                left += width
         bands.append(QRect(0, top, room.width(), cells[-1].bottom() + GAP - top))
         top = bands[-1].bottom() + 1
     return cells, bands
 
 
-def _rows(widths: Sequence[int], across: int) -> list[list[int]]:
+def _rows(widths: Sequence[int], across: float) -> list[list[int]]:
     rows: list[list[int]] = []
     for width in widths:
         if not rows or sum(rows[-1]) + width > across:
