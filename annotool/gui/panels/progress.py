@@ -120,7 +120,7 @@ def _shares(
         19,
         order=lambda row: share.value if (share := of(row)) else -1,
         paint=lambda painter, area, row: _paint_share(painter, area, of(row)),
-        tip=f"{meaning}, if all that you looked at is right",
+        tip=f"{meaning}. The low end allows for a slip of yours in every twenty found",
     )
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from itertools import islice
+from math import ceil
 
 import numpy as np
 
@@ -23,6 +24,8 @@ from annotool.workspace.curating.reviewing import reachable
 from annotool.workspace.learning.suggestions import Suggestions
 from annotool.workspace.workspace import Workspace
 
+SLIPS = 0.05
+"""For each photo found, at most this many are taken to be tagged, and rejected, by mistake."""
 _MOST_TAGS_TO_TRY = 50
 
 
@@ -81,20 +84,24 @@ class TagStatus:
 
     @property
     def precision(self) -> Share | None:
-        """Of all the tag's yeses, taking those that were looked at as right."""
+        """Of all the tag's yeses: right / tagged."""
         tagged = self.progress.found + self.progress.guessed
         return Share(*(self._right() / tagged).tolist()) if tagged else None
 
     @property
     def recall(self) -> Share | None:
-        right, left = self._right(), [self.progress.left, *self.progress.left_range[::-1]]
-        is_known = self.knows_left and self.progress.found + self.progress.guessed
-        return Share(*(right / np.maximum(right + left, 1)).tolist()) if is_known else None
+        """right / (right + left + rejected by a slip)."""
+        progress, right = self.progress, self._right()
+        (fewest, most), slips = progress.left_range, ceil(SLIPS * progress.found)
+        missed = np.array([progress.left, most + slips, fewest])
+        is_known = self.knows_left and progress.found + progress.guessed
+        return Share(*(right / np.maximum(right + missed, 1)).tolist()) if is_known else None
 
     def _right(self) -> FloatArray:
         """Return how many yeses are right: the estimate, the fewest and the most."""
         progress = self.progress
-        wrong = np.array([progress.wrong_guesses, *progress.wrong_guesses_range[::-1]])
+        (fewest, most), slips = progress.wrong_guesses_range, ceil(SLIPS * progress.found)
+        wrong = np.array([progress.wrong_guesses, most + slips, fewest])
         return np.asarray(progress.found + progress.guessed - wrong)
 
 

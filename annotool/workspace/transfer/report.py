@@ -49,11 +49,12 @@ _METHOD = """<b>Found</b> counts the photos that were given the tag, or one insi
 review or by an import. <b>Guessed</b> ones were accepted in bulk, and nobody has looked at them.
 <b>Left</b> estimates how many undecided photos have the tag: the model's confidences are corrected
 by the answers to photos that review pages drew by chance. <b>Precision</b> is the share of the
-found and guessed photos that is right. Found photos are taken to be right, so it measures only the
-guesses, whose errors are estimated from a random spot check. <b>Recall</b> is right ÷ (right +
-left). The ranges for photos left and for wrong guesses are made to hold the truth nine times in
-ten; those for precision and recall follow from their ends. Slips of the curator's own are in none
-of them. <b>Finished</b> is the curator's word, and new photos reopen it."""
+found and guessed photos that is right; the errors among guesses are estimated from a random spot
+check. <b>Recall</b> is the share of all photos that should have the tag that do. The ranges for
+photos left and for wrong guesses are made to hold the truth nine times in ten, and those for
+precision and recall follow from their ends. The curator's own slips are not measured: the low ends
+allow for one wrong yes and one wrong no in every twenty photos found.
+<b>Finished</b> is the curator's word, and new photos reopen it."""
 
 
 def write_report(

@@ -61,7 +61,7 @@ def test_report_counts_guesses_apart_and_needs_no_other_file(opened):
         edit.decide([2, 3, 4], edit.tag(("sea",)), Verdict.YES, Source.THRESHOLD, 0.7)
     page, rows = report_of(opened)
     assert (rows["sea"]["Found"], rows["sea"]["Guessed"]) == (str(found), "3")
-    assert rows["sea"]["Precision"] != "100%" == rows["snow"]["Precision"]
+    assert all(re.fullmatch(r"\d+ to \d+%", rows["sea"][key]) for key in ("Precision", "Recall"))
     links = [link for *_, link, _ in page.iterlinks() if not link.startswith("#")]
     assert len(links) > len(rows)
     for link in links:
@@ -96,5 +96,5 @@ def test_precision_and_recall_follow_from_the_counts(opened):
         left_range=(5, 20),
     )
     status = TagStatus(0, progress, True, None, 0)
-    assert status.precision == status.recall == Share(0.9, 0.8, 0.95)
+    assert status.precision == status.recall == Share(0.9, 0.77, 0.95)  # With three slips.
     assert str(Share(0.998, 0.996, 0.999)) == "99 to 100%"
