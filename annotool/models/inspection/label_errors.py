@@ -9,10 +9,14 @@ from numpy.typing import NDArray
 from scipy.special import logit
 
 from annotool.arrays import BoolArray, FloatArray, IntArray
+from annotool.models.base import TagModel
 from annotool.models.calibration.platt import HeldOut
+from annotool.models.numerics.blocks import blocks
+from annotool.terms import Verdict
 
 LEAST_YESES = 3
 """With fewer, too little is left of a tag once one of them is held out."""
+ENOUGH_TO_CALIBRATE = 5
 
 
 @dataclass(frozen=True)
@@ -28,9 +32,14 @@ class Doubts:
         return len(self.photos)
 
     def __getitem__(self, chosen: BoolArray | IntArray | slice) -> "Doubts":
-        return Doubts(
-            self.photos[chosen], self.tags[chosen], self.yes[chosen], self.confidences[chosen]
-        )
+        return Doubts(*(column[chosen] for column in vars(self).values()))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Doubts"]) -> "Doubts":
+        """Return the parts in order, with each pair only where it first appears."""
+        whole = cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+        first = np.unique([whole.photos, whole.tags], axis=1, return_index=True)[1]
+        return whole[np.sort(first)]
 
 
 def find_doubts(held_out: Sequence[HeldOut], confidences: Sequence[FloatArray]) -> Doubts:
@@ -55,3 +64,44 @@ def find_doubts(held_out: Sequence[HeldOut], confidences: Sequence[FloatArray]) 
         )
     *columns, doubt = map(np.concatenate, zip(*parts, strict=True))
     return Doubts(*columns)[np.argsort(-doubt, kind="stable")]
+
+
+def find_wrong_pages(model: TagModel, pages: Sequence[tuple[int, IntArray]]) -> list[Doubts]:
+    """Return the doubtful verdicts of each page that the tag's other verdicts contradict.
+
+    pages: each a tag, and photos that were decided for it in one step. Wrong verdicts on photos
+    that look alike vouch for each other, so `find_doubts` misses them. Here a page is held out whole.
+    """
+    found, count, held_out = [], len(model.geometry_), model.held_out_
+    for part in blocks(len(pages), 500 * count):
+        y = np.full((count, len(pages[part])), Verdict.UNKNOWN, np.int8, order="F")
+        for column, (tag, _) in zip(y.T, pages[part], strict=True):
+            column[held_out[tag].photos] = held_out[tag].yes
+        verdicts = [column[photos] for column, (_, photos) in zip(y.T, pages[part], strict=True)]
+        for column, (_, photos) in zip(y.T, pages[part], strict=True):
+            column[photos] = Verdict.UNKNOWN
+        without = model.alternatives([tag for tag, _ in pages[part]], y)
+        for (tag, photos), given, state, everywhere in zip(
+            pages[part], verdicts, without.tags, without, strict=True
+        ):
+            if np.isfinite(state.threshold):
+                wrong = _contradicted(given, everywhere[photos], everywhere, state.held_out)
+                tags, yes = np.full(len(photos), tag), given == Verdict.YES
+                found.append(Doubts(photos, tags, yes, everywhere[photos])[wrong])
+    return found
+
+
+def _contradicted(
+    given: IntArray, confidences: FloatArray, everywhere: FloatArray, others: HeldOut
+) -> BoolArray:
+    """Mark a page's unlikely yeses if there are over three times as many as expected; noes alike."""
+    wrong = np.zeros(len(given), bool)
+    is_calibrated = others.yes.sum() >= ENOUGH_TO_CALIBRATE
+    for verdict, chances in ((Verdict.YES, confidences), (Verdict.NO, 1 - confidences)):
+        if np.sum(given == verdict) > 3 * chances[given != Verdict.UNKNOWN].sum() + 3:
+            wrong |= (given == verdict) & (chances < 0.5)
+    # With few other yeses only the ranking can be believed: right yeses would be among the first.
+    if not is_calibrated:
+        wrong &= given == Verdict.YES
+        wrong &= wrong.any() and np.median(confidences[wrong]) < np.quantile(everywhere, 0.85)
+    return wrong

@@ -11,12 +11,15 @@ from annotool.catalog.labels import NO_SOURCE
 from annotool.catalog.ledger import Ledger, pair_keys
 from annotool.catalog.vocabulary import TagId
 from annotool.exchange.table_writer import PairWriter
-from annotool.models.inspection.label_errors import Doubts, find_doubts
+from annotool.models.inspection.label_errors import Doubts, find_doubts, find_wrong_pages
 from annotool.terms import Source, Verdict
 from annotool.workspace.curating.reviewing import reachable
-from annotool.workspace.learning.suggestions import Suggestions
+from annotool.workspace.learning.suggestions import Learned, Suggestions
 from annotool.workspace.privacy import tags_to_write
 from annotool.workspace.workspace import Workspace
+
+_SMALLEST_PAGE = 6
+_MOST_PAGES = 300
 
 
 def doubted_decisions(workspace: Workspace, suggestions: Suggestions) -> Doubts:
@@ -30,7 +33,8 @@ def doubted_decisions(workspace: Workspace, suggestions: Suggestions) -> Doubts:
     if learned is None:
         return find_doubts([], [])
     labels, allowed = reachable(workspace)
-    doubts = find_doubts(learned.model.held_out_, learned.model.confidences_)
+    one_by_one = find_doubts(learned.model.held_out_, learned.model.confidences_)
+    doubts = Doubts.joined([*find_wrong_pages(learned.model, _pages(learned)), one_by_one])
     doubts = replace(doubts, tags=np.array(learned.tags, int)[doubts.tags])
     doubts = doubts[allowed[doubts.photos] & np.isin(doubts.tags, suggestions.offered_tags(labels))]
     doubts = doubts[~np.isin(pair_keys(doubts.photos, doubts.tags), _repeated(labels.decisions))]
@@ -42,6 +46,22 @@ def doubted_decisions(workspace: Workspace, suggestions: Suggestions) -> Doubts:
     return doubts[
         np.where(doubts.yes, (verdicts == Verdict.YES) & explicit, verdicts == Verdict.NO)
     ]
+
+
+def _pages(learned: Learned) -> list[tuple[int, IntArray]]:
+    """Return the model's column and the photos for the latest steps that decided many at once."""
+    standing = learned.labels.standing()
+    standing = standing[
+        np.isin(standing.sources, (Source.TYPED, Source.REVIEWED))
+        & np.isin(standing.tags, learned.tags)
+        & (standing.photos < learned.photo_count)
+    ]
+    steps = pair_keys(standing.actions, standing.tags)
+    order = np.argsort(steps, kind="stable")
+    _, starts, sizes = np.unique(steps[order], return_index=True, return_counts=True)
+    photos, tags = standing.photos[order], standing.tags[order]
+    large = np.flatnonzero(sizes >= _SMALLEST_PAGE)[::-1][:_MOST_PAGES]
+    return [(learned.columns[tags[starts[i]]], photos[starts[i] :][: sizes[i]]) for i in large]
 
 
 def _repeated(log: Ledger) -> IntArray:
