@@ -264,6 +264,13 @@ class TagModel(BaseEstimator, ABC):  # type: ignore[misc]
             self.confidences_ = present.updated(tags, labels, self._names(name_scores, kept))
         return self
 
+    def alternatives(self, tags: Sequence[int], y: IntArray) -> IncrementalScores:
+        """Return what the linear model alone makes of other labels: a column for each of `tags`."""
+        present = self._present
+        labels = TrainingLabels.of(y, None, None, self.geometry_.groups, self._seed, present.photos)
+        blank = replace(present, tags=(), known_tags=csc_array((0, 0)), _cache={})
+        return blank.updated(range(len(tags)), labels, [present.tags[tag].name for tag in tags])
+
     def _names(
         self,
         name_scores: FloatArray | Matches | None,

@@ -126,7 +126,7 @@ class CrossValidated:
             report(done, len(folds))
             fold = clone(model).fit(x[~hidden], y[~hidden], labels.weights[~hidden])
             held_out[hidden] = fold.predict(x[hidden])
-        slopes, trust, prior = name_slopes(labels, y - held_out, fits, None)
+        slopes, trust, prior = name_slopes(labels, fits, y - held_out, fits, None)
         learned = Regression(y[:0], slopes, held_out + slopes * fits, prior, trust)
         return cls(clone(model).fit(x, y, labels.weights)), learned
 

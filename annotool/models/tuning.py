@@ -89,6 +89,8 @@ NAME_SLOPE = 0.18
 NAME_SLOPE_SPREAD = 0.06
 MEANINGFUL = 0.8
 """Before any label, this share of names is expected to describe their photos, with this slope."""
+EXAMPLE_RANKS = (0.04, 10.0)
+"""A telling name misses this share of the curator's examples, and ranks the rest like u¹⁰."""
 LEAST_NAME_SLOPE = 0.15
 """Reviewed photos nearly all fit their name, which hides its worth for a tag that is still new."""
 NOISE_WITHOUT_YES = 0.6

@@ -206,8 +206,9 @@ class IncrementalScores(Sequence[FloatArray]):
     def __iter__(self) -> Iterator[FloatArray]:
         return self.columns(range(len(self)))
 
-    def __getitem__(self, tag: int) -> FloatArray:  # type: ignore[override]
-        return next(self.columns([range(len(self))[tag]]))
+    def __getitem__(self, tag: Any) -> Any:
+        tags = range(len(self))[tag]
+        return list(self.columns(tags)) if isinstance(tags, range) else next(self.columns([tags]))
 
     def columns(self, tags: Sequence[int], report: StageReport = quiet) -> Iterator[FloatArray]:
         """Yield the tags' confidences for all photos. The latest few are kept."""

@@ -24,49 +24,69 @@ class SlopePrior:
     slope: float = tuning.NAME_SLOPE
 
     @classmethod
-    def fit(cls, precisions: FloatArray, estimates: FloatArray) -> Self:
+    def fit(cls, precisions: FloatArray, estimates: FloatArray, support: FloatArray) -> Self:
         """Learn from all tags, by expectation-maximisation. The arguments are `posterior`'s."""
         prior, told = cls(), precisions > 0
         for _ in range(30):
-            chances, slopes = prior.posterior(precisions[told], estimates[told])
+            chances, slopes = prior.posterior(precisions[told], estimates[told], support[told])
             pooled = (chances @ slopes + 4 * tuning.NAME_SLOPE) / (chances.sum() + 4)
             meaningful = (chances.sum() + tuning.MEANINGFUL) / (len(chances) + 1)
             prior = cls(meaningful, max(pooled, tuning.LEAST_NAME_SLOPE))
         return prior
 
     def posterior(
-        self, precisions: FloatArray, estimates: FloatArray
+        self, precisions: FloatArray, estimates: FloatArray, support: FloatArray
     ) -> tuple[FloatArray, FloatArray]:
         """Return the chance that each name means something, and its slope if it does.
 
         Each slope has a Gaussian likelihood; `estimates` is its mean times its precision.
+        support: further log-odds that it means something.
         """
         prior = tuning.NAME_SLOPE_SPREAD**-2
         precisions = precisions + prior
         slopes = (estimates + prior * self.slope) / precisions
         odds = precisions * slopes**2 - prior * self.slope**2 + np.log(prior / precisions)
-        return expit(odds / 2 + logit(self.meaningful)), np.maximum(slopes, 0)
+        return expit(odds / 2 + support + logit(self.meaningful)), np.maximum(slopes, 0)
 
 
 def name_slopes(
-    labels: TrainingLabels, errors: FloatArray, name_errors: FloatArray, prior: SlopePrior | None
+    labels: TrainingLabels, fits: FloatArray, errors: FloatArray, name_errors: FloatArray, prior: SlopePrior | None
 ) -> tuple[FloatArray, FloatArray, SlopePrior]:
     """Regress the labels' held-out errors on the names'. Without a prior, one is learned.
 
     Returns the slopes, the chance that each name means something, and the prior.
     """
-    weights = labels.weights * labels.observed
     # The slopes are smaller for rare tags, whose scores are too.
-    units = commonness(labels.yes, weights) ** 0.5
+    units = commonness(labels.yes, labels.weights * labels.observed) ** 0.5
+    # Among yeses alone, a better fit never makes a difference: it takes the background to show it.
+    weights = labels.weights * (labels.observed | labels.yes.any(axis=0))
     squares = np.sum(weights * name_errors**2, axis=0, dtype=float)
     products = np.sum(weights * name_errors * errors, axis=0, dtype=float)
     left = np.sum(weights * errors**2, axis=0) - products**2 / (squares + 1)
     noise = (left + 1) / (weights.sum(axis=0) + 10)
     noise = np.where(labels.yes.any(axis=0), noise, np.maximum(noise, tuning.NOISE_WITHOUT_YES))
-    likelihood = squares * units**2 / noise, products * units / noise
+    likelihood = squares * units**2 / noise, products * units / noise, _support(labels, fits)
     prior = prior or SlopePrior.fit(*likelihood)
     chances, slopes = prior.posterior(*likelihood)
     return np.asarray(chances * slopes * units, np.float32), chances, prior
+
+
+def _support(labels: TrainingLabels, fits: FloatArray) -> FloatArray:
+    """Return the log-odds that the curator's own first examples give to each name.
+
+    If a name means nothing, an example's rank u by that name is uniform. If it means something, u
+    has the density ε + (1 − ε) k u^(k − 1). Reviewed yeses do not count, as the name chose them.
+    """
+    support, (miss, k) = np.zeros(fits.shape[1]), tuning.EXAMPLE_RANKS
+    typed, background = labels.yes & ~labels.reviewed, (labels.weights > 0) & ~labels.observed
+    # Beside noes of the curator's own, the regression has the same evidence already.
+    has_noes = (labels.observed & ~labels.yes & ~labels.reviewed).any(axis=0)
+    for tag in np.flatnonzero(typed.any(0) & background.any(0) & fits.any(0) & ~has_noes):
+        usual = np.sort(fits[background[:, tag], tag])
+        u = usual.searchsorted(fits[typed[:, tag], tag]) / len(usual)
+        # Examples that are picked together look alike, so they count as three at most.
+        support[tag] = np.log(miss + (1 - miss) * k * u ** (k - 1)).mean() * min(len(u), 3)
+    return support
 
 
 def unexplained(labels: TrainingLabels, fits: FloatArray) -> tuple[FloatArray, float]:
@@ -74,7 +94,7 @@ def unexplained(labels: TrainingLabels, fits: FloatArray) -> tuple[FloatArray, f
     weights = labels.weights * labels.observed
     totals = weights.sum(axis=0) + 1e-9
     y, fits = (m - np.sum(weights * m, axis=0) / totals for m in (labels.targets, fits))
-    named = name_slopes(labels, y, fits, None)[0] * fits
+    named = name_slopes(labels, fits, y, fits, None)[0] * fits
     explained, left = (float(np.sum(weights * m**2)) for m in (named, y - named))
     return labels.targets - named, explained / (explained + left + 1e-9)
 
@@ -113,7 +133,7 @@ def regress(
         )
     # Everything is linear in the targets, so the slopes can be chosen after the solve.
     errors, name_errors = np.moveaxis(both - held_out, 2, 0)
-    slopes, trust, prior = name_slopes(labels, errors, name_errors, prior)
+    slopes, trust, prior = name_slopes(labels, fits, errors, name_errors, prior)
     return Regression(
         coefficients[..., 0] - slopes * coefficients[..., 1],
         slopes,
