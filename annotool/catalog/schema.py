@@ -286,6 +286,8 @@ CREATE TABLE disagreements (
 
 ALTER TABLE tag_versions ADD COLUMN identifier TEXT NOT NULL DEFAULT '';
 ALTER TABLE tag_versions ADD COLUMN note TEXT NOT NULL DEFAULT '';
+ALTER TABLE tag_versions ADD COLUMN by_name INTEGER NOT NULL DEFAULT 1;
+ALTER TABLE tag_versions ADD COLUMN taught TEXT NOT NULL DEFAULT '';
 -- From here on an item of scopes.tags may also be [first, last], for a run of ids.
 """
 

@@ -41,6 +41,10 @@ class Tag:
     """What a thesaurus calls the term, such as its URI."""
     note: str = ""
     """The scope note: when to use the term."""
+    by_name: bool = True
+    """False keeps the name and the description from saying which photos have the tag."""
+    taught: str = ""
+    """What it learned in another collection, as `taught_file.spell_taught` writes it."""
 
     @property
     def may_be_suggested(self) -> bool:

@@ -21,6 +21,7 @@ from annotool.cli.restore import restore
 from annotool.cli.shortcut import shortcut
 from annotool.cli.status import status
 from annotool.cli.suggest import suggest
+from annotool.cli.taught import save_taught, use_taught
 from annotool.cli.window import window
 from annotool.errors import AnnotoolError
 
@@ -74,6 +75,8 @@ for _command in (
     evaluate,
     status,
     merge,
+    save_taught,
+    use_taught,
     relink,
     restore,
     author,

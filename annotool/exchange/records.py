@@ -23,6 +23,8 @@ class TagRecord:
     category: bool = False
     identifier: str = ""
     note: str = ""
+    by_name: bool = True
+    taught: str = ""
 
 
 @dataclass(frozen=True, eq=False)

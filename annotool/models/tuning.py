@@ -89,8 +89,9 @@ NAME_SLOPE = 0.18
 NAME_SLOPE_SPREAD = 0.06
 MEANINGFUL = 0.8
 """Before any label, this share of names is expected to describe their photos, with this slope."""
-EXAMPLE_RANKS = (0.04, 10.0)
-"""A telling name misses this share of the curator's examples, and ranks the rest like u¹⁰."""
+EXAMPLE_RANKS = (0.15, 3.0)
+"""A telling name misses this share of the curator's examples, and has the rest in step with fit³.
+With a smaller share, one hard example would end a good name."""
 LEAST_NAME_SLOPE = 0.15
 """Reviewed photos nearly all fit their name, which hides its worth for a tag that is still new."""
 NOISE_WITHOUT_YES = 0.6
@@ -118,6 +119,8 @@ REGION_BACKGROUND = 3.0
 REGION_SHARE = 0.4
 ODDS_TILT = 0.03
 """The region classifier's share of the base scores, and how much of its log-odds stays linear."""
+TAUGHT_PENALTY = 0.3
+"""The ridge penalty with which a tag's scores are summed up for another collection."""
 
 # Confidences
 PLATT = (8.5, -1.5, -1.45, 0.0)

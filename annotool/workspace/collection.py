@@ -249,6 +249,14 @@ class Collection:
         found = self.workspace.labels.boxes(self._names.tag(tag))
         return [(self.workspace.name(photo), box) for photo, box in found]
 
+    def use_name(self, tag: str, on: bool = True) -> None:
+        """Let a tag's name say which photos have it, or leave that to its examples."""
+        from annotool.workspace.curating.organising import change_tag
+
+        self._catch_up()
+        own = self.workspace.labels.vocabulary[self._names.tag(tag)]
+        change_tag(self.workspace, replace(own, by_name=on))
+
     def remove_tags(self, tags: str | Iterable[str], files: AnyPath | Iterable[AnyPath]) -> None:
         """Say no to the tags on the files."""
         self._catch_up()
@@ -394,6 +402,24 @@ class Collection:
             imported = importing.import_file(self.workspace, Path(file), options, self._report)
         self._say(imported.messages(None) if dry_run else imported.messages())
         return imported
+
+    def save_taught(self, output: AnyPath | TextIO, *, tags: str | Iterable[str] = ()) -> None:
+        """Learn, and write what the tags have learned, for `use_taught` in another collection."""
+        from annotool.workspace.transfer.teaching import taught_tags_of
+
+        self.prepare()
+        named = list(map(self._names.tag, one_or_many(tags)))
+        with self._writing(output) as out:
+            (taught := taught_tags_of(self.workspace, named, self._report)).write(out)
+        self._tell(f"The taught tags need {taught.needs()}.")
+
+    def use_taught(self, source: AnyPath, *, tags: str | Iterable[str] = ()) -> None:
+        """Take tags with what they have learned, from a file or another collection's folder."""
+        from annotool.workspace.transfer.teaching import taught_tags_in, use_taught_tags
+
+        self._catch_up()
+        found, paths = taught_tags_in(Path(source), None, self._report), self._names.paths(tags)
+        self._say(use_taught_tags(self.workspace, found.only(paths) if paths else found))
 
     def pending(self) -> list[PendingChange]:
         """Return what files say against the curator: each has a `file`, `tag` and `verdict`."""

@@ -1,5 +1,8 @@
 """Connecting the File menu's ways in and out."""
 
+from importlib import import_module
+from types import ModuleType
+
 from annotool.gui.state.commands import Command
 from annotool.gui.state.window_state import WindowState
 from annotool.gui.transfer.code_page import CodePageDialog
@@ -14,12 +17,18 @@ from annotool.gui.transfer.tags_out import ExportDialog
 from annotool.gui.widgets.frame import Frame
 
 
+def _taught() -> ModuleType:
+    """Import it late, as it brings the models."""
+    return import_module("annotool.gui.transfer.taught")
+
+
 def install(state: WindowState, frame: Frame) -> None:
     on, parent = frame.actions.on, frame.pages
     collection, browsing, indexing = state.collection, state.browsing, state.indexing
     on(Command.EXPORT, lambda: ExportDialog(parent, collection, browsing).open())
     on(Command.REPORT, lambda: ask_for_report(parent, collection))
     on(Command.FEATURES, lambda: FeaturesDialog(parent, collection, indexing.index).open())
+    on(Command.SAVE_TAUGHT, lambda: _taught().SaveTaughtDialog(parent, collection).open())
     PendingWatcher(state, frame)
     Merging(state, frame)
     if collection.workspace.read_only:
@@ -28,6 +37,7 @@ def install(state: WindowState, frame: Frame) -> None:
     connect_switch(collection, frame.actions)
     on(Command.IMPORT, lambda: import_tags(parent, collection, indexing))
     on(Command.IMPORT_FOLDERS, lambda: import_folders(parent, collection, browsing, indexing))
+    on(Command.USE_TAUGHT, lambda: _taught().UseTaughtDialog(parent, collection).open())
     on(Command.SIDECARS, lambda: writer.write_sidecars(None))
     on(Command.SELECTED_SIDECARS, lambda: writer.write_sidecars(browsing.targets))
     on(Command.CODE_PAGE, lambda: CodePageDialog(parent, collection, indexing.index).open())

@@ -29,6 +29,8 @@ class TagDialog(Dialog):
         self.note = QLineEdit(tag.note, placeholderText="when to use the term")
         self.identifier = QLineEdit(tag.identifier, placeholderText="in a thesaurus")
         self.suggested = check_box("Suggest this tag", tag.suggested)
+        self.by_name = check_box("Find photos by its name, not only by examples", tag.by_name)
+        self.taught = check_box("Use what it learned in another collection", bool(tag.taught))
         self.exclusive = check_box("The tags inside it exclude each other", tag.exclusive)
         self.private = check_box("Private: leave it out of exports", tag.private)
         advice = "Where the name says little, this helps the best image model find the tag."
@@ -41,12 +43,15 @@ class TagDialog(Dialog):
         form.addRow("&Looks like", self.description)
         for line in (
             Label(advice, "muted", wrap=True),
+            self.by_name,
+            self.taught,
             self.suggested,
             self.exclusive,
             self.private,
         ):
             form.addRow("", line)
         super().__init__(parent, "Edit tag", form, accept="Save")
+        form.setRowVisible(self.taught, bool(tag.taught))
         self.name.selectAll()
 
     @property
@@ -60,6 +65,8 @@ class TagDialog(Dialog):
             note=self.note.text().strip(),
             identifier=self.identifier.text().strip(),
             suggested=self.suggested.isChecked(),
+            by_name=self.by_name.isChecked(),
+            taught=self._tag.taught * self.taught.isChecked(),
             exclusive=self.exclusive.isChecked(),
             private=self.private.isChecked(),
         )

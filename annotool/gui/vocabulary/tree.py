@@ -297,6 +297,8 @@ def _item(tag: Tag, path: str) -> QTreeWidgetItem:
         for is_set, *mark in (
             (tag.private, "lock-outline", "Private"),
             (not tag.suggested, "lightbulb-off-outline", "Never suggested"),
+            (not tag.by_name, "format-clear", "Found by examples only"),
+            (tag.taught, "school-outline", "Taught in another collection"),
             (tag.exclusive, "radiobox-marked", "The tags inside exclude each other"),
         )
         if is_set

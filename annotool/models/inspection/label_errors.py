@@ -37,7 +37,9 @@ class Doubts:
     @classmethod
     def joined(cls, parts: Sequence["Doubts"]) -> "Doubts":
         """Return the parts in order, with each pair only where it first appears."""
-        whole = cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+        whole = cls(
+            *map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True))
+        )
         first = np.unique([whole.photos, whole.tags], axis=1, return_index=True)[1]
         return whole[np.sort(first)]
 
@@ -70,7 +72,7 @@ def find_wrong_pages(model: TagModel, pages: Sequence[tuple[int, IntArray]]) -> 
     """Return the doubtful verdicts of each page that the tag's other verdicts contradict.
 
     pages: each a tag, and photos that were decided for it in one step. Wrong verdicts on photos
-    that look alike vouch for each other, so `find_doubts` misses them. Here a page is held out whole.
+    that look alike vouch for each other, so a page is held out whole.
     """
     found, count, held_out = [], len(model.geometry_), model.held_out_
     for part in blocks(len(pages), 500 * count):
@@ -94,7 +96,7 @@ def find_wrong_pages(model: TagModel, pages: Sequence[tuple[int, IntArray]]) -> 
 def _contradicted(
     given: IntArray, confidences: FloatArray, everywhere: FloatArray, others: HeldOut
 ) -> BoolArray:
-    """Mark a page's unlikely yeses if there are over three times as many as expected; noes alike."""
+    """Mark a page's unlikely yeses if they are over three times the expected; noes alike."""
     wrong = np.zeros(len(given), bool)
     is_calibrated = others.yes.sum() >= ENOUGH_TO_CALIBRATE
     for verdict, chances in ((Verdict.YES, confidences), (Verdict.NO, 1 - confidences)):

@@ -50,7 +50,11 @@ class SlopePrior:
 
 
 def name_slopes(
-    labels: TrainingLabels, fits: FloatArray, errors: FloatArray, name_errors: FloatArray, prior: SlopePrior | None
+    labels: TrainingLabels,
+    fits: FloatArray,
+    errors: FloatArray,
+    name_errors: FloatArray,
+    prior: SlopePrior | None,
 ) -> tuple[FloatArray, FloatArray, SlopePrior]:
     """Regress the labels' held-out errors on the names'. Without a prior, one is learned.
 
@@ -74,18 +78,18 @@ def name_slopes(
 def _support(labels: TrainingLabels, fits: FloatArray) -> FloatArray:
     """Return the log-odds that the curator's own first examples give to each name.
 
-    If a name means nothing, an example's rank u by that name is uniform. If it means something, u
-    has the density ε + (1 − ε) k u^(k − 1). Reviewed yeses do not count, as the name chose them.
+    If a name means nothing, any photo is as likely an example as another. If it means something,
+    that chance is in step with ε + fit^k. Reviewed yeses do not count, as the name chose them.
     """
     support, (miss, k) = np.zeros(fits.shape[1]), tuning.EXAMPLE_RANKS
     typed, background = labels.yes & ~labels.reviewed, (labels.weights > 0) & ~labels.observed
     # Beside noes of the curator's own, the regression has the same evidence already.
     has_noes = (labels.observed & ~labels.yes & ~labels.reviewed).any(axis=0)
     for tag in np.flatnonzero(typed.any(0) & background.any(0) & fits.any(0) & ~has_noes):
-        usual = np.sort(fits[background[:, tag], tag])
-        u = usual.searchsorted(fits[typed[:, tag], tag]) / len(usual)
+        powers = np.maximum(fits[:, tag], 0) ** k
+        ratios = powers[typed[:, tag]] / (powers[background[:, tag]].mean() + 1e-9)
         # Examples that are picked together look alike, so they count as three at most.
-        support[tag] = np.log(miss + (1 - miss) * k * u ** (k - 1)).mean() * min(len(u), 3)
+        support[tag] = np.log(miss + (1 - miss) * ratios).mean() * min(len(ratios), 3)
     return support
 
 

@@ -12,6 +12,7 @@ from annotool.models.text_prior.matching import Matches
 from annotool.pacing import paced
 from annotool.progress import Report, silent
 from annotool.workspace.learning.tag_matches import tag_matches
+from annotool.workspace.learning.taught_evidence import with_taught
 from annotool.workspace.workspace import Workspace
 
 MENTION_DEVIATIONS = 3.0
@@ -30,15 +31,16 @@ def name_evidence(
     """Return `tag_matches`, raised where a title or caption has a tag's name or synonym.
 
     Without a text model, the mentions are the only matches. Labels decide how much either counts.
+    What a tag was taught elsewhere takes the place of both.
     """
     found = tag_matches(workspace, labels, tags, count, report, boxes=boxes)
     vocabulary, matches = labels.vocabulary, None if found is None else found.scores
     texts = workspace.views.photo_texts(workspace.photos)
     if not texts.has_captions or captions.VIEW in workspace.views.switched_off():
-        return found
+        return with_taught(workspace, labels, tags, found, count)
     for column, tag in paced(enumerate(tags)):
         named = texts.captions.mentions([vocabulary[tag].name, *vocabulary[tag].synonyms])
-        if len(named := named[named < count]):
+        if vocabulary[tag].by_name and len(named := named[named < count]):
             if matches is None:
                 matches = np.full((count, len(tags)), np.nan, np.float32, order="F")
             own = matches[:, column]
@@ -46,4 +48,4 @@ def name_evidence(
             usual, spread = (known.mean(), known.std()) if len(known) else (0, 0)
             own[np.isnan(own)] = usual
             own[named] += MENTION_DEVIATIONS * (spread or 1)
-    return found or matches
+    return with_taught(workspace, labels, tags, found or matches, count)

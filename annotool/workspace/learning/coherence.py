@@ -1,7 +1,6 @@
 """A model's confidences by tag id, made to agree with the shape of the vocabulary.
 
-A parent is at least as likely as each child, and an exclusive group's tags share at most 1. A
-parent with no confidences of its own is as likely as its likeliest child.
+A parent is at least as likely as each child, and an exclusive group's tags share at most 1.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -22,7 +21,7 @@ _KEPT_COLUMNS = 32
 class CoherentConfidences:
     """Works out confidences when they are asked for. Any thread may call.
 
-    columns: the model's column for each tag that has confidences of its own.
+    columns: the model's column for each tag that it has learned.
     recalibrations: the corrections to those, for the tags that have been reviewed.
     """
 

@@ -7,10 +7,11 @@ from dataclasses import replace
 import numpy as np
 
 from annotool.arrays import BoolArray, IntArray, distinct
-from annotool.catalog.labels import Labels
+from annotool.catalog.labels import NO_SOURCE, Labels
 from annotool.catalog.vocabulary import TagId
 from annotool.models import OptimalGraph, SemanticContext
 from annotool.models.base import TagModel
+from annotool.models.numerics.blocks import sample
 from annotool.progress import Report, silent
 from annotool.terms import Source, Verdict
 from annotool.workspace.learning.caption_evidence import name_evidence
@@ -33,7 +34,7 @@ _ESTIMATORS: dict[ModelKind, type[TagModel]] = {
     ModelKind.CONTEXT: SemanticContext,
 }
 _MAX_ROUNDS = 200
-_HEADING_THRESHOLD = 0.5
+_EXAMPLES_PER_CHILD = 3
 _MOST_PAIRS_TO_UPDATE = 1_000_000
 _MOST_PHOTOS_TO_WEIGH = 200
 
@@ -154,13 +155,22 @@ def training_labels(
         np.logical_and(with_list[:count, None], in_lists[list(tags)], out=listed)
         # An accept by threshold leaves the weak no in place, or it would teach after all.
         listed &= (sources != np.int8(Source.TYPED)) & (sources != np.int8(Source.REVIEWED))
-    return labels.confirmed(tags=tags)[:count], listed, sources == np.int8(Source.REVIEWED)
+    y = labels.confirmed(tags=tags)[:count]
+    # A child's photos are no fair sample of its parent's, so only a few of them serve as examples.
+    # The parent is still at least as likely as the child.
+    for column, tag in enumerate(tags):
+        if children := labels.vocabulary.children(tag):
+            implied = (y[:, column] == Verdict.YES) & (sources[:, column] == NO_SOURCE)
+            photos = np.flatnonzero(implied & ~(labels.done | with_list)[:count])
+            most = _EXAMPLES_PER_CHILD * np.count_nonzero(labels.yes_counts[children])
+            y[np.delete(photos, sample(len(photos), int(most))), column] = Verdict.UNKNOWN
+    return y, listed, sources == np.int8(Source.REVIEWED)
 
 
 def _redescribed(
     tags: Sequence[TagId], labels: Labels, before: Labels, changed: set[TagId]
 ) -> list[TagId]:
-    """Return those of the tags whose name, description or boxes have changed."""
+    """Return those of the tags that are to be looked for by other words, boxes or teaching."""
     now, then = labels.vocabulary, before.vocabulary
     return [
         tag
@@ -168,20 +178,17 @@ def _redescribed(
         if tag in now and (tag in changed or now is not then)
         if tag not in then
         or wording(now, tag) != wording(then, tag)
+        or (now[tag].by_name, now[tag].taught) != (then[tag].by_name, then[tag].taught)
         or labels.boxes(tag) != before.boxes(tag)
     ]
 
 
 def _by_tag(learned: Learned) -> dict[TagId, TagSuggestions]:
     model, vocabulary = learned.model, learned.labels.vocabulary
-    headings = _parents_without_noes(learned)
-    own = {tag: column for tag, column in learned.columns.items() if tag not in headings}
     lines = {tag: each.recalibration for tag, each in learned.recalibrated.items()}
-    source = CoherentConfidences(model.confidences_, own, vocabulary, lines)
+    source = CoherentConfidences(model.confidences_, learned.columns, vocabulary, lines)
 
     def threshold(tag: TagId, of_model: float) -> float:
-        if tag in headings:
-            return _HEADING_THRESHOLD
         return (
             learned.recalibrated[tag].threshold if tag in lines and of_model < np.inf else of_model
         )
@@ -191,14 +198,3 @@ def _by_tag(learned: Learned) -> dict[TagId, TagSuggestions]:
         for tag, state in zip(learned.tags, model.confidences_.tags, strict=True)
         if tag in vocabulary
     }
-
-
-def _parents_without_noes(learned: Learned) -> set[TagId]:
-    """Return the parents that have only ever had yeses through their children.
-
-    A model of their own would have met no counterexample, and would propose them everywhere.
-    """
-    labels, held_out = learned.labels, learned.model.held_out_
-    parents = learned.columns.keys() & labels.vocabulary.parents.tolist()
-    unopposed = {tag for tag in parents if held_out[learned.columns[tag]].yes.all()}
-    return unopposed and unopposed - set(distinct(labels.standing().tags).tolist())

@@ -51,6 +51,7 @@ def tag_directions(
     encoder = workspace.views.texts()
     if encoder and (texts := encoder.of_tags(wordings, report)) is not None:
         own, among = np.split(texts, [len(tags)])
+        own = own * np.array([labels.vocabulary[tag].by_name for tag in tags])[:, None]
         directions = index.of_texts(own, among, partial(report, _STAGE))
     for place, tag in enumerate(tags if boxes and index.regions.count > 1 else ()):
         if drawn := labels.boxes(tag)[-_MOST_BOXES:]:

@@ -102,10 +102,10 @@ def export(
             used = with_ancestors(public.tags[public.values == Verdict.YES], vocabulary)[0]
             wanted = wanted[np.isin(wanted, used)]
         public_ids = [tag for tag in wanted.tolist() if not vocabulary.is_private(tag)]
-        write_keyword_list(out, [_record(vocabulary, tag) for tag in public_ids])
+        write_keyword_list(out, [tag_record(vocabulary, tag) for tag in public_ids])
     else:
         records = Records(
-            [_record(vocabulary, tag) for tag in vocabulary],
+            [tag_record(vocabulary, tag) for tag in vocabulary],
             names,
             _in_order(labels.standing(chosen), chosen, vocabulary),
             workspace.photos.fingerprints[chosen].tolist(),
@@ -181,7 +181,7 @@ def _done_marks(labels: Labels, photos: IntArray) -> dict[tuple[int, ...], list[
     return marks
 
 
-def _record(vocabulary: Vocabulary, tag: TagId) -> TagRecord:
+def tag_record(vocabulary: Vocabulary, tag: TagId) -> TagRecord:
     properties = asdict(vocabulary[tag])
     del properties["id"], properties["parent"], properties["name"]
     return TagRecord(vocabulary.path(tag), **properties)

@@ -152,9 +152,11 @@ def _import(
         needed = [records.tags[i] for i in np.flatnonzero(is_needed)]
         if not records.is_vocabulary:
             refuse_new_terms(workspace, (record.path for record in needed))
-        tags[is_needed] = _tags_of(edit, needed, records.is_vocabulary)
+        tags[is_needed] = find_tags(edit, needed, records.is_vocabulary)
         if records.is_vocabulary:
-            _describe(edit, dict(zip(tags.tolist(), records.tags, strict=True)), options.overwrite)
+            describe_tags(
+                edit, dict(zip(tags.tolist(), records.tags, strict=True)), options.overwrite
+            )
 
         rows = Ledger.of(incoming.photos[files], tags[positions], verdicts, sources, 0)
         said = rows.in_force()
@@ -203,7 +205,7 @@ def _import(
     )
 
 
-def _tags_of(edit: Edit, records: list[TagRecord], is_vocabulary: bool) -> list[TagId]:
+def find_tags(edit: Edit, records: list[TagRecord], is_vocabulary: bool) -> list[TagId]:
     """Find or make the tags. A term with an identifier is that term, whatever it is now called.
 
     A plain name joins a tag from before the import, and never one that the file itself tells
@@ -244,7 +246,7 @@ def _weight(sources: IntArray) -> IntArray:
     return np.select([sources == Source.FILE, sources == Source.IMPORTED], [0, 1], 2)
 
 
-def _describe(edit: Edit, records: dict[TagId, TagRecord], overwrite: bool) -> None:
+def describe_tags(edit: Edit, records: dict[TagId, TagRecord], overwrite: bool) -> None:
     """Give tags their properties. Without `overwrite`, only those still at their default."""
     blank = vars(TagRecord(()))
     for tag, record in paced(records.items()):
