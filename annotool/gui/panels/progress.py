@@ -101,10 +101,11 @@ class ProgressPanel(Panel[list[TagStatus]]):
         self.review_requested.emit()
 
 
-def _urgency(row: TagStatus) -> tuple[int, bool, float]:
-    """Among tags in one stage, one photo says too little of a tag to recommend it."""
-    progress = row.progress
-    return list(TagStage).index(row.stage), progress.found < 2, -progress.next_yield
+def _urgency(row: TagStatus) -> tuple[bool, bool, int, float]:
+    """A tag with one photo may be a passing remark, so it waits behind the other open ones."""
+    is_spent, progress = row.stage in (TagStage.READY, TagStage.FINISHED), row.progress
+    is_single = progress.found == 1 and not is_spent
+    return is_spent, is_single, list(TagStage).index(row.stage), -progress.next_yield
 
 
 def _counts(title: str, meaning: str, of: Callable[[TagStatus], int]) -> TableColumn[TagStatus]:
