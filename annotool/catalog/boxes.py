@@ -68,8 +68,6 @@ class BoxLog:
 
     def tags_that_differ(self, other: Self) -> IntArray:
         """Return the tags touched by the actions that only one of two logs has."""
-        if other is self:
-            return np.empty(0, np.int64)
         pairs = (self.rows, other.rows), (other.rows, self.rows)
         return np.concatenate([a["tag"][~np.isin(a["action"], b["action"])] for a, b in pairs])
 

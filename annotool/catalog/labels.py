@@ -46,6 +46,18 @@ class Labels:
     def verdicts(self, photos: ArrayLike | None = None, tags: ArrayLike | None = None) -> IntArray:
         """Return the `Verdict` of each pair, implied ones included: int8, shape (photos, tags)."""
         wanted_tags = self.vocabulary.ids if tags is None else as_ids(tags)
+        if photos is not None or len(wanted_tags) != 1:
+            return self._derived(photos, tags, wanted_tags)
+        # After a decision, the window and the model ask for that one tag several times over.
+        tag, column = self._last_column[0]
+        if tag != wanted_tags[0]:
+            column = self._derived(None, tags, wanted_tags)
+            self._last_column[0] = wanted_tags[0], column
+        return column.copy()
+
+    def _derived(
+        self, photos: ArrayLike | None, tags: ArrayLike | None, wanted_tags: IntArray
+    ) -> IntArray:
         needed_tags = np.unique(rules.with_ancestors(wanted_tags, self.vocabulary)[0])
         standing = self.standing(photos, tags)
         marks = self._marks(photos)
@@ -180,6 +192,8 @@ class Labels:
         changed = ~np.isin(tags, earlier.vocabulary.ids)
         old = tags[~changed]
         changed[~changed] = (self.confirmed(photos, old) != earlier.confirmed(photos, old)).any(0)
+        if self.box_log is earlier.box_log:
+            return tags[changed]
         boxed = np.intersect1d(self.box_log.tags_that_differ(earlier.box_log), tags)
         return tags[changed | np.isin(tags, rules.with_ancestors(boxed, self.vocabulary)[0])]
 
@@ -208,6 +222,10 @@ class Labels:
         found = np.isin(wanted, known)
         spread[:, found] = values[:, np.searchsorted(known, wanted[found])]
         return spread
+
+    @cached_property
+    def _last_column(self) -> list[tuple[TagId, IntArray]]:
+        return [(-1, np.empty(0, np.int8))]
 
     @cached_property
     def _all_standing(self) -> Ledger:

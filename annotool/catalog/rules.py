@@ -29,6 +29,8 @@ def overruled(decisions: Ledger, vocabulary: Vocabulary) -> BoolArray:
     lost = np.zeros(len(decisions), dtype=bool)
     all_tags = decisions.tags
     yeses = np.flatnonzero((decisions.values == Verdict.YES) & (vocabulary.parents[all_tags] >= 0))
+    if not len(yeses):
+        return lost
     tags, origins = with_ancestors(all_tags[yeses], vocabulary)
     origins = yeses[origins]
     photos, actions = decisions.photos[origins], decisions.actions[origins]

@@ -1,6 +1,6 @@
 """What the files say of the current photo, read-only."""
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFormLayout, QFrame, QScrollArea
 
@@ -14,6 +14,8 @@ from annotool.gui.widgets.theme import GAP, MARGIN
 from annotool.workspace.details import describe_photo
 
 _HEIGHT = 170
+_MILLISECONDS_BEFORE_LOOKING = 100
+"""So that the photo and its suggestions are drawn first."""
 
 
 def install(state: WindowState, frame: Frame) -> None:
@@ -30,8 +32,10 @@ class DetailsPanel(QScrollArea):
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        browsing.inspected_changed.connect(self._look_up)
-        collection.photos_changed.connect(self._look_up)
+        self._waiting = QTimer(self, singleShot=True, interval=_MILLISECONDS_BEFORE_LOOKING)
+        self._waiting.timeout.connect(self._look_up)
+        browsing.inspected_changed.connect(self._waiting.start)
+        collection.photos_changed.connect(self._waiting.start)
         self._fill({})
 
     def showEvent(self, event: QShowEvent) -> None:
