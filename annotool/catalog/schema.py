@@ -140,6 +140,7 @@ CREATE UNIQUE INDEX tags_by_uid ON tags (uid);
 
 -- A missing photo's heir took over when another file of its picture was found.
 ALTER TABLE photos ADD COLUMN heir INTEGER REFERENCES photos;
+CREATE INDEX photos_by_heir ON photos (heir) WHERE heir NOT NULL;
 -- How many photos there were when a missing photo's picture was last looked for.
 ALTER TABLE photos ADD COLUMN sought INTEGER NOT NULL DEFAULT 0;
 CREATE TABLE picture_questions (
