@@ -80,6 +80,7 @@ class IndexingNotices(QObject):
         self._workspace = workspace = state.collection.workspace
         is_sample = workspace.folder == sample_folder().resolve()
         self._actions = frame.actions
+        self._summary = ""
         self._known = len(state.collection.photos)
         for note in workspace.notes:
             frame.banners.warn(note)
@@ -99,6 +100,7 @@ class IndexingNotices(QObject):
 
     def _tell_of_scan(self, outcome: Outcome) -> None:
         self._collection.noted.emit(f"{outcome.summary} {outcome.passed_over}".strip())
+        self._summary = outcome.summary
         self._tell_once("unreadable", outcome.unreadable)
         self._offer_new_photos()
         if any(line.endswith(IN_THE_CLOUD) for line in outcome.unreadable):
@@ -127,6 +129,8 @@ class IndexingNotices(QObject):
         self._known = len(photos)
 
     def _tell(self, outcome: Outcome) -> None:
+        if outcome.summary not in ("", self._summary):  # Keywords are read after the photos.
+            self._collection.noted.emit(outcome.summary)
         if outcome.problems:
             self._banners.warn("\n".join(outcome.problems))
         self._tell_once("notes", outcome.notes)

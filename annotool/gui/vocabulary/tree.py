@@ -25,7 +25,7 @@ from PySide6.QtWidgets import (
 
 from annotool.catalog.labels import as_ids
 from annotool.catalog.rules import with_ancestors
-from annotool.catalog.vocabulary import Tag, TagId
+from annotool.catalog.vocabulary import NameIndex, Tag, TagId
 from annotool.gui.state.collection import LiveCollection
 from annotool.gui.widgets.text import RIGHT, Label, isolated, paint_text, path_text, tip_text
 from annotool.gui.widgets.theme import MARGIN, TIGHT, icon, theme
@@ -222,6 +222,8 @@ class TagTree(QTreeWidget):
         self.blockSignals(False)
         self.updateGeometries()
         self.verticalScrollBar().setValue(scrolled_to)
+        if self._is_partial:  # So that the first key typed does not wait for it.
+            self.collection.compute(NameIndex, lambda _: vocabulary.index, lambda _: None)
         self._count_soon()
 
     def _take_labels(self) -> None:

@@ -192,7 +192,7 @@ def _describe(workspace: Workspace, changes: Changes, retagged: int = 0) -> Outc
         "changed": changes.changed,
         "moved": changes.moved,
         "missing": int(np.sum(photos.missing & ~photos.retired)),
-        "with changed keywords": retagged,
+        "with changed keywords": 0 if changes.new else retagged,
     }
     news = ", ".join(f"{count:,} {state}" for state, count in counts.items() if count)
     return Outcome(
