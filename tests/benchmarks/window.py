@@ -120,9 +120,13 @@ def seconds_to_new_ranking(window, keys):
     window.pages.setFocus()
     seconds = []
     for number in range(DECISIONS):
-        began = time.perf_counter()
         before = collection.labels
-        press(keys[number % len(keys)])
+        # Where done would say no to a likely tag, the first press only points that out.
+        for _ in range(2):
+            began = time.perf_counter()
+            press(keys[number % len(keys)])
+            if collection.labels is not before:
+                break
         assert collection.labels is not before
         run_until(lambda: collection.suggestions_are_current)
         window.repaint()
