@@ -7,6 +7,7 @@ backed up and merged, provided that:
 
 - each column with the id of a photo, tag, scope or action declares `REFERENCES`, and no such id
   hides in JSON or a blob, since ids differ between catalogs;
+- a column `photo_count` means the photos with lower ids, and `folder` a subfolder with its `/`;
 - rows are only appended (`Edit.append`), and no table refers to them;
 - readers take the rows of applied actions (`log.APPLIED`), and the highest `action` is the newest.
 

@@ -92,9 +92,10 @@ def _merge(
         for scope, covered in tags.read_scopes(there).items()
     }
     ids = {"actions": actions.ids, "photos": photos.ids, "tags": tag_ids, "scopes": scopes}
+    conversions = photos.conversions(catalog.files.photos(catalog.photos))
     for table in work_tables(here):
         rows = table.rows(there, f"action IN ({', '.join(map(str, actions.copied))})")
-        table.insert(here, table.translated(rows, ids))
+        table.insert(here, table.translated(rows, ids, conversions))
 
     report(_STAGE, 2, _STEPS)
     merges = tags.VocabularySum(here, actions).save()

@@ -81,6 +81,8 @@ def keep_folder(copy: CatalogCopy, prefix: str) -> None:
     """Make it the catalog of a subfolder."""
     inside = [file for file in all_files(copy) if file.path.startswith(prefix)]
     keep_only(copy, {file.photo for file in inside if file.photo is not None})
+    copy.execute("DELETE FROM pages WHERE substr(folder, 1, length(?1)) != ?1", [prefix])
+    copy.execute("UPDATE pages SET folder = substr(folder, length(?) + 1)", [prefix])
     copy.executemany(
         "UPDATE files SET path = ? WHERE id = ?",
         [(os.fsencode(file.path.removeprefix(prefix)), file.id) for file in paced(inside)],
@@ -99,6 +101,8 @@ def keep_only(copy: CatalogCopy, photos: Collection[PhotoId]) -> None:
         for action, photo in paced(copy.execute(f"SELECT action, {column} {others}").fetchall()):
             cut.setdefault(action, []).append(photo)
         copy.execute(f"DELETE {others}")
+    # A page that lacks some of its photos is no fair sample.
+    copy.executemany("DELETE FROM pages WHERE action = ?", [[action] for action in cut])
     copy.execute("DELETE FROM files WHERE photo IS NULL OR photo NOT IN kept")
     copy.execute("DROP TABLE kept")
     copy.executemany(

@@ -4,12 +4,15 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from itertools import takewhile
 from sqlite3 import Connection
+from typing import Any
+
+import numpy as np
 
 from annotool.catalog.files import FileRecord, Files, all_files
 from annotool.catalog.log import APPLIED
 from annotool.catalog.merging.actions import HEARD_OF
 from annotool.catalog.merging.tables import columns_that_refer, work_tables
-from annotool.catalog.photos import PhotoId
+from annotool.catalog.photos import PhotoId, Photos
 from annotool.pacing import paced
 
 
@@ -86,6 +89,18 @@ class PhotoMatch:
 
     def leave_out_absent(self) -> None:
         self._absent.clear()
+
+    def conversions(self, photos: Photos) -> dict[str, Callable[[Any], Any]]:
+        """Return what gives the value here of the columns that speak of many photos at once."""
+        # Of the first n photos there, only those count that come before any other photo here.
+        arrivals = np.where(photos.missing, -1, np.iinfo(np.int32).max)
+        for photo, own in sorted(self.ids.items(), reverse=True):
+            arrivals[own : own + 1] = photo
+        latest = np.maximum.accumulate(arrivals)
+        return {
+            "photo_count": lambda count: int(np.searchsorted(latest, count)),
+            "folder": lambda folder: self.prefix + folder,
+        }
 
     def add_absent(self, here: Connection, files: Files, merge: int) -> None:
         """Add those photos as missing, so that their work is kept until they come."""

@@ -1,6 +1,6 @@
 """The tables of the curator's work, found by their foreign keys as `schema` describes."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from sqlite3 import Connection
 from typing import Any
@@ -40,19 +40,24 @@ class CatalogTable:
         )
 
     def translated(
-        self, rows: Iterable[Sequence[Any]], ids: Mapping[str, Mapping[int, int]]
+        self,
+        rows: Iterable[Sequence[Any]],
+        ids: Mapping[str, Mapping[int, int]],
+        conversions: Mapping[str, Callable[[Any], Any]],
     ) -> Iterator[list[Any]]:
-        """Yield the rows with other ids, by table. A row with an id that has none is left out."""
+        """Yield the rows with other ids, by table, and with some columns converted, by name.
+
+        A row with an id that has none is left out.
+        """
+        changes = {**conversions, **{c: ids[table].get for c, table in self.references.items()}}
         maps = [
-            (at, ids[self.references[c]])
-            for at, c in enumerate(self.content)
-            if c in self.references
+            (at, changes[column]) for at, column in enumerate(self.content) if column in changes
         ]
         for old in paced(rows):
             row = list(old)
             for at, new in maps:
                 if row[at] is not None:
-                    row[at] = new.get(row[at])
+                    row[at] = new(row[at])
                     if row[at] is None:
                         break
             else:

@@ -12,6 +12,7 @@ import pytest
 from annotool import open_collection
 from annotool.catalog.boxes import TaggedBox
 from annotool.catalog.disagreements import open_disagreements
+from annotool.catalog.finishes import finish, read_finishes
 from annotool.features import basic_jobs
 from annotool.terms import Box, Source, Verdict
 from annotool.workspace.curating import organising, tagging
@@ -148,6 +149,23 @@ def test_history_boxes_and_done_marks_reach_a_new_catalog(desk, tmp_path, annoto
         labels = collection.workspace.labels
         assert (len(labels.box_log.in_force()), labels.done.sum()) == (1, 1)
         assert not collection.merge(desk).changed
+
+
+def test_a_finished_tag_knows_which_photos_here_came_later(desk, laptop):
+    for folder, names in (
+        (desk, ["both.jpg", "later.jpg"]),
+        (laptop, ["a.jpg", "b.jpg", "both.jpg"]),
+    ):
+        for name in names:
+            save_photo(folder / name, sum(name.encode()))
+        with open_collection(folder) as collection:
+            collection.index()
+    with open_collection(laptop) as other, other.workspace.catalog.action("Finish") as edit:
+        finish(edit, edit.tag(("sea",)), 1, (0, 2))
+    with open_collection(desk) as collection:
+        collection.merge(laptop)
+        (finished,) = read_finishes(collection.workspace.catalog.database).values()
+        assert collection.workspace.photos.paths[finished.photo_count :].tolist() == ["later.jpg"]
 
 
 def test_an_edited_backup_is_taken_at_its_word(desk, tmp_path, annotool, pairs):
