@@ -7,6 +7,7 @@ from annotool.terms import Source, Verdict
 from annotool.workspace.curating import organising, tagging
 from annotool.workspace.workspace import Workspace
 from tests.folders import listed_workspace
+from tests.guesses import add_guesses
 
 YES, NO, UNKNOWN = Verdict.YES, Verdict.NO, Verdict.UNKNOWN
 
@@ -102,7 +103,7 @@ def test_done_marks_for_different_tags_add_up(workspace):
 def test_accepts_by_threshold_teach_nothing_until_confirmed(workspace):
     child = tag(workspace, "A|B")
     say(workspace, "A|B", NO, photo=2)
-    tagging.accept_by_threshold(workspace, child, [0, 1, 2], 0.9)
+    add_guesses(workspace, child, [0, 1, 2], 0.9)
     tagging.set_done(workspace, 0, True)
     assert known(workspace) == {"A": YES, "A|B": YES}
     assert workspace.labels.confirmed([0, 1, 2]).tolist() == [[-1, -1], [-1, -1], [-1, NO]]

@@ -10,9 +10,9 @@ from annotool.gui.state.commands import Command
 from annotool.gui.state.completion import Completion
 from annotool.gui.tagging.rows import Section
 from annotool.terms import Source, Verdict
-from annotool.workspace.curating import tagging
 from annotool.workspace.curating.finding import Query, State
 from annotool.workspace.learning.suggestions import Suggestions, TagSuggestions
+from tests.guesses import add_guesses
 from tests.gui.driving import (
     click,
     click_photo,
@@ -100,7 +100,7 @@ def test_rejections_are_listed_and_can_be_cleared_and_guesses_confirmed(window):
     assert first.path[-1] in names(window, Section.SUGGESTED)
 
     workspace = window.collection.workspace
-    window.collection.write(tagging.accept_by_threshold, workspace, third.tag, [0], 0.9)
+    window.collection.write(add_guesses, workspace, third.tag, [0], 0.9)
     (guess,) = (row for row in rows(window, Section.TAGS) if row.unconfirmed)
     click_row(window, guess, YES)
     assert workspace.labels.confirmed(0, third.tag) == YES
@@ -141,7 +141,7 @@ def test_grid_captions_name_likely_tags_only_and_mark_guesses(window):
     collection, grid = window.collection, window.photos.grid
     night = collection.labels.vocabulary.find(("night",))
     suggest(window, {"sea": 0.7, "snow": 0.15})
-    collection.write(tagging.accept_by_threshold, collection.workspace, night, [2], 0.9)
+    collection.write(add_guesses, collection.workspace, night, [2], 0.9)
     grid.grab()
     assert (grid._captions[0][1], grid._captions[2][1]) == ("sea 70%", "night?")
 

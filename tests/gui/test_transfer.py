@@ -30,6 +30,7 @@ from annotool.workspace.transfer.exporting import Format, export_file
 from annotool.workspace.transfer.keywords import keywords_turn
 from annotool.workspace.workspace import Workspace
 from tests.folders import move_user_folders
+from tests.guesses import add_guesses
 from tests.gui.driving import click, click_photo, messages, press, type_tag, verdict
 from tests.media.pictures import save_photo
 
@@ -260,7 +261,7 @@ def test_each_format_is_exported_and_only_the_backup_has_private_tags(curator, t
 def test_guesses_are_left_out_of_tables_and_sidecars_on_request(curator, window, folder, tmp_path):
     collection = window.collection
     beach = collection.labels.vocabulary.find(("beach",))
-    collection.write(tagging.accept_by_threshold, collection.workspace, beach, [2], 0.9)
+    collection.write(add_guesses, collection.workspace, beach, [2], 0.9)
     window.commands[Command.NO_GUESSES].trigger()
     press("Ctrl+Shift+E")
     assert curator.sees(ExportDialog).no_guesses.isChecked()

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtGui import QHideEvent, QKeyEvent
 from PySide6.QtWidgets import QMenu, QSizePolicy, QStackedWidget
 
 from annotool.arrays import BoolArray
@@ -29,14 +29,13 @@ from annotool.gui.widgets.text import Label, isolated, tip_text
 from annotool.progress import Report
 from annotool.terms import Verdict
 from annotool.workspace.curating import finishing
-from annotool.workspace.curating.finishing import TagStage, TagStatus, range_text
+from annotool.workspace.curating.finishing import TagStage, range_text
 from annotool.workspace.curating.page_marks import Marks, accept_in_bulk, save_page
 from annotool.workspace.curating.review_pages import ReviewPage, next_page, page_of
 from annotool.workspace.curating.review_progress import ReviewProgress, has_ranking
 from annotool.workspace.curating.reviewing import reachable
 
 _MILLISECONDS_TO_WAIT_FOR_THE_MODEL = 1000
-_MILLISECONDS_BEFORE_COUNTING = 100
 _LETTERS_IN_CHOOSER = 22
 _NO_PHOTOS = np.zeros(0, int)
 
@@ -74,7 +73,7 @@ class ReviewByTag(WallPage):
         self.header.addWidget(self.guesses)
         self.header.addWidget(self.bulk)
 
-        self.strip = StatusStrip()
+        self.strip = StatusStrip(collection)
         self.second_tags = SecondTags(self.wall, self, lambda: self.tag_at(0))
         self._line = QStackedWidget()
         self._line.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
@@ -89,8 +88,7 @@ class ReviewByTag(WallPage):
 
         self._waiting = QTimer(self, singleShot=True)
         self._waiting.timeout.connect(self._ask_for_page)
-        self._counting = QTimer(self, singleShot=True, interval=_MILLISECONDS_BEFORE_COUNTING)
-        self._counting.timeout.connect(self._ask_for_status)
+        self.strip.changed.connect(self._count_guesses)
         menu.aboutToShow.connect(lambda: self.second_tags.fill_page_menu(menu))
         self.second_tags.opened.connect(lambda: self._line.setCurrentWidget(self.second_tags))
         self.second_tags.closed.connect(self._show_strip)
@@ -136,8 +134,8 @@ class ReviewByTag(WallPage):
 
     def finish_or_reopen(self) -> None:
         """Finishing saves the marks made by hand, and goes on to the next tag."""
-        collection, status = self.collection, self.strip.status
-        if status is None:
+        collection, status, tag = self.collection, self.strip.status, self.tag
+        if tag is None:
             return
         name = self._name()
 
@@ -146,11 +144,11 @@ class ReviewByTag(WallPage):
             collection.noted.emit(f"Finished “{name}”, with {left} left. Undo reopens it.")
             self.go_to_next_tag()
 
-        if status.stage is TagStage.FINISHED:
-            collection.write(finishing.reopen_tag, collection.workspace, status.tag)
+        if status is not None and status.stage is TagStage.FINISHED:
+            collection.write(finishing.reopen_tag, collection.workspace, tag)
         else:
             self.save_marks()
-            arguments = collection.workspace, collection.suggestions, status.tag
+            arguments = collection.workspace, collection.suggestions, tag
             collection.write(finishing.finish_tag, *arguments, then=go_on)
 
     def accept_in_bulk(self) -> None:
@@ -173,6 +171,11 @@ class ReviewByTag(WallPage):
         dialog.accepted.connect(accept)
         dialog.rejected.connect(keep_marks)
         dialog.open()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        super().hideEvent(event)
+        if not event.spontaneous():
+            self.strip.follow(None, self.page_size)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key, marks, second = Qt.Key, self.wall.marks, self.second_tags
@@ -251,10 +254,8 @@ class ReviewByTag(WallPage):
         return learned is not None and learned.labels is self.collection.labels
 
     def _take_suggestions(self) -> None:
-        if self.isVisible():
-            self._counting.start()
-            if not len(self.wall.photos) and self._model_is_current():
-                self._waiting.start(0)
+        if self.isVisible() and not len(self.wall.photos) and self._model_is_current():
+            self._waiting.start(0)
 
     def _forget_deleted_tag(self) -> None:
         if self.tag is not None and self.tag not in self.collection.labels.vocabulary:
@@ -262,8 +263,6 @@ class ReviewByTag(WallPage):
             self.review(None)
 
     def _turn_to(self, tag: TagId | None, picked: Picked | None) -> None:
-        if tag != self.tag:
-            self._take_status((None, None))
         self.tag, self._picked = tag, picked
         self.chooser.set_tag(tag)
         self.browsing.set_tag(tag)
@@ -273,29 +272,12 @@ class ReviewByTag(WallPage):
         is_filtered = self.browsing.picked is not None or query != query.cleared()
         self.only_shown.setVisible(is_filtered and picked is None and bool(count))
         self.only_shown.setText(f"Only the {count:,} in the grid")
-        self._counting.start(0)
+        self.strip.follow(tag, self.page_size)
 
-    def _ask_for_status(self) -> None:
-        self._counting.setInterval(_MILLISECONDS_BEFORE_COUNTING)
-        workspace, suggestions = self.collection.workspace, self.collection.suggestions
-        tags, size = [] if self.tag is None else [self.tag], self.page_size
-
-        def measure(report: Report) -> tuple[TagStatus | None, TagId | None]:
-            status = next(finishing.tag_statuses(workspace, suggestions, tags, report, size), None)
-            if status is None or status.stage not in (TagStage.READY, TagStage.FINISHED):
-                return status, None
-            return status, finishing.next_tag(workspace, suggestions, status.tag, report)
-
-        self.collection.compute(self.strip, measure, self._take_status)
-
-    def _take_status(self, answer: tuple[TagStatus | None, TagId | None]) -> None:
-        (status, following), vocabulary = answer, self.collection.labels.vocabulary
-        if status is None or status.tag == self.tag:
-            is_there = following is not None and following in vocabulary
-            self.strip.show_status(status, vocabulary[following or 0].name if is_there else "")
-            guessed = 0 if status is None else status.progress.guessed
-            self.guesses.setText(f"Check {guessed:,} {'guess' if guessed == 1 else 'guesses'}")
-            self.guesses.setVisible(guessed > 0)
+    def _count_guesses(self) -> None:
+        guessed = 0 if self.strip.status is None else self.strip.status.progress.guessed
+        self.guesses.setText(f"Check {guessed:,} {'guess' if guessed == 1 else 'guesses'}")
+        self.guesses.setVisible(guessed > 0)
 
     def _ask_for_page(self) -> None:
         if (tag := self.tag) is None:
@@ -365,4 +347,4 @@ class ReviewByTag(WallPage):
             groups[1] = replace(groups[1], heading=f"Which of these are “{name}”?", advice="")
             captions = [""] * len(page)
         self.wall.put_up(page.photos, captions, marks, groups)
-        self._counting.start()
+        self.strip.follow(page.tag, self.page_size)

@@ -1,16 +1,21 @@
 """Above a review: how many are found and left, and the way to finish and go on."""
 
-from PySide6.QtCore import QDateTime, QLocale, QRectF, QSize, Signal
+from PySide6.QtCore import QDateTime, QLocale, QRectF, QSize, QTimer, Signal
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QFrame, QWidget
 
+from annotool.catalog.vocabulary import TagId
+from annotool.gui.state.collection import LiveCollection
 from annotool.gui.widgets.controls import button, row
 from annotool.gui.widgets.painting import paint_rounded, translucent
 from annotool.gui.widgets.text import Label, isolated, menu_text, tip_text
 from annotool.gui.widgets.theme import GAP, MARGIN, TIGHT, theme
-from annotool.workspace.curating.finishing import TagStage, TagStatus
+from annotool.progress import Report
+from annotool.workspace.curating.finishing import TagStage, TagStatus, next_tag, tag_statuses
+from annotool.workspace.curating.review_progress import PAGE_SIZE
 from annotool.workspace.wording import counted
 
+_MILLISECONDS_BEFORE_COUNTING = 100
 _LONGEST_NAME = 16
 _RANGE = "Nine times in ten, the number of undecided photos that have the tag is in this range."
 
@@ -44,10 +49,17 @@ class StatusStrip(QFrame):
 
     finish_requested = Signal()
     next_requested = Signal()
+    changed = Signal()
 
-    def __init__(self) -> None:
+    def __init__(self, collection: LiveCollection) -> None:
         super().__init__()
         self.status: TagStatus | None = None
+        self._collection = collection
+        self._tag: TagId | None = None
+        self._page_size = PAGE_SIZE
+        self._counting = QTimer(self, singleShot=True, interval=_MILLISECONDS_BEFORE_COUNTING)
+        self._counting.timeout.connect(self._count)
+        collection.suggestions_changed.connect(self._counting.start)
         self._gauge = Gauge()
         self.counts = Label(role="heading")
         self.counts.setToolTip(tip_text(_RANGE))
@@ -59,9 +71,34 @@ class StatusStrip(QFrame):
         )
         line.setStretch(2, 1)
         line.setContentsMargins(MARGIN + TIGHT, TIGHT, GAP, TIGHT)
-        self.show_status(None, "")
+        self._show(None, None)
 
-    def show_status(self, status: TagStatus | None, next_name: str) -> None:
+    def follow(self, tag: TagId | None, page_size: int) -> None:
+        if tag != self._tag:
+            self._show(None, None)
+        self._tag, self._page_size = tag, page_size
+        self._counting.start()
+
+    def _count(self) -> None:
+        workspace, suggestions = self._collection.workspace, self._collection.suggestions
+        if (tag := self._tag) is None:
+            return
+        size = self._page_size
+
+        def measure(report: Report) -> tuple[TagStatus | None, TagId | None]:
+            status = next(tag_statuses(workspace, suggestions, [tag], report, size), None)
+            is_spent = status is not None and status.stage in (TagStage.READY, TagStage.FINISHED)
+            return status, next_tag(workspace, suggestions, tag, report) if is_spent else None
+
+        def take(answer: tuple[TagStatus | None, TagId | None]) -> None:
+            if tag == self._tag:
+                self._show(*answer)
+
+        self._collection.compute(self, measure, take)
+
+    def _show(self, status: TagStatus | None, following: TagId | None) -> None:
+        offered = None if following is None else self._collection.labels.vocabulary.get(following)
+        next_name = offered.name if offered else ""
         self.status = self._gauge.status = status
         stage = None if status is None else status.stage
         self.counts.setText("" if status is None else counts_text(status))
@@ -75,6 +112,7 @@ class StatusStrip(QFrame):
         _set_role(self, "notice" if stage in (TagStage.READY, TagStage.FINISHED) else "bar")
         _set_role(self.finish, "primary" if stage is TagStage.READY else "")
         self._gauge.update()
+        self.changed.emit()
 
 
 def counts_text(status: TagStatus) -> str:

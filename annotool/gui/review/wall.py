@@ -331,7 +331,7 @@ class Wall(ThumbnailGrid):
             text = MARK_NAMES[verdict]
         elif verdict is Verdict.YES:
             filling = _GREEN
-            painter.setPen(QPen(QColor(filling), 4, j=Qt.PenJoinStyle.MiterJoin))
+            painter.setPen(QPen(QColor(colours.yes), 4, j=Qt.PenJoinStyle.MiterJoin))
             painter.setBrush(Qt.BrushStyle.NoBrush)
             painter.drawRect(QRectF(picture).adjusted(-1, -1, 1, 1))
         elif self.marks.by_hand[cell.position]:

@@ -119,17 +119,21 @@ def tag_statuses(
 ) -> Iterator[TagStatus]:
     """Yield the status of each of the tags that still exists. Any thread may call."""
     finished = finishes.read_finishes(workspace.catalog.database)
-    labels, present = reachable(workspace)
-    wanted = [tag for tag in tags if tag in labels.vocabulary]
+    wanted = [tag for tag in tags if tag in workspace.labels.vocabulary]
     for done, tag in enumerate(wanted):
         report("Measuring progress", done, len(wanted))
-        new_photos, finish = 0, finished.get(tag)
-        if finish is not None and finish.photo_count < labels.photo_count:
-            undecided = present & (labels.column(tag) == Verdict.UNKNOWN)
-            new_photos = int(np.count_nonzero(undecided[finish.photo_count :]))
+        finish = finished.get(tag)
+        newer = 0 if finish is None else new_photos(workspace, tag, finish)
         progress = review_progress(workspace, suggestions, tag, page_size)
         has_estimate = suggestions.learned is not None and has_ranking(suggestions, tag)
-        yield TagStatus(tag, progress, has_estimate, finish, new_photos)
+        yield TagStatus(tag, progress, has_estimate, finish, newer)
+
+
+def new_photos(workspace: Workspace, tag: TagId, finish: Finish) -> int:
+    """Count the photos that have come since a finish, and on which the tag is undecided."""
+    labels, present = reachable(workspace)
+    newer = finish.photo_count + np.flatnonzero(present[finish.photo_count :])
+    return int(np.count_nonzero(labels.verdicts(newer, tag) == Verdict.UNKNOWN))
 
 
 def guessed_photos(workspace: Workspace, suggestions: Suggestions, tag: TagId) -> IntArray:

@@ -72,18 +72,6 @@ def decide_unknown(
         edit.decide(photos[rows], tags[present[columns]], verdict, Source.REVIEWED, shown)
 
 
-def accept_by_threshold(
-    workspace: Workspace, tag: TagId, photos: ArrayLike, confidences: ArrayLike
-) -> None:
-    """Accept the model's guesses where the tag is still unknown. They teach it nothing."""
-    photos = as_ids(photos)
-    title = f"{_title('Accept', _names(workspace, tag), photos)} by threshold"
-    with workspace.catalog.action(title) as edit:
-        unknown = edit.before.verdicts(photos, tag)[:, 0] == Verdict.UNKNOWN
-        shown = np.broadcast_to(confidences, photos.shape)
-        edit.decide(photos[unknown], tag, Verdict.YES, Source.THRESHOLD, shown[unknown])
-
-
 def withdraw_guesses(workspace: Workspace) -> None:
     """Clear the unconfirmed accepts by threshold."""
     with workspace.catalog.action("Withdraw the guesses") as edit:

@@ -8,6 +8,7 @@ from annotool.gui.panels.progress import ProgressPanel
 from annotool.terms import Verdict
 from annotool.workspace.curating import tagging
 from annotool.workspace.curating.finishing import finish_tag
+from tests.guesses import add_guesses
 from tests.gui.driving import click, press
 from tests.gui.panels.pointing import cells, click_cell
 
@@ -33,7 +34,7 @@ def test_progress_follows_decisions_and_keeps_its_sort_and_selection(
     assert [cells(table, column)[row] for column in (0, 2, 3)] == ["beach", str(found), "0"]
     assert [each.tag for each in table.chosen] == [tag("beach")]
 
-    collection.write(tagging.accept_by_threshold, workspace, tag("beach"), rest_of_them, 0.9)
+    collection.write(add_guesses, workspace, tag("beach"), rest_of_them, 0.9)
     collection.write(finish_tag, workspace, collection.suggestions, tag("beach"))
     rest(panel)
     assert [cells(table, column)[row] for column in (1, 2, 3, 4)] == [
@@ -50,7 +51,7 @@ def history(show, collection, tag):
     workspace = collection.workspace
     collection.write(tagging.add_tags, workspace, [2, 3], [("sea",)])
     collection.write(tagging.decide, workspace, 4, tag("sea"), Verdict.NO)
-    collection.write(tagging.accept_by_threshold, workspace, tag("sea"), [5, 6], 0.9)
+    collection.write(add_guesses, workspace, tag("sea"), [5, 6], 0.9)
     return show(HistoryPanel)
 
 

@@ -6,6 +6,7 @@ from annotool.workspace.curating import tagging
 from annotool.workspace.curating.checking import doubted_decisions
 from annotool.workspace.learning.fitting import fit
 from tests.clusters import clustered_rows, clustered_workspace
+from tests.guesses import add_guesses
 
 
 @pytest.fixture
@@ -44,5 +45,5 @@ def test_wrong_child_is_listed_without_its_parent(workspace):
 
 def test_accepts_by_threshold_are_not_the_curators_decisions(workspace):
     beach = workspace.labels.vocabulary.find(("beach",))
-    tagging.accept_by_threshold(workspace, beach, [91, 92], 0.9)
+    add_guesses(workspace, beach, [91, 92], 0.9)
     assert not len(doubted_decisions(workspace, fit(workspace)))

@@ -6,6 +6,7 @@ from annotool.workspace.curating import tagging
 from annotool.workspace.learning import tag_selection
 from annotool.workspace.learning.fitting import fit, update
 from tests.clusters import NAMES, clustered_rows, clustered_workspace
+from tests.guesses import add_guesses
 
 
 def test_accepts_by_threshold_do_not_move_a_model_of_imported_keywords(tmp_path):
@@ -15,7 +16,7 @@ def test_accepts_by_threshold_do_not_move_a_model_of_imported_keywords(tmp_path)
                 tag = edit.tag((name,))
                 edit.decide(np.arange(cluster, 60, 3), tag, Verdict.YES, Source.IMPORTED)
         before = fit(workspace).by_tag[tag].confidences
-        tagging.accept_by_threshold(workspace, tag, np.arange(90), 0.9)
+        add_guesses(workspace, tag, np.arange(90), 0.9)
         assert np.array_equal(fit(workspace).by_tag[tag].confidences, before)
 
 

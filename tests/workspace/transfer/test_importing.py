@@ -9,6 +9,7 @@ from annotool.workspace.curating import organising, tagging
 from annotool.workspace.workspace import Workspace
 from tests.exchange.keyworded import HARD_NAMES
 from tests.folders import listed_workspace
+from tests.guesses import add_guesses
 
 YES, NO, UNKNOWN = Verdict.YES, Verdict.NO, Verdict.UNKNOWN
 
@@ -132,7 +133,7 @@ def test_a_dry_run_reports_and_changes_nothing(workspace, bring_in):
 
 def test_importing_an_export_changes_nothing_and_confirms_no_guess(workspace, bring_in, annotool):
     (sea,) = tagging.add_tags(workspace, [0], [("sea",)])
-    tagging.accept_by_threshold(workspace, sea, [1], 0.9)
+    add_guesses(workspace, sea, [1], 0.9)
     bring_in(annotool("export", workspace.folder).stdout)
     assert workspace.labels.standing().sources.tolist() == [Source.TYPED, Source.THRESHOLD]
 
@@ -227,7 +228,7 @@ def test_a_backup_restores_everything_and_follows_renamed_photos(tmp_path, annot
         change(old, ("Pets", "hound"), synonyms=("dog",), description="brown", suggested=False)
         change(old, ("Pets",), exclusive=True, private=True, category=True)
         tagging.decide(old, [1], dog, NO)
-        tagging.accept_by_threshold(old, dog, [2], 0.9)
+        add_guesses(old, dog, [2], 0.9)
         tagging.set_done(old, [0], True)
         tagging.add_tags(old, [], [("later",)])
     backup = tmp_path / "backup.jsonl"
