@@ -56,6 +56,11 @@ def _pages(learned: Learned) -> list[tuple[int, IntArray]]:
         & np.isin(standing.tags, learned.tags)
         & (standing.photos < learned.photo_count)
     ]
+    # A tag's first step says what it means, and a photo that is done has been looked at again.
+    first = np.full(len(learned.labels.vocabulary.parents), np.iinfo(np.int32).max)
+    np.minimum.at(first, standing.tags, standing.actions)
+    is_later = standing.actions > first[standing.tags]
+    standing = standing[is_later & ~learned.labels.done[standing.photos]]
     steps = pair_keys(standing.actions, standing.tags)
     order = np.argsort(steps, kind="stable")
     _, starts, sizes = np.unique(steps[order], return_index=True, return_counts=True)
