@@ -15,7 +15,7 @@ from typing import Any, Self
 import numpy as np
 from scipy.sparse import csc_array
 
-from annotool.arrays import FloatArray, IntArray
+from annotool.arrays import BoolArray, FloatArray, IntArray
 from annotool.models import tuning
 from annotool.models.calibration import thresholds
 from annotool.models.calibration.platt import Calibration, HeldOut, confidences_of
@@ -79,7 +79,7 @@ class IncrementalScores(Sequence[FloatArray]):
 
     features: Φ, for all photos. ridge, noise, slope_prior: the linear model.
     photos: the labelled photos of the full fit. finished: those with every tag decided.
-    known_tags: see `known_tag_slopes`.
+    known_tags: see `known_tag_slopes`. is_partly_tagged: the photos that those may apply to.
     """
 
     features: FloatArray
@@ -90,6 +90,7 @@ class IncrementalScores(Sequence[FloatArray]):
     photos: IntArray
     finished: IntArray
     known_tags: csc_array
+    is_partly_tagged: BoolArray
     tags: tuple[TagState, ...] = ()
     _cache: dict[int, FloatArray] = field(default_factory=dict)
 
@@ -101,8 +102,8 @@ class IncrementalScores(Sequence[FloatArray]):
         ridge = WeightedRidge.of(features[labels.photos], labels.weights / noise, quiet)
         calibration = Calibration(np.reshape(tuning.PLATT, (2, 2)))
         finished = labels.photos[labels.decided.all(axis=1)]
-        no_slopes = csc_array((0, 0), dtype=np.float32)
-        return cls(features, ridge, noise, None, calibration, labels.photos, finished, no_slopes)
+        no_hints = csc_array((0, 0), dtype=np.float32), np.zeros(len(features), bool)
+        return cls(features, ridge, noise, None, calibration, labels.photos, finished, *no_hints)
 
     def after_fit(
         self,
@@ -190,7 +191,9 @@ class IncrementalScores(Sequence[FloatArray]):
             states[tag : tag + 1] = [state]
         stale = {*tags, *self.informed_by(tags)}
         cache = {tag: column for tag, column in self._cache.copy().items() if tag not in stale}
-        new = replace(self, tags=tuple(states), _cache=cache)
+        is_partly_tagged = self.is_partly_tagged.copy()
+        is_partly_tagged[labels.photos[is_open & labels.decided.any(axis=1)]] = True
+        new = replace(self, tags=tuple(states), is_partly_tagged=is_partly_tagged, _cache=cache)
         for tag, confidences in zip(tags, new.columns(tags, report), strict=True):
             states[tag] = replace(states[tag], threshold=_threshold(states[tag], confidences))
         return replace(new, tags=tuple(states))
@@ -240,7 +243,8 @@ class IncrementalScores(Sequence[FloatArray]):
             column += state.fitted.base[photos]
             if state.name:
                 column += np.float32(state.slope) * state.name.fits[photos]
-        if known := [place for place, tag in enumerate(tags) if tag < self.known_tags.shape[1]]:
+        known = [place for place, tag in enumerate(tags) if tag < self.known_tags.shape[1]]
+        if known and self.is_partly_tagged[photos].any():
             own = [tags[place] for place in known]
             slopes = self.known_tags[:, own]  # type: ignore[index]
             told = self.surprises(photos, {*own, *slopes.indices.tolist()})
