@@ -59,7 +59,8 @@ class Names:
         if (photos := workspace.photos) is not self._indexed:
             # A photo that is present takes the path from a missing one.
             order = np.argsort(~photos.missing, kind="stable")
-            self._by_path = dict(zip(photos.paths[order], order.tolist(), strict=True))
+            meant = np.where(photos.retired[order], photos.heirs[order], order)
+            self._by_path = dict(zip(photos.paths[order], meant.tolist(), strict=True))
             self._indexed = photos
         path = workspace.prefix + PurePath(file).as_posix()
         for spelling in (path, *(unicodedata.normalize(form, path) for form in ("NFC", "NFD"))):

@@ -103,9 +103,11 @@ def _best(backups: list[Backup], location: Location) -> Backup | None:
     """Return the newest backup of the catalog that the curator is likeliest to want back.
 
     That is the fullest, so that one begun after a loss does not hide the lost one; but not one
-    that is in place and sound, or that gave way when an older one was restored.
+    that is in place as it was backed up, or that gave way when an older one was restored.
     """
-    in_place = origin_of(location.catalog) if examined(location.catalog) else None
+    now = examined(location.catalog) if backups else None
+    state = now and (now.origin, now.last_action, now.fullness)
+    in_place = {b.origin for b in backups if (b.origin, b.last_action, b.fullness) == state}
 
     def is_given_up(backup: Backup) -> bool:
         newest = max(each.taken for each in backups if each.origin == backup.origin)
@@ -115,7 +117,7 @@ def _best(backups: list[Backup], location: Location) -> Backup | None:
         lambda backup: backup.fullness[0] > 0,
         lambda backup: not _lives_elsewhere(backup, location),
         lambda backup: not is_given_up(backup),
-        lambda backup: backup.origin != in_place,
+        lambda backup: backup.origin not in in_place,
     ]
     for is_preferred in preferences:
         backups = list(filter(is_preferred, backups)) or backups

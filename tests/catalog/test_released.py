@@ -1,6 +1,6 @@
 """Each file in `released/` was written by the version that released its format.
 
-`1-desk` and `1-laptop` are two copies of one catalog, edited apart.
+`1-desk` and `1-laptop` are two copies of one catalog, edited apart. `make.py` writes the newest.
 """
 
 import json
@@ -10,12 +10,14 @@ from pathlib import Path
 
 import pytest
 
+from annotool.catalog import schema
+from annotool.catalog.files import FileRecord
+from annotool.catalog.merging.tables import work_tables
 from annotool.terms import Source
 from annotool.workspace.curating.finding import saved_queries
 from annotool.workspace.learning.model_settings import ModelKind, ModelSettings
 from annotool.workspace.location import locate
 from annotool.workspace.workspace import Workspace
-from tests.folders import listed_workspace
 
 RELEASED = Path(__file__).with_name("released")
 
@@ -42,16 +44,22 @@ def test_catalog_exports_what_its_own_version_did(tmp_path, annotool, monkeypatc
     if name.startswith("1"):  # It called keywords imported.
         exported = exported.replace('"source": "file"', '"source": "imported"')
     assert_holds(exported, RELEASED / f"{name}.jsonl")
-    assert (catalog.read_bytes() == (RELEASED / f"{name}.sqlite").read_bytes()) == (
-        read_only or name != "1-desk"
-    )
+    is_untouched = read_only or name == str(len(schema.MIGRATIONS))
+    assert (catalog.read_bytes() == (RELEASED / f"{name}.sqlite").read_bytes()) == is_untouched
 
 
 @pytest.mark.parametrize("name", ["1-desk"])
 def test_full_backup_comes_back_whole(tmp_path, annotool, name):
-    listed_workspace(tmp_path, 4).close()
-    annotool("import", tmp_path, backup := RELEASED / f"{name}.jsonl")
+    lines = list(map(json.loads, (backup := RELEASED / f"{name}.jsonl").read_text().splitlines()))
+    with Workspace(tmp_path) as workspace, workspace.catalog.changing_files() as files:
+        for line in (line for line in lines if "file" in line):
+            record = None, files.new_photo(), line["file"], "still", 1, 1, line["fingerprint"]
+            files.save(FileRecord(*record))
+    annotool("import", tmp_path, backup)
     assert_holds(annotool("export", tmp_path, "--format", "jsonl").stdout, backup)
+    with Workspace(tmp_path) as workspace, workspace.catalog.database.reading() as connection:
+        filled = {t.name for t in work_tables(connection) if next(t.rows(connection), None)}
+    assert filled >= {line["table"] for line in lines if "action" in line.get("columns", ())}
 
 
 def test_automatic_backup_of_format_1_is_restored(tmp_path, annotool):

@@ -20,6 +20,7 @@ from annotool.media.likeness import is_copy, is_edit
 from annotool.media.original import cache_key
 from annotool.media.placeholders import is_placeholder
 from annotool.media.thumbnails import Thumbnails
+from annotool.pacing import paced
 from annotool.progress import Report, silent
 from annotool.terms import Source, Verdict
 from annotool.workspace.indexing.refreshing import refresh_files
@@ -86,6 +87,7 @@ def merge(
 ) -> Merged:
     """Bring in the other catalog's work as one undo step, and leave that catalog as it is."""
     catalog, root = workspace.catalog, workspace.root
+    workspace.check_in_place()
     if other.file.samefile(workspace.location.catalog):
         raise AnnotoolError(f"{other.name} uses this collection's own catalog.")
     report(f"Reading {other.name.name}", 0, 0)
@@ -97,15 +99,15 @@ def merge(
             top = part
         prefix = _prefix(top, root) if top and top.is_relative_to(root) else None
         photos = _match(workspace, other, there, prefix)
-        unread = [path for path in photos.absent if os.path.lexists(root / path)]
-        if not dry_run and (unread or prefix or not len(workspace.photos)):
+        if not dry_run and (
+            _unread(workspace, photos.absent) or prefix or not len(workspace.photos)
+        ):
             _adopt_settings(workspace, there)
             _copy_cache(cache_of(other.file.parent), workspace.cache, report)
             # A scan that is under way will find the files, and the decisions will follow to them.
             with suppress(IndexingBusy), indexing_alone(workspace):
                 refresh_files(workspace, report)
             photos = _match(workspace, other, there, prefix)
-            unread = [path for path in photos.absent if os.path.lexists(root / path)]
         title = f"Merge {other.name.name}"
         result = merge_catalog(catalog, there, photos, title, dry_run=dry_run, report=report)
     if not dry_run and prefix and other.file.name == CATALOG_NAME:
@@ -120,7 +122,7 @@ def merge(
         int(np.sum(result.arrived.values == Verdict.NO)),
         result.disagreements,
         _vocabulary_changes(result),
-        sorted(set(photos.absent) - set(unread)) if changed else [],
+        sorted(set(photos.absent) - _unread(workspace, photos.absent)) if changed else [],
         _notes(result),
     )
 
@@ -139,6 +141,13 @@ def settle(workspace: Workspace, disagreements: list[Disagreement], *, reverse: 
 
 def _prefix(folder: Path, root: Path) -> str:
     return "".join(f"{part}/" for part in folder.relative_to(root).parts)
+
+
+def _unread(workspace: Workspace, paths: list[str]) -> set[str]:
+    """Return the paths at which there is a file that no scan has come to yet."""
+    photos = workspace.photos
+    unknown = set(paths) - set(photos.paths[~photos.missing])
+    return {path for path in paced(unknown) if os.path.lexists(workspace.root / path)}
 
 
 def _match(

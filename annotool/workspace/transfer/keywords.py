@@ -56,6 +56,7 @@ def read_keywords(workspace: Workspace, report: Report = silent) -> KeywordNews:
 
 def keywords_turn(workspace: Workspace, report: Report) -> AbstractContextManager[None]:
     """Wait until no other thread or process reads or writes this collection's keywords."""
+    workspace.check_in_place()
     lock_file = workspace.location.library / "keywords.lock"
     return turn(lock_file, "Waiting for other work on keywords", report)
 
