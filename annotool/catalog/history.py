@@ -41,6 +41,13 @@ def applied_actions(connection: Connection) -> list[Action]:
     return [Action(*row) for row in rows]
 
 
+def imported_tags(connection: Connection) -> list[int]:
+    """Return the tags that an import in force has made or described."""
+    imports = "SELECT id FROM actions WHERE state = 'applied' AND title LIKE 'Import %'"
+    query = f"SELECT DISTINCT tag FROM tag_versions WHERE action IN ({imports}) ORDER BY tag"
+    return [tag for (tag,) in connection.execute(query)]
+
+
 def next_to_undo(connection: Connection) -> Action | None:
     """What a merge brought is undone with the merge."""
     own = "undoable = 1 AND +merged_by IS NULL"

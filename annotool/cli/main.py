@@ -10,6 +10,7 @@ import click
 from annotool import __version__
 from annotool.cli.author import author
 from annotool.cli.check import check
+from annotool.cli.discover import discover
 from annotool.cli.evaluate import evaluate
 from annotool.cli.export import export
 from annotool.cli.import_tags import import_tags
@@ -67,6 +68,7 @@ def commands() -> None:
 for _command in (
     window,
     index,
+    discover,
     suggest,
     import_tags,
     export,

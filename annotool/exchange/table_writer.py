@@ -30,6 +30,13 @@ def write_tags(
         out.write(",".join(map(_cell, cells)) + "\n")
 
 
+def write_files_by_tag(out: TextIO, files_by_tag: Mapping[str, Sequence[str]]) -> None:
+    """Write `tag,file`. The tags are spelt already."""
+    out.write("tag,file\n")
+    for tag, files in files_by_tag.items():
+        out.writelines(f"{_cell(tag)},{_cell(file)}\n" for file in files)
+
+
 class PairWriter:
     """Writes a row for each (photo, tag) pair, in as many calls as the caller likes.
 

@@ -122,6 +122,14 @@ ODDS_TILT = 0.03
 TAUGHT_PENALTY = 0.3
 """The ridge penalty with which a tag's scores are summed up for another collection."""
 
+# Themes
+THEME_MATCH = 3.0
+"""A photo has a term that it matches by this many deviations more than the everyday subjects."""
+THEME_CONTEST = 2.0
+"""How sharply terms compete for a photo's vote. Without that, vague words crowd out the things."""
+THEME_OVERLAP = 0.7
+"""From this F1 with a tag or an earlier theme, a theme is not new."""
+
 # Confidences
 PLATT = (8.5, -1.5, -1.45, 0.0)
 PLATT_SPREADS = (3.0, 0.7, 0.5, 0.2)

@@ -5,7 +5,7 @@ Methods import their heavy parts when they run, so that counting photos does not
 
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from enum import Enum
 from os import PathLike
@@ -225,6 +225,22 @@ class Collection:
             self._tell(f"“{text}”: {result}.")
             found = result.photos
         return self._names.files(found[self.workspace.present(self.workspace.photos)[found]])
+
+    def discover(self, output: AnyPath | TextIO | None = None) -> dict[str, list[str]]:
+        """Return proposed tags with their files, the most useful first; or write `tag,file` too."""
+        from annotool.exchange.table_writer import write_files_by_tag
+        from annotool.workspace.inspecting.discovering import discover, proposals
+
+        with nullcontext() if output is None else self._writing(output) as out:
+            self.prepare()
+            has_tags = self.workspace.labels.yes_counts.any()
+            suggestions = self._current() if has_tags else self._suggestions
+            found = proposals(self.workspace, discover(self.workspace, suggestions, self._report))
+            if out is not None:
+                write_files_by_tag(out, found)
+        if not found:
+            self._tell("There are no themes to propose.")
+        return found
 
     # Decisions
 

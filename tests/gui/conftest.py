@@ -6,6 +6,7 @@ from shiboken6 import isValid
 
 from annotool.gui.state.browsing import Browsing
 from annotool.gui.state.collection import LiveCollection
+from annotool.gui.state.commands import Command
 from annotool.gui.widgets.theme import theme
 from annotool.gui.window.parts import open_window
 from annotool.workspace.workspace import Workspace
@@ -48,11 +49,13 @@ def open_folder(qtbot, settle, eager_worker):
     """`open_folder(folder, features)` gives its whole window, active, indexed and fitted."""
     opened = []
 
-    def open_one(folder, features=()):
+    def open_one(folder, features=(), on_overview=False):
         opened.append(window := within_reach(open_window(Workspace(folder), features)))
         window.showNormal()
         window.resize(1366, 740)
         settle(window.collection)
+        if window.navigation.page is Command.OVERVIEW and not on_overview:
+            window.navigation.back()
         window.activateWindow()
         qtbot.waitUntil(window.isActiveWindow)
         qtbot.waitUntil(lambda: window.tagger.list_model.seen is window.tagger.list_model.shown)

@@ -5,6 +5,7 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDockWidget
 
+from annotool.gui.overview.part import OverviewOpener
 from annotool.gui.panels.inspector import Inspector
 from annotool.gui.photos.photo_page import PhotoPage
 from annotool.gui.review.part import ReviewPages
@@ -87,4 +88,5 @@ def within_reach(window):
     window.tagger, window.reviews = window.tagging.tagger, window.findChild(ReviewPages)
     window.tags, window.bar = window.findChild(VocabularyPanel), window.findChild(FilterBar)
     window.inspector, window.why = window.findChild(Inspector), window.findChild(QDockWidget, "Why")
+    window.overview = window.findChild(OverviewOpener)
     return window

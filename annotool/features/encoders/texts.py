@@ -1,7 +1,9 @@
 """Text in the same space as the photos: searches, and the names and descriptions of tags."""
 
+import math
 import string
 import threading
+import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -15,6 +17,7 @@ from annotool.features.encoders.prepare import discard
 from annotool.features.encoders.prompts import tag_prompts
 from annotool.features.encoders.published import SENTENCEPIECE, Model
 from annotool.features.encoders.runtime import DamagedGraph, Tower, pool
+from annotool.features.encoders.terms import everyday_subjects
 from annotool.progress import Report, silent
 from annotool.terms import TagPath
 
@@ -70,6 +73,7 @@ class TextEncoder:
 
     def __init__(self, model: Model, cache_folder: Path) -> None:
         self.model = model
+        self._cache_folder = cache_folder
         self._store = FeatureCache(cache_folder, f"texts {model.kind}", model.width)
         self._known: dict[str, FloatArray] = {}
         self._tower: TextTower | None = None
@@ -88,6 +92,34 @@ class TextEncoder:
         """Return a row of length one. Searches leave no trace on disk."""
         row = self._embed(tag_prompts((text,)))
         return _particular(row, self._cached([_ANYTHING], silent)[0])
+
+    def of_subjects(self, report: Report) -> FloatArray:
+        """Return `of_terms` for the everyday subjects, whose cache serves every collection."""
+        return self._of_terms(everyday_subjects(), self.model.home, report, math.inf)
+
+    def of_terms(self, terms: Sequence[str], report: Report, seconds: float) -> FloatArray:
+        """Return a plain embedding of each term of a long list, from one prompt and cached.
+
+        New terms are read in no order for so many seconds. The rest are NaN until the next call.
+        """
+        return self._of_terms(terms, self._cache_folder, report, seconds)
+
+    def _of_terms(
+        self, terms: Sequence[str], folder: Path, report: Report, seconds: float
+    ) -> FloatArray:
+        store = FeatureCache(folder, f"terms {self.model.kind}", self.model.width)
+        keys = [xxhash.xxh3_128_hexdigest(ascii(term).encode()) for term in terms]
+        rows, deadline = store.rows(keys), time.monotonic() + seconds
+        new, done = sorted(np.flatnonzero(np.isnan(rows[:, 0])).tolist(), key=keys.__getitem__), 0
+        try:
+            while done < len(new) and time.monotonic() < deadline:
+                report("Reading names for themes", done, len(new))
+                rows[new[done]] = self._embed(tag_prompts((terms[new[done]],))[:1])
+                done += 1
+        finally:
+            with self._saving, suppress(OSError):
+                store.add([keys[row] for row in new[:done]], rows[new[:done]])
+        return rows
 
     def _embed(self, prompts: Sequence[str]) -> FloatArray:
         with self._loading:

@@ -11,8 +11,8 @@ from annotool.catalog.photos import PhotoId
 from annotool.gui.panels.chart import Dots, line_pen, paint_symbol
 from annotool.gui.panels.zoomable_chart import ZoomableChart
 from annotool.gui.state.collection import LiveCollection
-from annotool.gui.widgets.painting import translucent
-from annotool.gui.widgets.text import paint_text
+from annotool.gui.widgets.painting import paint_rounded, translucent
+from annotool.gui.widgets.text import CENTRE, paint_text
 from annotool.gui.widgets.theme import GAP, MARGIN, theme
 from annotool.gui.widgets.thumbnail import paint_thumbnail
 from annotool.workspace.inspecting.collection_map import CollectionMap, Kind, thinned
@@ -23,6 +23,8 @@ _REACH = 10
 _BRUSH_RADIUS = 24
 _BRUSH_STEP = 16
 _PREVIEW = 96
+_PICTURE = 40
+_WIDEST_NAME = 160
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,8 @@ class MapView(ZoomableChart):
         self.map: CollectionMap | None = None
         self.selected: IntArray = np.empty(0, int)
         self._collection = collection
+        self.names: list[tuple[str, FloatArray]] = []
+        self.pictured: IntArray = self.selected
         self._drawn = self.selected
         self._lasso: list[FloatArray] = []
         self._brush: FloatArray | None = None
@@ -65,21 +69,28 @@ class MapView(ZoomableChart):
         self._rings = Dots(brush=None, size=11)
         for item in (*self._dots.values(), self._rings):
             self.box.addItem(item)
-        collection.thumbnails.loaded.connect(self._show_preview)
+        collection.thumbnails.loaded.connect(self.viewport().update)
 
     def set_map(self, shown: CollectionMap, selected: IntArray) -> None:
         earlier, self.map, self.selected = self.map, shown, selected
         if earlier is None or earlier.places is not shown.places:
+            self.names = []
             self.frame(shown.places)
         elif earlier.tag == shown.tag and np.array_equal(earlier.kinds, shown.kinds):
             self._ring_selected()
         else:
             self.redraw()
 
+    def set_names(self, names: list[tuple[str, FloatArray]]) -> None:
+        """Write these names at their places, the earlier ones first where room is short."""
+        self.names = names
+        self.viewport().update()
+
     def plot(self) -> None:
         if self.map is None:
             return
         self._drawn = self._thinned(self.map.order, _MOST_DOTS)
+        self.pictured = self._pictured()
         kinds, places = self.map.kinds[self._drawn], self.map.places[self._drawn]
         room = self.zoom**2 * self.area.width() * self.area.height() / len(self.map.order)
         growth = int(np.clip(np.log(room / 60) * 1.2, -1, 4))
@@ -98,6 +109,8 @@ class MapView(ZoomableChart):
         colours = theme().colours
         self._paint_legend(painter)
         painter.setClipRect(self.area)
+        self._paint_pictures(painter)
+        self._paint_names(painter)
         painter.setPen(line_pen(colours.accent, 1.5))
         painter.setBrush(translucent(colours.accent, 0.12))
         painter.drawPolygon(QPolygonF([QPointF(*point) for point in self._lasso]))
@@ -152,9 +165,35 @@ class MapView(ZoomableChart):
     def focus_point(self) -> FloatArray:
         return super().focus_point() if self._brush is None else self.to_pixels(self._brush)
 
-    def _show_preview(self) -> None:
-        if self._hovered is not None:
-            self.viewport().update()
+    def _pictured(self) -> IntArray:
+        """Return the photo nearest the middle of each square of a lattice that moves with the map.
+
+        Coloured dots say more than pictures, so with a tag the lattice is wide.
+        """
+        assert self.map is not None
+        side = _PICTURE + (GAP if self.map.tag is None else 2 * _PICTURE)
+        points = (self.to_pixels(self.map.places[self._drawn]) - self.to_pixels(np.zeros(2))) / side
+        offsets = np.abs(points % 1 - 0.5).max(axis=1)
+        order = np.argsort(offsets)[: np.count_nonzero(offsets < 0.3)]
+        first = np.unique(np.floor(points[order]), axis=0, return_index=True)[1]
+        return self._drawn[order[first]]
+
+    def _paint_pictures(self, painter: QPainter) -> None:
+        assert self.map is not None
+        corners = self.to_pixels(self.map.places[self.pictured]).astype(int) - _PICTURE // 2
+        for photo, (x, y) in zip(self.pictured.tolist(), corners.tolist(), strict=True):
+            paint_thumbnail(painter, QRect(x, y, _PICTURE, _PICTURE), self._collection, photo)
+
+    def _paint_names(self, painter: QPainter) -> None:
+        colours, taken = theme().colours, list[QRect]()
+        for name, place in self.names:
+            width = min(painter.fontMetrics().horizontalAdvance(name), _WIDEST_NAME) + GAP
+            area = QRect(0, 0, width, self.line_height + 2)
+            area.moveCenter(QPointF(*self.to_pixels(place)).toPoint())
+            if self.area.contains(area) and not any(map(area.intersects, taken)):
+                taken.append(area)
+                paint_rounded(painter, area, translucent(colours.field, 0.9))
+                paint_text(painter, area, name, colours.text, CENTRE)
 
     def _ring_selected(self) -> None:
         if self.map is not None:

@@ -11,7 +11,14 @@ from annotool.gui.state.collection import LiveCollection
 from annotool.gui.widgets.controls import column
 from annotool.gui.widgets.tag_chooser import TagChooser
 from annotool.gui.widgets.text import Label
-from annotool.workspace.inspecting.collection_map import CollectionMap, lassoed, map_collection
+from annotool.progress import Report
+from annotool.workspace.inspecting.collection_map import (
+    CollectionMap,
+    lassoed,
+    map_collection,
+    theme_places,
+)
+from annotool.workspace.inspecting.discovering import discover
 from annotool.workspace.wording import counted
 
 
@@ -54,8 +61,21 @@ class MapPanel(Panel[CollectionMap]):
         self.view.setAccessibleDescription(self.caption.text())
         if answer.tag != self.tags.tag:
             self.tags.set_tag(answer.tag)
+        earlier = self.view.map
         self.view.set_map(answer, self.browsing.selected)
+        if earlier is None or earlier.places is not answer.places:
+            self._find_names(answer.places)
         return None
+
+    def _find_names(self, places: FloatArray) -> None:
+        workspace, suggestions = self.collection.workspace, self.collection.suggestions
+
+        def find(report: Report) -> list[tuple[str, FloatArray]]:
+            overview = discover(workspace, suggestions, report, seconds=5, everything=True)
+            return theme_places(overview.themes, places)
+
+        if workspace.views.encoding.reads_text:
+            self.collection.compute((self, "names"), find, self.view.set_names)
 
     def _lasso(self, outline: FloatArray) -> None:
         if (shown := self.view.map) is not None:

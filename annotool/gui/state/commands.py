@@ -89,6 +89,7 @@ class Command(Enum):
     DISAGREEMENTS = Entry(REVIEW, "Disagreements", icon="scale-balance", checkable=True)
     CHECK = Entry(REVIEW, "Check my tags", "C", "magnify-scan", checkable=True)
 
+    OVERVIEW = Entry(VIEW, "Overview", "Shift+O", "compass-outline", checkable=True)
     GRID = Entry(VIEW, "Grid", "G", "view-grid-outline", checkable=True)
     LOUPE = Entry(VIEW, "Loupe", "E", "image-outline", checkable=True)
     ZOOM = Entry(VIEW, "Zoom to 100%", "Z", on_selection=True)
@@ -133,6 +134,7 @@ OTHER_KEYS = {
         ("Save the page", "Enter"),
         ("Save only your own marks, and leave", "Esc"),
     ),
+    "In the overview": (("Make a tag, rename, dismiss, see the photos", "Enter, F2, X, Space"),),
     "Among pending changes": (("Keep mine, follow the file", "K, A"),),
     "In the graph or map": (
         ("Move, pan", "Arrows, Shift+Arrows"),

@@ -31,6 +31,7 @@ class Navigation(QObject):
         self.page = Command.GRID
         self.photo_page = Command.GRID
         """The grid or the loupe, whichever was on show last."""
+        self._back_to: Command | None = None
         browsing.query_changed.connect(self._show_what_was_asked_for)
 
     @property
@@ -39,17 +40,22 @@ class Navigation(QObject):
 
     def go(self, page: Command) -> None:
         self.page = page
+        if page is not Command.REVIEW_TAG:
+            self._back_to = None
         if page in (Command.GRID, Command.LOUPE):
             self.photo_page = page
         self.page_changed.emit()
 
     def back(self) -> None:
-        """Go back to the grid or the loupe."""
-        self.go(self.photo_page)
+        """Go back to the grid or the loupe, or to the page that began this review."""
+        self.go(self._back_to or self.photo_page)
 
-    def review(self, tag: TagId | None, picked: Picked | None = None) -> None:
+    def review(
+        self, tag: TagId | None, picked: Picked | None = None, back_to: Command | None = None
+    ) -> None:
         """Review a tag, or the next that needs it: by the model's choice, or among `picked`."""
         self.review_requested.emit(tag, picked)
+        self._back_to = back_to or self._back_to
 
     def _show_what_was_asked_for(self) -> None:
         if not self.on_photos and self.page is not Command.INSPECT:  # It has them beside it.

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from annotool.gui.indexing import part as indexing
+from annotool.gui.overview import part as overview
 from annotool.gui.panels import part as panels
 from annotool.gui.photos import details
 from annotool.gui.photos import part as photos
@@ -32,8 +33,16 @@ _PARTS = (
     transfer.install,
     panels.install,
     indexing.install,
+    overview.install,
 )
-_MODES = (Command.GRID, Command.LOUPE, Command.REVIEW_TAG, Command.QUEUE, Command.CHECK)
+_MODES = (
+    Command.OVERVIEW,
+    Command.GRID,
+    Command.LOUPE,
+    Command.REVIEW_TAG,
+    Command.QUEUE,
+    Command.CHECK,
+)
 """The toolbar's first buttons."""
 
 

@@ -1,5 +1,6 @@
 """The map of a collection, with what is known of one tag on it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -11,10 +12,14 @@ from annotool.catalog.labels import Labels
 from annotool.catalog.vocabulary import TagId
 from annotool.progress import Report, silent
 from annotool.terms import Verdict
+from annotool.workspace.inspecting.discovering import Theme
 from annotool.workspace.inspecting.photo_map import enclosed, map_photos
 from annotool.workspace.learning.suggestions import Suggestions
 
 _BANDS = (0.1, 0.5, 0.8)
+_TYPICAL_PHOTOS = 100
+_THEME_REACH = 0.07
+_TOGETHER = 0.3
 
 
 class Kind(IntEnum):
@@ -64,6 +69,18 @@ def map_collection(
     photos = np.flatnonzero(within[: len(places)])
     order = photos[np.argsort(kinds[photos], kind="stable")]
     return CollectionMap(places, learned.prepared.signature, tag, kinds, order)
+
+
+def theme_places(themes: Sequence[Theme], places: FloatArray) -> list[tuple[str, FloatArray]]:
+    """Return where each named theme's photos lie thickest, if they do lie together."""
+    found, reach = [], _THEME_REACH * np.ptp(places, axis=0).max()
+    for theme in themes:
+        own = places[theme.photos[theme.photos < len(places)][:_TYPICAL_PHOTOS]]
+        if theme.path and len(own):
+            near = np.linalg.norm(own[:, None] - own, axis=2) <= reach
+            if (thickest := near[near.sum(axis=1).argmax()]).mean() >= _TOGETHER:
+                found.append((theme.path[-1], own[thickest].mean(axis=0)))
+    return found
 
 
 def lassoed(shown: CollectionMap, outline: FloatArray) -> IntArray:

@@ -1,0 +1,1 @@
+"""What is in the collection: its themes, from which tags are made."""
