@@ -9,16 +9,16 @@ PLENTY_OF_PAGES = 3.0
 
 SLIP = 0.01
 """The share of a curator's answers that is taken to be wrong."""
-SLOPE_MEAN = (0.42, 0.75)
+SLOPE_MEAN = (0.58, 0.85)
 """log b is expected at the first number, less the second times the log of the log-odds' spread: a
 model that tells its photos apart only timidly is more right than it says."""
 SLOPE_SPREAD = (0.2, 1.4)
 """The variance of log b is the first squared, plus the second squared over the tag's yeses."""
-SLOPE_MEMORY = (0.93, 0.15)
+SLOPE_MEMORY = (0.93, 0.35)
 """The slope's correlation from page to page, and the power of the yeses' growth that lowers it."""
-COUNT_PRIOR = (-0.3, 1.4)
+COUNT_PRIOR = (-0.2, 1.0)
 """The bias and the spread, in log-odds, of the model's own sum of confidences under review."""
 NEAR_FOUND = 0.8
 """How strongly the number left is expected to be of the order of the number found."""
-COUNT_BLUR = (0.15, 2.0)
+COUNT_BLUR = (0.12, 2.4)
 """The error in log-odds that the filter cannot see, in two parts as for `SLOPE_SPREAD`."""
