@@ -16,7 +16,8 @@ _COPY_BLOCK_DIFFERENCE = 10
 """In levels of 255. Frames of a burst agree on the whole, but differ in some block."""
 _COPY_DETAIL_DIFFERENCE = 0.2
 _COMPRESSION_NOISE = 4
-_EDIT_CORRELATION = 0.72
+_EDIT_CORRELATION = 0.82
+"""Unrelated photos stay under 0.6, but blurs with no detail have come to 0.78."""
 _CROPS = 0.95 ** np.arange(15)
 _TILTS = (-4, -2, 2, 4)
 
