@@ -348,6 +348,21 @@ class Collection:
         self._catch_up()
         reopen_tag(self.workspace, self._names.tag(tag))
 
+    def finished(self) -> list[str]:
+        """Return the tags that are finished, and that no new photo has reopened."""
+        from annotool.catalog.finishes import read_finishes
+        from annotool.exchange.spelling import spell_tag
+        from annotool.workspace.curating.finishing import new_photos
+
+        self._catch_up()
+        workspace, finishes = self.workspace, read_finishes(self.workspace.catalog.database)
+        vocabulary = workspace.labels.vocabulary
+        return [
+            spell_tag(vocabulary.path(tag))
+            for tag in vocabulary
+            if tag in finishes and not new_photos(workspace, tag, finishes[tag])
+        ]
+
     def confidences(self, tag: str) -> dict[str, float]:
         """Return the tag's confidence for each photo on which it is undecided."""
         suggestions, own = self._current_for(tag)

@@ -40,9 +40,9 @@ def test_finish_is_kept_with_its_date_and_new_photos_reopen_it(opened, folder):
         assert state(later, "sea") == f"Finished {date.today()}"
         draw_scene(100)[0].save(folder / "new.jpg")
         later.index()
-        assert state(later, "sea") == "Reopened"
+        assert state(later, "sea") == "Reopened" and not later.finished()
         later.remove_tags("sea", "new.jpg")
-        assert state(later, "sea").startswith("Finished")
+        assert later.finished() == ["sea"]
 
 
 def test_finish_decides_nothing_and_can_be_undone_or_reopened(opened):
