@@ -141,9 +141,9 @@ class Catalog:
     def knows_action_at(self, time: float | None) -> bool:
         return bool(self.database.value("SELECT 1 FROM actions WHERE time = ?", [time]))
 
-    def set_focus(self, tag: TagId) -> None:
+    def set_focus(self, tags: tuple[TagId, ...]) -> None:
         with self.database.lock:
-            self._publish(self.photos, replace(self.labels, focus=tag))
+            self._publish(self.photos, replace(self.labels, focus=tags))
 
     def undo(self) -> Action | None:
         """Take back the last step, and return it if there was one."""

@@ -40,8 +40,8 @@ class Labels:
     scopes: Mapping[int, TagSet] = field(default_factory=dict)
     box_log: BoxLog = field(default_factory=BoxLog)
     pages: tuple[ShownPage, ...] = ()
-    focus: TagId | None = None
-    """The tag that the curator has turned to, where the models would leave it out. Not stored."""
+    focus: tuple[TagId, ...] = ()
+    """The tags that the curator has turned to, which the models would leave out. Not stored."""
 
     def verdicts(self, photos: ArrayLike | None = None, tags: ArrayLike | None = None) -> IntArray:
         """Return the `Verdict` of each pair, implied ones included: int8, shape (photos, tags)."""

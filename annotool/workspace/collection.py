@@ -385,8 +385,10 @@ class Collection:
         from annotool.workspace.learning.suggesting import write_suggestions
 
         with self._writing(output) as out:
-            self._learn_in_order_to("suggest", model)
+            self._catch_up()
             named = list(map(self._names.tag, one_or_many(tags)))
+            focus_on(self.workspace.catalog, *named)
+            self._learn_in_order_to("suggest", model)
             write_suggestions(
                 self.workspace, self._suggestions, out, everything, self._report, named
             )

@@ -144,3 +144,5 @@ def test_a_caption_that_names_a_term_proposes_it_even_in_a_thesaurus(tmp_path, m
         assert "caption words" in collection.workspace.views.current().names
         confidences = collection.confidences("Grey heron")
         assert set(sorted(confidences, key=confidences.get)[-4:]) == herons
+        collection.suggest(tmp_path / "out.csv", everything=True, tags=["a", "Grey heron"])
+        assert len((tmp_path / "out.csv").read_text(encoding="utf-8").splitlines()) == 1 + 2 * 24

@@ -12,17 +12,17 @@ MOST_UNUSED_TAGS = 500
 MOST_PAIRS = 500_000_000
 
 
-def focus_on(catalog: Catalog, tag: TagId) -> None:
-    """Have the models learn a tag, if they would not."""
-    if tag not in select_tags(catalog.labels):
-        catalog.set_focus(tag)
+def focus_on(catalog: Catalog, *tags: TagId) -> None:
+    """Have the models learn these tags, if they would not."""
+    if not set(tags).issubset(select_tags(catalog.labels)):
+        catalog.set_focus(tags)
 
 
 def select_tags(labels: Labels) -> tuple[TagId, ...]:
     """Return the tags to learn, with their parents, in the vocabulary's order.
 
     Past the limits, the most used take turns with those that were decided last, and then come the
-    newest unused ones. The one in focus is always among them.
+    newest unused ones. Those in focus are always among them.
     """
     vocabulary, most = labels.vocabulary, min(MOST_TAGS, MOST_PAIRS // max(labels.photo_count, 1))
     if len(vocabulary) <= most:
@@ -35,5 +35,5 @@ def select_tags(labels: Labels) -> tuple[TagId, ...]:
     orders = np.lexsort((tags, recency, use)), np.lexsort((tags, use, recency))
     ranked = tags[np.argsort(-np.maximum(*map(np.argsort, orders)), kind="stable")]
     count = min(int(np.count_nonzero((recency >= 0) | (use > 0))) + MOST_UNUSED_TAGS, most)
-    chosen = np.append(ranked[:count], tags[tags == labels.focus])
+    chosen = np.append(ranked[:count], tags[np.isin(tags, labels.focus)])
     return tuple(tags[np.isin(tags, rules.with_ancestors(chosen, vocabulary)[0])].tolist())
