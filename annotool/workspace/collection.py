@@ -206,10 +206,12 @@ class Collection:
         *,
         like: AnyPath | Iterable[AnyPath] = (),
         by: str | None = None,
+        box: Sequence[float] | None = None,
     ) -> list[str]:
         """Return the photos that match a text, or look `like` some photos, the best first.
 
         by: `name`, `fields` or `content`, for only that search of the three.
+        box: the thing to look for in the one photo that is given, as for `add_box`.
         """
         from annotool.workspace.curating import searching, text_search
 
@@ -217,7 +219,11 @@ class Collection:
         examples = self._names.photos(like)
         if (text is None) == (not len(examples)):
             raise AnnotoolError("Search either for a text or for photos like some others.")
-        if text is None:
+        if box is not None:
+            if len(examples) != 1:
+                raise AnnotoolError("A box needs the one photo that it is in.")
+            found = searching.like_box(self.workspace, examples[0], Box(*box))
+        elif text is None:
             found = searching.more_like(self.workspace, self._current(), examples)
         else:
             kind = None if by is None else _choice(text_search.SearchKind, by)
@@ -225,6 +231,12 @@ class Collection:
             self._tell(f"“{text}”: {result}.")
             found = result.photos
         return self._names.files(found[self.workspace.present(self.workspace.photos)[found]])
+
+    def where(self, tag: str, files: AnyPath | Iterable[AnyPath]) -> list[Box | None]:
+        """Return for each file the box in which the tag is seen, or None without regions."""
+        from annotool.workspace.curating.locating import where
+
+        return where(self.workspace, *self._current_for(tag), self._names.photos(files))
 
     def discover(self, output: AnyPath | TextIO | None = None) -> dict[str, list[str]]:
         """Return proposed tags with their files, the most useful first; or write `tag,file` too."""

@@ -37,6 +37,11 @@ from annotool.workspace.watching import announcing
 from annotool.workspace.wording import counted, listed
 from annotool.workspace.workspace import Workspace
 
+_NEWER_BEST = (
+    "A newer image model sees small things and where they are. To download it (1.5 GB), choose "
+    "Best again under Model › Image models, or give `--encoder best`."
+)
+
 
 class IndexingBusy(AnnotoolError):
     """Another window or command is indexing the collection."""
@@ -134,6 +139,8 @@ def index_in_stages(
             outcome.problems += reading.problems
         with stage():
             outcome.problems += workspace.views.encode(report)
+        if workspace.views.encoding.is_earlier_best:
+            outcome.notes.append(_NEWER_BEST)
     return outcome
 
 
