@@ -121,8 +121,8 @@ def main():
                 outcomes[outcome] += 1
                 if outcome == "refused":
                     reasons[str(detail)] += 1
-                elif outcome.startswith("differs"):
-                    print(kind, colour, *rest, f"{outcome}: {detail}", flush=True)
+                elif outcome.startswith(("differs", "agrees with")):
+                    print(kind, colour, *rest, outcome, detail or "", flush=True)
     print(*(f"{count} {outcome}" for outcome, count in (outcomes + reasons).items()), sep="\n")
     sys.exit(bool(outcomes["differs"]))
 
