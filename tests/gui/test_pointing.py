@@ -110,3 +110,12 @@ def test_h_crops_each_page_and_keeps_its_marks(window, qtbot, seen_in_the_corner
     press("H", "Return")
     second = wait_for_page(qtbot, page).tolist()
     qtbot.waitUntil(lambda: [photo for photo, _ in wall.locator.boxes] == second)
+
+
+def test_a_box_can_be_made_with_keys_alone(window, view):
+    press("B", *["Left"] * 20, "Down", "Shift+Right", *["Shift+Up"] * 20)
+    write("roof\r")
+    (saved,) = window.collection.workspace.labels.boxes_on(0)
+    assert saved.box == pytest.approx((0, 0.375, 0.325, 0.4))
+    press("B")
+    assert view.remove_button.isVisible()

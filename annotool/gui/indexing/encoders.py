@@ -90,7 +90,7 @@ class EncoderDialog(Dialog):
             self._group.addButton(option)
         self._group.buttonToggled.connect(self._describe)
         self.accepted.connect(lambda: chooser.choose(self._encoder, self._folder))
-        self.setMinimumWidth(540)
+        self.setMinimumWidth(620)
         self._describe()
 
     def use_folder(self, folder: str) -> None:

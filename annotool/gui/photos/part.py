@@ -15,6 +15,7 @@ from annotool.gui.widgets.frame import Frame
 
 _IN_PHOTO_MENU = (
     Command.TYPE_TAG,
+    Command.POINT,
     Command.ACCEPT_ALL,
     Command.COPY_TAGS,
     Command.PASTE_TAGS,
@@ -36,6 +37,10 @@ def install(state: WindowState, frame: Frame) -> None:
     def zoom() -> None:
         navigation.go(Command.LOUPE)
         photos.loupe.view.toggle_zoom()
+
+    def point() -> None:
+        navigation.go(Command.LOUPE)
+        photos.loupe.view.start_box()
 
     def switch_where() -> None:
         """The grid has no place to show it, so there the key opens the loupe."""
@@ -60,6 +65,7 @@ def install(state: WindowState, frame: Frame) -> None:
     on(Command.GRID, partial(navigation.go, Command.GRID))
     on(Command.LOUPE, partial(navigation.go, Command.LOUPE))
     on(Command.ZOOM, zoom)
+    on(Command.POINT, point)
     on(Command.WHERE, switch_where)
     browsing.where_changed.connect(frame.actions[Command.WHERE].setChecked)
     on(Command.LARGER, partial(change_size, 1))

@@ -14,7 +14,7 @@ from annotool.gui.state.collection import LiveCollection
 from annotool.gui.widgets.boxed_picture_view import BoxedPictureView
 from annotool.gui.widgets.boxes import box_area, paint_box, shade_around
 from annotool.gui.widgets.controls import button, icon_button, row
-from annotool.gui.widgets.keys import ENTER
+from annotool.gui.widgets.keys import ARROWS, ENTER
 from annotool.gui.widgets.tag_entry import TagEntry
 from annotool.gui.widgets.text import isolated, tip_text
 from annotool.gui.widgets.theme import GAP, TIGHT
@@ -22,16 +22,23 @@ from annotool.terms import Box, TagPath
 from annotool.workspace.curating import pointing, searching
 
 _ENTRY_WIDTH = 190
+_MIDDLE = Box(0.35, 0.35, 0.65, 0.65)
+_STEP = 0.025
 _ROOM_FOR_OFFERS = 260
 
 
 class BoxEntry(TagEntry):
     sought = Signal()
     """Enter was pressed with no tag typed."""
+    nudged = Signal(int, int, bool)
+    """An arrow was, in this direction, and whether with Shift."""
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in ENTER and not self.text().strip():
             self.sought.emit()
+        elif event.key() in ARROWS and not self.text():
+            is_shifted = bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
+            self.nudged.emit(*ARROWS[event.key()], is_shifted)
         else:
             super().keyPressEvent(event)
 
@@ -47,7 +54,6 @@ class PointingView(BoxedPictureView):
     def __init__(self, collection: LiveCollection, browsing: Browsing) -> None:
         super().__init__(collection, browsing, browsing)
         self.chosen: tuple[PhotoId, Box] | None = None
-        self._stored: TaggedBox | None = None
         self._anchor: QPointF | None = None
         self._zooms_on_click = True
         self.bar = QFrame(self)
@@ -66,9 +72,18 @@ class PointingView(BoxedPictureView):
         self.bar.hide()
         self.entry.entered.connect(self._tag)
         self.entry.sought.connect(self._find_more)
+        self.entry.nudged.connect(self._nudge)
         self.entry.left.connect(self._let_go)
         self.zoom_changed.connect(self._let_go)
         browsing.selection_changed.connect(self._let_go)
+
+    def start_box(self) -> None:
+        """Choose a box for the keys to move: the first on show, or else one in the middle."""
+        if (photo := self.browsing.current) is not None:
+            self._let_go()
+            self.repaint()
+            self.chosen = photo, next((box for _, _, box in self.names), _MIDDLE)
+            self._show_bar()
 
     def paint_over(self, painter: QPainter, photo: PhotoId) -> None:
         super().paint_over(painter, photo)
@@ -89,8 +104,7 @@ class PointingView(BoxedPictureView):
             return
         point = event.position()
         if named := [each for each in self.names if each[0].contains(point.toPoint())]:
-            _, tag, box = named[-1]
-            self.chosen, self._stored = (photo, box), TaggedBox(photo, tag, box)
+            self.chosen = photo, named[-1][2]
         elif not self.frame and (not self.zoomed or event.modifiers()):
             self._anchor = point
         self._zooms_on_click = not was_open
@@ -110,14 +124,36 @@ class PointingView(BoxedPictureView):
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         self._anchor = None
         if self.chosen is not None:
-            stored = self.collection.labels.boxes_on(self.chosen[0])
-            self.remove_button.setVisible(self._stored in stored)
-            self._place_bar()
-            self.bar.show()
-            self.entry.setFocus()
-            self.update()
+            self._show_bar()
         elif self._zooms_on_click:
             super().mouseReleaseEvent(event)
+
+    @property
+    def _stored(self) -> TaggedBox | None:
+        """The saved box that is the chosen one, if any is."""
+        saved = self.collection.labels.boxes_on(self.chosen[0]) if self.chosen else []
+        return next((each for each in saved if (each.photo, each.box) == self.chosen), None)
+
+    def _show_bar(self) -> None:
+        self.remove_button.setVisible(self._stored is not None)
+        self._place_bar()
+        self.bar.show()
+        self.entry.setFocus()
+        self.update()
+
+    def _nudge(self, across: int, down: int, resizes: bool) -> None:
+        """Move the box, or its bottom right corner, as far as it stays on the photo."""
+        assert self.chosen is not None
+        photo, (left, top, right, bottom) = self.chosen
+
+        def moved(start: float, end: float, direction: int) -> tuple[float, float]:
+            least = min(start + _STEP - end, 0) if resizes else -start
+            step = min(max(direction * _STEP, least), 1 - end)
+            return start + step * (not resizes), end + step
+
+        (left, right), (top, bottom) = moved(left, right, across), moved(top, bottom, down)
+        self.chosen = photo, Box(left, top, right, bottom)
+        self._show_bar()
 
     def _place_bar(self) -> None:
         """Put the bar under the box or, where the offered tags would have no room, above it."""
@@ -133,7 +169,7 @@ class PointingView(BoxedPictureView):
     def _let_go(self) -> None:
         if self.bar.isAncestorOf(QApplication.focusWidget() or self):
             self.setFocus()
-        self.chosen = self._stored = self._anchor = None
+        self.chosen = self._anchor = None
         self.entry.clear()
         self.bar.hide()
         self.update()

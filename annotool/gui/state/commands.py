@@ -67,6 +67,7 @@ class Command(Enum):
     AUTHOR = Entry(EDIT, "Your name…", starts_group=True)
 
     TYPE_TAG = Entry(PHOTO, "Add a tag", "T; Ctrl+K; Ctrl+T", "tag-plus-outline", on_selection=True)
+    POINT = Entry(PHOTO, "Point at a thing", "B", "selection-drag", on_selection=True)
     ACCEPT = Entry(PHOTO, "Accept", "P", "check", starts_group=True, on_selection=True)
     REJECT = Entry(PHOTO, "Reject", "X", "close", on_selection=True)
     CLEAR = Entry(PHOTO, "Clear the decision", "U", "eraser", on_selection=True)
@@ -118,7 +119,7 @@ OTHER_KEYS = {
         ("Extend the selection", "Shift+Arrows"),
         ("Open the loupe, and leave it", "Enter, Esc"),
         ("Move about at 100%", "Shift+Arrows"),
-        ("Point at a thing in the loupe", "Drag"),
+        ("Move a box, resize it", "Arrows, Shift+Arrows"),
         ("Complete a tag, and leave the entry", "Tab, Esc"),
         ("Give or take a pinned tag", "1 to 9, or Alt+1 to Alt+9"),
     ),
