@@ -187,6 +187,11 @@ class Vocabulary(Mapping[TagId, Tag]):
         return np.array(self._order, dtype=np.int64)
 
     @cached_property
+    def suggestible(self) -> list[TagId]:
+        """The tags that may be suggested, in tree order."""
+        return [tag.id for tag in self.values() if tag.may_be_suggested]
+
+    @cached_property
     def parents(self) -> IntArray:
         """Each tag's parent, by tag id; -1 for a root."""
         parents = np.full(max(self._tags, default=-1) + 1, -1, dtype=np.int64)

@@ -112,11 +112,7 @@ class Suggestions:
 
     def offered_tags(self, labels: Labels) -> list[TagId]:
         """Return the tags that may be suggested, in the vocabulary's order."""
-        return [
-            tag.id
-            for tag in labels.vocabulary.values()
-            if tag.may_be_suggested and tag.id in self.by_tag
-        ]
+        return [tag for tag in labels.vocabulary.suggestible if tag in self.by_tag]
 
     def proposed(self, tag: TagId, labels: Labels) -> BoolArray:
         """Mark the photos for which the tag is unknown and reaches its threshold."""
