@@ -146,6 +146,8 @@ class ReviewByTag(WallPage):
 
         if status is not None and status.stage is TagStage.FINISHED:
             collection.write(finishing.reopen_tag, collection.workspace, tag)
+        elif collection.suggestions.learned is None and not collection.worker.settled:
+            collection.noted.emit("The photos left are still being counted: try again in a moment.")
         else:
             self.save_marks()
             arguments = collection.workspace, collection.suggestions, tag
@@ -319,16 +321,19 @@ class ReviewByTag(WallPage):
             )
 
     def _offer(self, page: ReviewPage) -> None:
-        name = self._name()
+        name, suggestions = self._name(), self.collection.suggestions
+        is_ranked = has_ranking(suggestions, page.tag)
+        # Picked photos wait for an update, which may mark them, but not for a whole first fit.
+        may_wait = self._picked is None or suggestions.learned is not None
+        is_learning = may_wait and not self._model_is_current()
         if self._picked is not None and not len(page):
             self.collection.noted.emit(f"Those are done. Now the other photos for “{name}”.")
             self._turn_to(self.tag, None)
             self.fetch_page()
-        elif self._picked is None and not has_ranking(self.collection.suggestions, page.tag):
-            if self._model_is_current():
-                self.say(f"Nothing to go by for “{name}” yet", "Give it to a photo or two first.")
-            else:
-                self.say(f"Learning “{name}”…", "Its photos appear here in a moment.")
+        elif not is_ranked and is_learning:
+            self.say(f"Learning “{name}”…", "Its photos appear here in a moment.")
+        elif not is_ranked and self._picked is None:
+            self.say(f"Nothing to go by for “{name}” yet", "Give it to a photo or two first.")
         elif not len(page):
             advice = "O goes on to all photos" if self.only_shown.isChecked() else "F finishes it"
             self.say(f"No photos left to review for “{name}”", f"{advice}, and N to the next tag.")

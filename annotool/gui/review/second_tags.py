@@ -53,7 +53,8 @@ class SecondTags(QFrame):
         self._ask("No, but it is", self._instead)
 
     def ask_also(self, where: BoolArray) -> None:
-        self._ask(f"Also give {counted(int(where.sum()), 'photo')}", partial(self._also, where))
+        if where.any():
+            self._ask(f"Also give {counted(int(where.sum()), 'photo')}", partial(self._also, where))
 
     def fill_photo_menu(self, menu: QMenu) -> None:
         for path in self._likely_instead():
