@@ -66,7 +66,7 @@ class Planned:
 
 
 @dataclass
-class Written:
+class WrittenBatch:
     """How many files were written, their rows as they are to be kept, and what failed."""
 
     count: int = 0
@@ -92,10 +92,10 @@ def plan_changes(wanted: Wanted) -> Planned:
     return planned
 
 
-def make_changes(job: tuple[list[Change], Mapping[int, FileRow]]) -> Written:
+def make_changes(job: tuple[list[Change], Mapping[int, FileRow]]) -> WrittenBatch:
     """Make the changes, given their files' rows by id. One that fails does not stop the rest."""
     changes, rows = job
-    written = Written()
+    written = WrittenBatch()
     memories = {change.file: Memory.of(rows[change.file]) for change in changes}
     with closing(ExifTool()) as exiftool:
         for change in changes:

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QSlider, QStackedLayout, QWidget
 from annotool.arrays import BoolArray, FloatArray, IntArray
 from annotool.catalog.vocabulary import TagId
 from annotool.gui.review.close_up import CloseUp
-from annotool.gui.review.wall import Group, Wall
+from annotool.gui.review.wall import Wall, WallGroup
 from annotool.gui.state.browsing import Browsing
 from annotool.gui.state.collection import LiveCollection
 from annotool.gui.widgets.controls import column, row
@@ -118,7 +118,7 @@ class BulkDialog(Dialog):
         self._drawing.stop()
         check = self.check = spot_check(self._workspace, self._suggestions, self._tag, self.photos)
         heading = f"Spot check: {len(check)} of the {len(self.photos):,}, drawn at random"
-        group = Group(
+        group = WallGroup(
             len(check), True, heading, f"Click any that is not “{self._name}”. E enlarges, H crops"
         )
         captions = [

@@ -16,7 +16,7 @@ from annotool.gui.review.bulk_dialog import BulkDialog
 from annotool.gui.review.open_page import OpenPage
 from annotool.gui.review.second_tags import SecondTags
 from annotool.gui.review.status_strip import StatusStrip
-from annotool.gui.review.wall import Group
+from annotool.gui.review.wall import WallGroup
 from annotool.gui.review.wall_page import WallPage, keyless
 from annotool.gui.state.browsing import Browsing, Picked
 from annotool.gui.state.collection import LiveCollection
@@ -344,8 +344,8 @@ class ReviewByTag(WallPage):
         self._page, name, likely = page, self._name(), int(page.marked.sum())
         own = self.collection.suggestions.by_tag.get(page.tag)
         groups = [
-            Group(likely, True, f"Probably “{name}”", "Click any that is not"),
-            Group(len(page) - likely, False, f"Probably not “{name}”", "Click any that is"),
+            WallGroup(likely, True, f"Probably “{name}”", "Click any that is not"),
+            WallGroup(len(page) - likely, False, f"Probably not “{name}”", "Click any that is"),
         ]
         captions = [percent(each, bool(own and own.calibrated)) for each in page.confidences]
         if self._picked is not None and not has_ranking(self.collection.suggestions, page.tag):

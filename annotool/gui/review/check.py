@@ -8,7 +8,7 @@ import numpy as np
 
 from annotool.catalog.ledger import pair_keys
 from annotool.catalog.vocabulary import TagId
-from annotool.gui.review.wall import Group
+from annotool.gui.review.wall import WallGroup
 from annotool.gui.review.wall_page import WallPage
 from annotool.gui.state.browsing import Browsing
 from annotool.gui.state.collection import LiveCollection
@@ -90,7 +90,7 @@ class CheckMyTags(WallPage):
         self._page, vocabulary = page, self.collection.labels.vocabulary
         captions = [f"{isolated(vocabulary[tag].name)}?" for tag in page.tags.tolist()]
         groups = [
-            Group(int(page.yes.sum()), True, "You said yes", "Click any that lacks its tag"),
-            Group(int((~page.yes).sum()), False, "You said no", "Click any that has its tag"),
+            WallGroup(int(page.yes.sum()), True, "You said yes", "Click any that lacks its tag"),
+            WallGroup(int((~page.yes).sum()), False, "You said no", "Click any that has its tag"),
         ]
         self.wall.put_up(page.photos, captions, marks, groups)

@@ -51,7 +51,7 @@ _GREEN, _RED, _BLUE, _DARK = LIGHT.yes, LIGHT.no, LIGHT.accent, LIGHT.muted
 
 
 @dataclass(frozen=True)
-class Group:
+class WallGroup:
     """Some consecutive photos under one heading."""
 
     size: int
@@ -79,7 +79,7 @@ class Wall(ThumbnailGrid):
         self.marks = NO_MARKS
         self.is_seen = False
         """Whether the page has been drawn with all its pictures."""
-        self._groups: Sequence[Group] = ()
+        self._groups: Sequence[WallGroup] = ()
         self._cells: list[QRect] = []
         self._bands: list[QRect] = []
         self._earlier: list[tuple[Marks, int | None]] = []
@@ -137,7 +137,7 @@ class Wall(ThumbnailGrid):
         self.cursor_moved.emit()
 
     def put_up(
-        self, photos: IntArray, captions: Sequence[str], marks: Marks, groups: Sequence[Group]
+        self, photos: IntArray, captions: Sequence[str], marks: Marks, groups: Sequence[WallGroup]
     ) -> None:
         self.photos, self.captions, self.marks = photos, captions, marks
         self._groups = [group for group in groups if group.size]

@@ -78,7 +78,7 @@ DARK = Colours(
 )
 
 
-class Theme(QObject):
+class ColourScheme(QObject):
     """Read `colours` when painting. Whatever keeps a colour sets it again on `changed`."""
 
     changed = Signal()
@@ -119,9 +119,9 @@ class Theme(QObject):
 
 
 @cache
-def theme() -> Theme:
+def theme() -> ColourScheme:
     """Return the application's theme. The first call applies it."""
-    return Theme()
+    return ColourScheme()
 
 
 @cache
