@@ -49,6 +49,9 @@ NOISE_FALL = 0.6
 """The likelihood sees 360 labels a tag. With n, the penalty falls by (360 / n) to this power."""
 NAMED_NOISE = 1.0
 """What good names leave is mostly noise, so the penalty rises with the share they explain."""
+NAMED_SHARE = (0.8, 2.0)
+"""That share before any label, and the squared error that this guess is worth. With none, updates
+after a fit on names alone overfit the first pages, and show a tenth more wrong photos."""
 TRUSTED_NOISE = 0.03
 """The penalty under `trust_labels`."""
 

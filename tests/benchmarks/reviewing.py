@@ -21,6 +21,8 @@ from annotool.workspace.learning.fitting import name_scores
 from tests.benchmarks.opening import true_tags
 
 CHECKPOINTS = (0, 1, 2, 4, 8, 16, 32, 64)
+FITS = {"always": range(100), "sometimes": CHECKPOINTS, "once": (0,)}
+"""After which rounds of pages the curator calls `learn`. Quick updates follow all the others."""
 BANDS = (0.3, 0.6, 0.8)
 ACCEPT_FROM = (0.5, 0.8)
 PAGE_SIZE = 24
@@ -155,7 +157,7 @@ def main():
     parser.add_argument("--start", choices=["names", "example"], default="names")
     parser.add_argument("--pages", type=int, default=16)
     parser.add_argument("--slips", type=float, default=0, help="the share of wrong answers")
-    parser.add_argument("--no-learn", action="store_true", help="quick updates only")
+    parser.add_argument("--learn", choices=list(FITS), default="always")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--work", action="store_true", help="find 80%% of the 2nd to 40th tags")
     parser.add_argument("--ridge", action="store_true", help="with --work: also the ridge")
@@ -172,9 +174,9 @@ def main():
             due = [tag for tag in tags if not (options.work and curator.work(tag))]
             if not due:
                 break
-            if not (pages and options.no_learn):
+            if pages in FITS[options.learn]:
                 collection.learn()
-            if pages in CHECKPOINTS and not options.work:
+            if pages in CHECKPOINTS[2:] and not options.work:
                 print(pages, *curator.check(), sep=" | ", flush=True)
             for tag in due:
                 curator.review(tag)

@@ -21,13 +21,15 @@ def reviewed(random, size, level, error, pages):
         undecided[shown] = False
         found = int(yes[~undecided].sum())
         past = [PastPage(page, found - before) for page, before in answered]
-        remaining = Remaining.estimate(Histogram.of(odds[undecided]), past, found, 0)
+        remaining = Remaining.estimate(Histogram.of(odds[undecided]), past, found)
         line = remaining.recalibration
     return remaining, line.apply(expit(odds[undecided])), yes[undecided]
 
 
-@pytest.mark.parametrize(("size", "level"), [(2_000, -5.5), (2_000, -1.5), (20_000, -7)])
-def test_pages_correct_a_wrong_model_and_the_range_holds_the_truth(size, level):
+@pytest.mark.parametrize(
+    ("size", "level", "widest"), [(2_000, -5.5, 12), (2_000, -1.5, 4), (20_000, -7, 40)]
+)
+def test_pages_correct_a_wrong_model_and_the_range_holds_the_truth(size, level, widest):
     random, held, widths, shown, right = np.random.default_rng(0), [], [], 0, 0
     for error in np.linspace(-2, 2, 12):
         remaining, confidences, yes = reviewed(random, size, level, error, pages=8)
@@ -36,8 +38,20 @@ def test_pages_correct_a_wrong_model_and_the_range_holds_the_truth(size, level):
         widths.append((high + 3) / (low + 3))
         leading = np.argsort(-confidences)[:100]
         shown, right = shown + confidences[leading].mean() / 12, right + yes[leading].mean() / 12
-    assert sum(held) >= 10 and np.median(widths) < 12
+    assert sum(held) >= 10 and np.median(widths) < widest
     assert shown == pytest.approx(right, abs=0.05)
+
+
+def test_range_leaves_room_for_an_unmet_kind_until_noes_from_the_depths_rule_it_out():
+    odds = np.r_[np.full(50, 3.0), np.full(100_000, -9.0)]
+    page = AnsweredPage(Histogram.of(odds), odds[:24], np.ones(24, bool))
+    unchecked, checked = (
+        Remaining.estimate(Histogram.of(odds[24:]), [PastPage(page, 24)], 24, (0, noes))
+        .count()
+        .high
+        for noes in (0, 50_000)
+    )
+    assert unchecked > 400 and unchecked > 2 * checked
 
 
 def test_photos_are_drawn_as_often_as_their_stored_chance_says():

@@ -8,7 +8,8 @@ page is a fair test of the log-odds that chose it. So take the chance of a photo
 and the number L that remain now as the unknown. At page t there were L plus those found since,
 which fixes a_t, because p must sum to that over the photos then undecided. The slope b_t follows an
 autoregression, which settles as the tag gains yeses. A forward filter on a grid gives the posterior
-of (b, L), and with it both the count and true confidences.
+of (b, L), and with it both the count and true confidences. The count also allows for kinds of photo
+that score low and were never met, as far as the noes from deep in the ranking leave room for them.
 """
 
 from collections.abc import Sequence
@@ -109,6 +110,13 @@ class AnsweredPage:
         says_yes = tuning.SLIP + (1 - 2 * tuning.SLIP) * chances
         return np.asarray(np.log(np.where(self.yes, says_yes, 1 - says_yes)).sum(axis=-1))
 
+    @cached_property
+    def deep_noes(self) -> int:
+        """The noes from below the leading tenth of the ranking."""
+        levels, counts = self.undecided.levels, self.undecided.counts
+        line = levels[np.searchsorted(np.cumsum(counts), self.undecided.size / 10)]
+        return int(np.count_nonzero(~self.yes & (self.log_odds <= line)))
+
 
 class PastPage(NamedTuple):
     """A page as seen from now.
@@ -127,23 +135,31 @@ class Remaining:
     """The posterior, on a grid of slopes and of `shares` of the undecided photos.
 
     blur: the standard deviation, on the scale of the shares, of what the grid leaves out.
+    deep_noes: the noes that could have met a kind of photo that the model overlooks.
     """
 
     undecided: Histogram
     shares: FloatArray
     weights: FloatArray
     blur: float
+    found: int
+    deep_noes: int
 
     @classmethod
     def estimate(
-        cls, undecided: Histogram, pages: Sequence[PastPage], found: int, unbiased: float
+        cls,
+        undecided: Histogram,
+        pages: Sequence[PastPage],
+        found: int,
+        given: tuple[int, int] = (0, 0),
     ) -> Self:
         """Filter the pages, the oldest first.
 
         found: the tag's yeses.
-        unbiased: how many yeses, each matched by a no, were given outside review. The more of these
-            there are, the more the model's own calibration is believed.
+        given: the yeses and the noes from outside review. The more of both there are, the more the
+            model's own calibration is believed.
         """
+        unbiased = min(given)
         shares = np.linspace(undecided.share(0), undecided.share(undecided.size), _COUNT_STEPS)
         left = undecided.yeses(shares)
         known = 1.0 + np.maximum([*(found - past.found_since for past in pages), found], 0)
@@ -157,15 +173,27 @@ class Remaining:
         weights = weights * _count_prior(undecided, shares, found, unbiased, len(pages))
         steady, early = tuning.COUNT_BLUR
         blur = (steady**2 + early**2 * len(pages) / (len(pages) + 1) / known[-1]) ** 0.5
-        return cls(undecided, shares, weights / weights.sum(), blur)
+        deep_noes = given[1] + sum(past.page.deep_noes for past in pages)
+        return cls(undecided, shares, weights / weights.sum(), blur, found, deep_noes)
 
     def count(self, part: Histogram | None = None) -> Count:
         """Return the median and the range of the yeses among the undecided, or a part of them."""
         if part is None:
             part, shares, weights = self.undecided, self.shares, self.weights.sum(axis=0)
         else:
-            shares = part.share(_chances(self._offsets, part.levels) @ part.counts).ravel()
-            weights = self.weights.ravel()
+            shares = part.share(_chances(self._offsets, part.levels) @ part.counts)
+            weights, edges = np.histogram(shares, _COUNT_STEPS, weights=self.weights)
+            shares = (edges[1:] + edges[:-1]) / 2
+        met, chance = part.yeses(shares), tuning.UNMET_CHANCE * tuning.largeness(part.size)
+        if chance:
+            sizes = np.array([0, *tuning.UNMET_SIZES])[:, None]
+            unmet = sizes * (self.found + met)
+            priors = np.where(sizes, chance / len(tuning.UNMET_SIZES), 1 - chance)
+            priors = (
+                priors * np.exp(-self.deep_noes * unmet / part.size) * (met + unmet <= part.size)
+            )
+            shares = part.share(met + unmet).ravel()
+            weights = (weights * priors / priors.sum(axis=0)).ravel()
         grid = np.linspace(part.share(0) - 1, part.share(part.size) + 1, 2 * _COUNT_STEPS)
         below = ndtr((grid[:, None] - shares) / self.blur) @ weights
         low, median, high = part.yeses(np.interp([0.05, 0.5, 0.95], below, grid)).tolist()
@@ -217,6 +245,8 @@ def _count_prior(
     reviewed = 1 - min(unbiased / (found + 1), 1)
     centre = undecided.share(float(expit(undecided.levels) @ undecided.counts))
     variance = 1 / (unbiased + widest**-2) + 0.1**2 + (0.6 * reviewed) ** 2
+    # Untested, the sum says little: it grows with the collection, and a rare tag does not.
+    variance += (1 + 2 * tuning.largeness(undecided.size)) ** 2 / (1 + pages + unbiased) ** 3
     log_prior = -((shares - centre - bias * reviewed * (pages > 0)) ** 2) / (2 * variance)
     from_found = np.abs(np.log((undecided.yeses(shares) + 3) / (found + 3)))
     log_prior -= tuning.NEAR_FOUND * from_found * reviewed * pages / (pages + 1)

@@ -1,8 +1,11 @@
 """The constants of review by tag. They were chosen by simulating reviews: see docs/reviewing.md."""
 
+import math
+
 DRAWN_BY_YIELD = 0.7
 DRAWN_SHARES = (1 / 24, 1 / 6)
-"""The share of a page drawn from anywhere: this times a draw's chance of a yes, within bounds."""
+"""The share of a page drawn from anywhere: this times a draw's chance of a yes, within bounds.
+The lower one triples in a large collection."""
 DOUBTFUL_SHARE = 1 / 3
 PLENTY_OF_PAGES = 3.0
 """The share drawn near p = ½, reached when this many pages of likely photos wait."""
@@ -22,3 +25,12 @@ NEAR_FOUND = 0.8
 """How strongly the number left is expected to be of the order of the number found."""
 COUNT_BLUR = (0.12, 2.4)
 """The error in log-odds that the filter cannot see, in two parts as for `SLOPE_SPREAD`."""
+UNMET_CHANCE = 0.6
+UNMET_SIZES = (0.5, 1, 2, 4, 8, 16)
+"""In a large collection, review can dig for pages in one kind of photo while others score low. This
+is the prior chance of such kinds, and their size beside the kinds that were met."""
+
+
+def largeness(photos: float) -> float:
+    """Return 0 up to 3,000 photos, rising to 1 at 30,000."""
+    return min(math.log10(max(photos / 3_000, 1)), 1)

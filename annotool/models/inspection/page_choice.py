@@ -29,7 +29,9 @@ def choose_page(
     variances = (confidences * (1 - confidences)).astype(float) + 1e-12
     beyond = np.argpartition(-confidences, count)[count:]
     met = np.average(confidences[beyond], weights=np.sqrt(variances[beyond]))
-    anywhere = float(np.clip(tuning.DRAWN_BY_YIELD * met, *tuning.DRAWN_SHARES))
+    least, most = tuning.DRAWN_SHARES
+    least *= 1 + 2 * tuning.largeness(len(confidences))
+    anywhere = float(np.clip(tuning.DRAWN_BY_YIELD * met, least, most))
     waiting = np.count_nonzero(confidences[beyond] >= 0.5) / max(count, 1)
     doubtful = tuning.DOUBTFUL_SHARE * min(waiting / tuning.PLENTY_OF_PAGES, 1)
     wanted = count * (anywhere + doubtful)

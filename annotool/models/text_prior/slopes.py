@@ -100,7 +100,9 @@ def unexplained(labels: TrainingLabels, fits: FloatArray) -> tuple[FloatArray, f
     y, fits = (m - np.sum(weights * m, axis=0) / totals for m in (labels.targets, fits))
     named = name_slopes(labels, fits, y, fits, None)[0] * fits
     explained, left = (float(np.sum(weights * m**2)) for m in (named, y - named))
-    return labels.targets - named, explained / (explained + left + 1e-9)
+    expected, worth = tuning.NAMED_SHARE
+    explained += worth * expected * float(fits.any())
+    return labels.targets - named, explained / (explained + left + worth * (1 - expected))
 
 
 @dataclass(frozen=True)

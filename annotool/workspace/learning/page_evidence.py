@@ -52,8 +52,8 @@ def estimate_remaining(
                 hopes = np.cumsum(seen / (1 + np.exp(-log_odds)), dtype=float)
             coverage = hopes[shown.photo_count - 1] / hopes[-1]
         pages.append(PastPage(_answered(shown, answers.tobytes()), int(since), coverage))
-    unbiased = min(int(np.sum(sources != Source.REVIEWED)), _unbiased_noes(labels, tag, verdicts))
-    return Remaining.estimate(undecided, pages, int(is_yes.sum()), float(unbiased))
+    given = int(np.sum(sources != Source.REVIEWED)), _unbiased_noes(labels, tag, verdicts)
+    return Remaining.estimate(undecided, pages, int(is_yes.sum()), given)
 
 
 def recalibrate(
