@@ -17,6 +17,7 @@ from annotool.gui.transfer.preview import PreviewDialog
 from annotool.gui.transfer.table_choices import TableChoices
 from annotool.gui.transfer.tags_in import ImportDialog
 from annotool.gui.transfer.tags_out import ExportDialog
+from annotool.gui.transfer.taught import SaveTaughtDialog, UseTaughtDialog
 from annotool.gui.widgets.file_chooser import FileChooser
 from annotool.gui.widgets.lines import Lines
 from annotool.gui.widgets.report_dialog import ReportDialog
@@ -483,3 +484,25 @@ def test_an_ambiguous_table_is_settled_in_the_preview(curator, window, tmp_path,
     click(dialog.accept_button)
     curator.sees()
     assert verdict(window, photo(window, "2.jpg"), "sky") is Verdict.YES
+
+
+def test_taught_tags_are_saved_without_private_ones_and_used_again(window, curator, tmp_path):
+    curator.chooses(Command.SAVE_TAUGHT)
+    dialog = curator.front(SaveTaughtDialog)
+    assert [dialog.tags.item(row).text() for row in dialog.tags.ticked] == ["beach"]
+    tick(dialog.tags.every)
+    assert not dialog.accept_button.isEnabled()
+    tick(dialog.tags.every)
+    click(dialog.accept_button)
+    curator.picks(tmp_path / "tags")
+    curator.sees()
+    assert "It needs the basic descriptors." in curator.note
+
+    curator.chooses(Command.USE_TAUGHT)
+    click(curator.front(UseTaughtDialog).file)
+    curator.picks(tmp_path / "tags.annotags")
+    click(curator.sees(UseTaughtDialog).accept_button)
+
+    vocabulary = curator.workspace.labels.vocabulary
+    assert [tag.name for tag in vocabulary.values() if tag.taught] == ["beach"]
+    assert "Took 1 taught tag." in curator.note

@@ -98,3 +98,29 @@ def test_one_wrong_no_does_not_end_a_name_but_many_noes_do(done):
 
     y[best[:40]] = 0
     assert not OptimalGraph().fit(GEOMETRY, y, name_scores=names).predict().any()
+
+
+def test_a_long_run_of_yeses_does_not_end_the_name():
+    scenes = Scenes.draw(2400, blur=5)
+    names = scenes.truth[:, 2:3] + 0.5 * np.random.default_rng(0).normal(size=(2400, 1))
+    y = scenes.labels(0)[:, :1]
+    alone = OptimalGraph().fit(scenes.views, y, name_scores=names)
+    first = np.argsort(-alone.confidences_[0])[:190]
+    y[first, 0] = scenes.truth[first, 2]
+
+    taught = OptimalGraph().fit(scenes.views, y, reviewed=y >= 0, name_scores=names)
+
+    rest = np.where(y < 0, scenes.truth[:, 2:3], -1)
+    before, after = (mean_average_precision(rest, m.predict_proba()) for m in (alone, taught))
+    assert (y == 0).sum() < 5
+    assert after > before - 0.02
+
+
+def test_an_example_outweighs_a_name_that_it_does_not_fit():
+    y, names = SCENES.labels(0)[:, :1], NONSENSE[:, :1] + 0.05 * SCENES.truth[:, 1:2]
+    y[0] = 1
+
+    confidences = OptimalGraph().fit(SCENES.views, y, name_scores=names).confidences_[0]
+
+    assert SCENES.truth[np.argsort(-confidences)[:20], 0].mean() > 0.8
+    assert confidences[SCENES.truth[:, 1]].max() < 0.5

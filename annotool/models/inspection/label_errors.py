@@ -105,5 +105,5 @@ def _contradicted(
     # With few other yeses only the ranking can be believed: right yeses would be among the first.
     if not is_calibrated:
         wrong &= given == Verdict.YES
-        wrong &= wrong.any() and np.median(confidences[wrong]) < np.quantile(everywhere, 0.85)
+        wrong &= wrong.any() and np.median(confidences[wrong]) < np.quantile(everywhere, 0.7)
     return wrong

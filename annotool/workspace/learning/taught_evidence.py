@@ -23,12 +23,12 @@ def view_kinds(workspace: Workspace) -> dict[str, str]:
     views = workspace.views
     kinds = dict.fromkeys(basic.WIDTHS, basic.KIND)
     kinds |= {name: model.kind for model in views.encoding.models() for name in model.views}
-    names = set(views.all_names()) - set(views.switched_off())
-    return {
-        name: kinds.get(name, FEATURE_FILE)
-        for name in names
-        if name in kinds or name not in BUILT_IN_NAMES
-    }
+    names, off = views.all_names(), views.switched_off()
+    from_files = zip(
+        (n for n in names if n not in BUILT_IN_NAMES), views.files.views(), strict=False
+    )
+    kinds |= {name: f"{FEATURE_FILE} {view.width}" for name, view in from_files}
+    return {name: kind for name, kind in kinds.items() if name in names and name not in off}
 
 
 def usable_taught_tags(

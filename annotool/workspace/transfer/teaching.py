@@ -29,7 +29,7 @@ from annotool.workspace.workspace import Workspace
 SUFFIX = ".annotags"
 _MOST_PHOTOS = 6_000
 _LEAST_SHARE = 0.2
-"""Views of a kind with less of α than this are not worth needing in the other collection."""
+"""Views from a source with less of α than this are not worth needing in the other collection."""
 
 
 @dataclass(frozen=True)
@@ -128,12 +128,15 @@ def _distilled(
         return {}
     model, kinds, current = learned.model, view_kinds(workspace), workspace.views.current()
     alpha = {name: a for name, a in zip(learned.views, model.alpha_, strict=True) if name in kinds}
-    shares = {kind: sum(a for n, a in alpha.items() if kinds[n] == kind) for kind in kinds.values()}
+    sources = {name: kind.split()[0] for name, kind in kinds.items()}
+    shares = {
+        each: sum(a for n, a in alpha.items() if sources[n] == each) for each in sources.values()
+    }
     least = min(_LEAST_SHARE, max(shares.values(), default=0))
     views = {
         name: view[: learned.photo_count]
         for name, view in zip(current.names, current.arrays, strict=True)
-        if alpha.get(name) and shares[kinds[name]] >= least
+        if alpha.get(name) and shares[sources[name]] >= least
     }
     whole = np.flatnonzero(np.all([np.isfinite(v.sum(axis=1)) for v in views.values()], axis=0))
     if not views or not len(whole):
@@ -166,8 +169,8 @@ def _distilled(
 
 
 def _in_words(view: str, kind: str) -> str:
-    if kind == FEATURE_FILE:
-        return f"a feature file with the view '{view}'"
+    if kind.startswith(FEATURE_FILE):
+        return f"a feature file with the view '{view}' of {kind.split()[-1]} numbers"
     for choice, models in ENCODERS.items():
         if any(model.kind == kind for model in models):
             return f"--encoder {choice} ({kind.split()[0]})"

@@ -47,3 +47,16 @@ def test_accepts_by_threshold_are_not_the_curators_decisions(workspace):
     beach = workspace.labels.vocabulary.find(("beach",))
     add_guesses(workspace, beach, [91, 92], 0.9)
     assert not len(doubted_decisions(workspace, fit(workspace)))
+
+
+@pytest.mark.parametrize("examples", [1, 12])
+def test_a_whole_page_of_wrong_yeses_is_doubted_and_a_right_page_is_not(tmp_path, examples):
+    with clustered_workspace(tmp_path, clustered_rows(600)) as workspace:
+        tagging.add_tags(workspace, np.arange(examples) * 3, [("beach",)])
+        tagging.add_tags(workspace, np.arange(300, 360, 3), [("beach",)])
+        assert not len(doubted_decisions(workspace, fit(workspace)))
+        workspace.catalog.undo()
+
+        tagging.add_tags(workspace, cities := np.arange(301, 418, 3), [("beach",)])
+
+        assert set(doubted_decisions(workspace, fit(workspace)).photos) >= set(cities)

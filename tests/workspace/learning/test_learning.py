@@ -58,3 +58,30 @@ def test_past_the_limit_the_most_used_tags_and_the_latest_are_learned(with_thesa
         tagging.decide(workspace, photo, term, Verdict.YES)
 
     assert set(fit(workspace).by_tag) & {used, *terms} == {used, *terms[4:10]}
+
+
+def test_finishing_one_child_does_not_hide_the_rest_of_its_parent(tmp_path, monkeypatch):
+    random, kinds = np.random.default_rng(0), np.arange(900) % 12
+    rows = random.normal(size=(12, 40))[kinds] + random.normal(size=(900, 40))
+    names = np.column_stack([kinds < 2, kinds == 0]) + 0.2 * random.normal(size=(900, 2))
+    monkeypatch.setattr("annotool.workspace.learning.fitting.name_evidence", lambda *_: names)
+    with clustered_workspace(tmp_path, rows) as workspace:
+        tagging.add_tags(workspace, np.flatnonzero(kinds == 0), [("bear", "polar bear")])
+        bear, polar_bear = workspace.labels.vocabulary
+        tagging.decide(workspace, np.flatnonzero(kinds == 1)[:30], polar_bear, Verdict.NO)
+
+        confidences = fit(workspace).column(bear, workspace.labels)
+
+    assert np.median(confidences[kinds == 1]) > 0.5 > confidences[kinds > 1].max()
+
+
+def test_a_done_mark_among_many_tags_updates_those_that_it_surprises(tmp_path, monkeypatch):
+    monkeypatch.setattr("annotool.workspace.learning.fitting._MOST_PAIRS_TO_UPDATE", 240)
+    with clustered_workspace(tmp_path, clustered_rows(120), done=30) as workspace:
+        before = fit(workspace)
+        tagging.add_tags(workspace, 60, [("city",)])  # It looks like a beach.
+        tagging.set_done(workspace, [60], True)
+
+        held_out = update(workspace, before).learned.model.held_out_
+
+    assert [60 in each.photos for each in held_out] == [True, True, False]

@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from annotool import open_collection
+from annotool.features import basic
 from annotool.errors import AnnotoolError, Cancelled
 from annotool.features.encoders.photos import squash
 from annotool.features.encoders.published import WEIGHTS
@@ -207,3 +209,26 @@ def test_folder_without_a_sound_model_is_named(annotool, folder, models):
     assert "holds no copy of google/siglip" in annotool(*arguments, "best", fails=True).stderr
     (models / "small" / WEIGHTS).write_bytes(b"cut short")
     assert "not a model of the same design" in annotool(*arguments, "fast", fails=True).stderr
+
+
+def test_a_name_can_be_switched_off_and_taught_tags_name_their_encoder(folder, models, tmp_path):
+    tiny.save_siglip2(models / "second")
+    with open_collection(folder) as collection:
+        collection.index(encoder="best", encoder_folder=models, view_off=list(basic.WIDTHS))
+        collection.add_tags("beach")
+        by_name = collection.confidences("beach")
+
+        collection.use_name("beach", False)
+        collection.learn()
+        assert (
+            np.ptp([*collection.confidences("beach").values()]) < 1e-4 < np.ptp([*by_name.values()])
+        )
+
+        collection.undo()
+        collection.add_tags("beach", collection.files()[:2])
+        collection.save_taught(file := tmp_path / "tags.annotags")
+        assert "siglip2" in file.read_text(encoding="utf-8").splitlines()[0]
+        collection.undo()
+        collection.use_name("beach", False)
+        collection.use_taught(file)
+        assert np.ptp([*collection.confidences("beach").values()]) > 1e-4
