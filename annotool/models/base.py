@@ -154,7 +154,7 @@ class TagModel(BaseEstimator, ABC):  # type: ignore[misc]
         problem = Problem(geometry, labels, z, limits, seed, stage)
         graph, to_g = self._build_graph(problem), None
         if self.graph_view and self.graph_strength != 0:
-            rows = np.ascontiguousarray(z[:, : tuning.GRAPH_VIEW_WIDTH])
+            rows = z[:, : tuning.GRAPH_VIEW_WIDTH].copy()
             if (smoothed := self._smooth(problem, graph, rows)) is not None:
                 g, to_g = _graph_view(z, smoothed, seed)
 
@@ -183,24 +183,25 @@ class TagModel(BaseEstimator, ABC):  # type: ignore[misc]
             regions = add_region_terms(base, name_scores, labels, learned.trust, looking)
 
         # 5. The paper's own objective, and a linear map to what it adds, for new photos.
-        refined, some = self._refine(problem, graph, base), sample(len(z), SAMPLE, seed)
-        added = refined.scores[some].astype(np.float32) - base.scores[some]
-        correction, features = (
-            LinearMap.fit(z[some], added),
-            update_features(kernel, z[:, :width], g),
-        )
+        some = sample(len(z), SAMPLE, seed)
+        before = replace(base, scores=base.scores[some])
+        refined = self._refine(problem, graph, base)
+        after = refined.scores[some].astype(np.float32)
+        held_out = before.held_out_after(after) if refined.held_out is None else refined.held_out
+        correction = LinearMap.fit(z[some], after - before.scores)
+        features = update_features(kernel, z[:, :width], g)
         del problem, graph, base, z
 
         # 6. The concept graph, and what a photo's decided tags say of its others.
         relating = stage("Learning how tags relate")
-        concepts = refined.concepts or learn_concept_graph(labels.yes, refined.scores[some])
+        concepts = refined.concepts or learn_concept_graph(labels.yes, after)
         known = csc_array(concepts.weights.shape, dtype=np.float32)
         if self.known_tags:
-            known = known_tag_slopes(labels, refined.held_out, concepts.weights, relating)
+            known = known_tag_slopes(labels, held_out, concepts.weights, relating)
 
         # 7. Confidences and thresholds, in the form that `update` carries on from.
         new.confidences_ = IncrementalScores.empty(features, labels, kernel).after_fit(
-            labels, names, refined.scores, refined.held_out, known, stage("Working out confidences")
+            labels, names, refined.scores, held_out, known, stage("Working out confidences")
         )
         slopes = tuple(learned.slopes - [tag.slope for tag in new.confidences_.tags])
         new._state = FitState(

@@ -13,7 +13,7 @@ from annotool.arrays import FloatArray
 from annotool.models.context.concepts import ConceptGraph
 from annotool.models.labels import TrainingLabels
 from annotool.models.limits import Limits
-from annotool.models.numerics.blocks import StageReport, sample
+from annotool.models.numerics.blocks import StageReport
 from annotool.models.preprocessing.geometry import Geometry
 from annotool.models.text_prior.slopes import Regression, name_slopes
 
@@ -43,8 +43,7 @@ class BaseScores:
 
     def held_out_after(self, smoothed: FloatArray) -> FloatArray:
         """Return held-out scores for a smoothed G, by regressing it on G, which leaks no label."""
-        photos = sample(len(smoothed), 4_000)
-        before, after = (scores[photos].astype(np.float32) for scores in (self.scores, smoothed))
+        before, after = self.scores.astype(np.float32), smoothed.astype(np.float32)
         centre = before.mean(axis=0)
         before -= centre
         slopes = np.sum(before * after, axis=0) / (np.sum(before**2, axis=0) + 1e-9)
@@ -55,20 +54,21 @@ class BaseScores:
 class Refined:
     """What a model's graph makes of the base scores.
 
-    scores, held_out: as in `BaseScores`.
+    scores: F, which may have been written over G.
     graph: S, shape (photos, photos), each row on the simplex.
     objective: its value after each round of the alternation.
     strength: the graph strength that was used.
-    concepts, alpha: the concept graph and the view weights, if the model learned them on the way.
+    concepts, alpha, held_out: the concept graph, the view weights and the held-out scores, if the
+        model worked them out on the way.
     """
 
     scores: FloatArray
-    held_out: FloatArray
     graph: csr_array
     objective: tuple[float, ...] = ()
     strength: float = 0.0
     concepts: ConceptGraph | None = None
     alpha: FloatArray | None = None
+    held_out: FloatArray | None = None
 
 
 class TagRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]

@@ -46,7 +46,9 @@ def test_smoothing_and_blending_match_the_dense_form():
     anchors = AnchorGraph.of(POINTS, EXEMPLARS, 3, 0.1, quiet)
     a = anchors.mixtures.toarray()
 
-    blended = anchors.blend(POINTS, anchors.smoothed(anchors.means(POINTS, quiet), 5), 0.75, quiet)
+    blended = anchors.blend(
+        POINTS.copy(), anchors.smoothed(anchors.means(POINTS, quiet), 5), 0.75, quiet
+    )
 
     smooth = a @ np.linalg.solve(np.diag(a.sum(axis=0)) + 5 * anchors.roughness, a.T @ POINTS)
     np.testing.assert_allclose(blended, 0.25 * POINTS + 0.75 * smooth, atol=2e-3)

@@ -85,9 +85,8 @@ class SemanticContext(TagModel):
         if self.graph_strength is not None:
             odds[:] = self.graph_strength
         scores = graph.blend(base.scores, h, 1 - 1 / (1 + odds), report)
-        held_out = base.held_out_after(scores)
         if self.trust_labels:
             scores[labels.photos] = np.where(labels.decided, labels.yes, scores[labels.photos])
         strength = float(odds.sum()) / max(len(odds), 1)
         concepts = ConceptGraph(edges, cooccurrence(pair_counts))
-        return Refined(scores, held_out, graph.photo_graph(), values, strength, concepts)
+        return Refined(scores, graph.photo_graph(), values, strength, concepts)

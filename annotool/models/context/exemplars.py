@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from annotool.arrays import FloatArray, IntArray
-from annotool.models.numerics.blocks import StageReport, blocks, product, sample, score_matrix
+from annotool.models.numerics.blocks import StageReport, blocks, product, sample
 from annotool.models.numerics.neighbours import centres, nearest
 from annotool.models.numerics.solvers import conjugate_gradients
 from annotool.models.reconstruction import convex_weights
@@ -83,11 +83,11 @@ class AnchorGraph:
     def blend(
         self, own: FloatArray, h: FloatArray, share: FloatArray | float, report: StageReport
     ) -> FloatArray:
-        """Move values (photos, d) some share of the way to A H (Eq. 3)."""
-        blended, share = score_matrix(*own.shape), np.asarray(share, np.float32)
+        """Move values (photos, d) some share of the way to A H (Eq. 3), in place."""
+        share = np.asarray(share, np.float32)
         for photos in blocks(len(own), 2_000 * own.shape[1], report):
-            blended[photos] = share * (self.mixtures[photos] @ h) + (1 - share) * own[photos]
-        return blended
+            own[photos] = share * (self.mixtures[photos] @ h) + (1 - share) * own[photos]
+        return own
 
     def photo_graph(self) -> csr_array:
         """Return each photo's edges to its exemplars other than itself, shape (photos, photos)."""

@@ -111,7 +111,7 @@ class OptimalGraph(TagModel):
     def _refine(self, problem: Problem, graph: StartingGraph, base: BaseScores) -> Refined:
         candidates, edges, laplacian = graph.candidates, graph.edges, graph.laplacian
         if self.graph_strength == 0:
-            return Refined(base.scores, base.held_out, candidates.matrix(edges))
+            return Refined(base.scores, candidates.matrix(edges))
         report, step = problem.stage(STAGE), self._score_step(problem, base)
         distances, alpha, weight_step = candidates.distances, None, None
         if self.beta is not None:
@@ -119,13 +119,15 @@ class OptimalGraph(TagModel):
             weight_step = WeightStep(by_view, self.mu, self.beta * len(edges))
             distances = by_view.mean(axis=0)
 
-        scores, objective = score_matrix(*base.scores.shape), list[float]()
-        for done in range(self.rounds or problem.limits.rounds):
+        rounds, objective = self.rounds or problem.limits.rounds, list[float]()
+        # A single round needs each column of G once, so F can take its memory.
+        scores = base.scores if rounds == 1 else score_matrix(*base.scores.shape)
+        for done in range(rounds):
             if done:
                 laplacian = Laplacian.of(candidates.matrix(edges), report)
             # The F step, for a few tags at a time.
             cost, gaps = 0.0, np.zeros_like(distances)
-            for tags in blocks(scores.shape[1], 200 * len(scores), report):
+            for tags in blocks(scores.shape[1], 500 * len(scores), report):
                 solved, part = step.solve(tags, scores if done else step.base, laplacian)
                 scores[:, tags], cost = solved, cost + part
                 gaps += candidates.gaps(solved, report)
@@ -143,11 +145,8 @@ class OptimalGraph(TagModel):
                 break
 
         matrix = candidates.matrix(edges)
-        if self._has_base:
-            held_out = base.held_out_after(scores)
-        else:
-            held_out = step.cross_validated(Laplacian.of(matrix, report))
-        return Refined(scores, held_out, matrix, tuple(objective), step.strength, alpha=alpha)
+        held_out = None if self._has_base else step.cross_validated(Laplacian.of(matrix, report))
+        return Refined(scores, matrix, tuple(objective), step.strength, None, alpha, held_out)
 
     def _score_step(self, problem: Problem, base: BaseScores) -> ScoreStep:
         labels, omega, is_hard = problem.labels, self.fitting_weight, self.trust_labels

@@ -56,7 +56,12 @@ class CoherentConfidences:
             own = everything[:, self._columns[top]] if top in self._columns else None
             return self._subtree(top, own, subtree, len(photos))
 
-        return np.array([self._shared_out(tag, subtree) for tag in tags]).T
+        rows, vocabulary = everything[:, [self._columns[tag] for tag in tags]], self._vocabulary
+        for place, tag in enumerate(tags):
+            is_in_tree = vocabulary[tag].parent is not None or vocabulary.children(tag)
+            if is_in_tree or tag in self._recalibrations:
+                rows[:, place] = self._shared_out(tag, subtree)
+        return rows
 
     def _subtree(
         self, top: TagId, own: FloatArray | None, subtree: Callable[[TagId], _Subtree], count: int

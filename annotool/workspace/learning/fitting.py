@@ -164,7 +164,10 @@ def training_labels(
             photos = np.flatnonzero(implied & ~(labels.done | with_list)[:count])
             most = _EXAMPLES_PER_CHILD * np.count_nonzero(labels.yes_counts[children])
             y[np.delete(photos, sample(len(photos), int(most))), column] = Verdict.UNKNOWN
-    return y, listed, sources == np.int8(Source.REVIEWED)
+    # Zeros that are never written to take no memory.
+    reviewed = np.zeros(sources.shape, bool, order="F")
+    np.copyto(reviewed, True, where=sources == np.int8(Source.REVIEWED))
+    return y, listed, reviewed
 
 
 def _redescribed(
@@ -172,14 +175,19 @@ def _redescribed(
 ) -> list[TagId]:
     """Return those of the tags that are to be looked for by other words, boxes or teaching."""
     now, then = labels.vocabulary, before.vocabulary
+    # Only a tag with boxes in its tree can have lost or gained one.
+    drawn = np.intersect1d(
+        np.append(labels.box_log.rows["tag"], before.box_log.rows["tag"]), now.ids
+    )
+    boxed = {above for tag in drawn.tolist() for above in now.lineage(tag)} & changed
     return [
         tag
         for tag in tags
-        if tag in now and (tag in changed or now is not then)
+        if tag in now and (tag in boxed or now is not then)
         if tag not in then
         or wording(now, tag) != wording(then, tag)
         or (now[tag].by_name, now[tag].taught) != (then[tag].by_name, then[tag].taught)
-        or labels.boxes(tag) != before.boxes(tag)
+        or (tag in boxed and labels.boxes(tag) != before.boxes(tag))
     ]
 
 

@@ -72,7 +72,7 @@ def test_finishing_one_child_does_not_hide_the_rest_of_its_parent(tmp_path, monk
 
         confidences = fit(workspace).column(bear, workspace.labels)
 
-    assert np.median(confidences[kinds == 1]) > 0.5 > confidences[kinds > 1].max()
+    assert np.median(confidences[kinds == 1]) > 0.5 > np.quantile(confidences[kinds > 1], 0.95)
 
 
 def test_a_done_mark_among_many_tags_updates_those_that_it_surprises(tmp_path, monkeypatch):

@@ -6,8 +6,8 @@ import pytest
 from PIL import Image
 
 from annotool import open_collection
-from annotool.features import basic
 from annotool.errors import AnnotoolError, Cancelled
+from annotool.features import basic
 from annotool.features.encoders.photos import squash
 from annotool.features.encoders.published import WEIGHTS
 from annotool.features.encoders.regions import embed_regions
