@@ -15,9 +15,10 @@ from pathlib import Path
 
 import numpy as np
 from sklearn.linear_model import Ridge
+from sklearn.preprocessing import normalize
 
 import annotool
-from annotool.workspace.learning.fitting import name_scores
+from annotool.workspace.learning.tag_matches import tag_matches
 from tests.benchmarks.opening import true_tags
 
 CHECKPOINTS = (0, 1, 2, 4, 8, 16, 32, 64)
@@ -125,19 +126,25 @@ def held(ranges):
 def ridge_work(collection, truth, tags):
     """Review likeliest first with a ridge that corrects the same name scores on the same views.
 
-    Returns the wrong photos until 80% is found, with the best of nine settings in hindsight.
+    It also gets a view for each tag: the regions that match the name best.
+
+    Returns the wrong photos until 80% is found, with the best of six settings in hindsight.
     """
     workspace, files = collection.workspace, collection.workspace.photos.paths
     vocabulary, views = workspace.labels.vocabulary, workspace.views.current()
     ids = [vocabulary.find((tag,)) for tag in truth]
-    names = np.asarray(name_scores(workspace, vocabulary, ids, len(files)), float)
-    names = dict(zip(truth, ((names - names.mean(axis=0)) / names.std(axis=0)).T, strict=True))
-    learned = [v - v.mean(axis=0) for v in views.arrays if v.shape[1] >= 512]
-    rows = np.hstack([v / np.linalg.norm(v, axis=1, keepdims=True) for v in learned])
-    rows /= len(learned) ** 0.5
+    matches = tag_matches(workspace, workspace.labels, ids, len(files))
+    names = (matches.scores - matches.scores.mean(axis=0)) / matches.scores.std(axis=0)
+    shared = [normalize(view - view.mean(axis=0)) for view in views.arrays if view.shape[1] >= 512]
 
-    def wrong(tag, penalty, slope):
-        right, prior = np.isin(files, list(truth[tag])), slope * names[tag]
+    def of_tag(tag):
+        column = list(truth).index(tag)
+        regions = matches.index.attended(np.arange(len(files)), matches.directions[column])
+        rows = np.hstack([*shared, normalize(regions - regions.mean(axis=0))])
+        problem = rows / (len(shared) + 1) ** 0.5, np.isin(files, list(truth[tag]))
+        return [wrong(*problem, penalty, slope * names[:, column]) for penalty, slope in settings]
+
+    def wrong(rows, right, penalty, prior):
         seen, scores = np.zeros(0, int), prior.copy()
         while right[seen].sum() < 0.8 * right.sum():
             scores[seen] = -np.inf
@@ -146,8 +153,8 @@ def ridge_work(collection, truth, tags):
         last = np.searchsorted(np.cumsum(right[seen]), 0.8 * right.sum())
         return np.sum(~right[seen[:last]]), np.sum(~right[seen])
 
-    settings = [(penalty, slope) for penalty in (0.3, 1, 3) for slope in (0.05, 0.1, 0.2)]
-    return min(np.sum([wrong(tag, *each) for tag in tags], axis=0).tolist() for each in settings)
+    settings = [(penalty, slope) for penalty in (1, 3) for slope in (0.05, 0.1, 0.2)]
+    return min(np.sum(list(map(of_tag, tags)), axis=0).tolist())
 
 
 def main():
