@@ -16,8 +16,11 @@ _COPY_BLOCK_DIFFERENCE = 10
 """In levels of 255. Frames of a burst agree on the whole, but differ in some block."""
 _COPY_DETAIL_DIFFERENCE = 0.2
 _COMPRESSION_NOISE = 4
-_EDIT_CORRELATION = 0.82
-"""Unrelated photos stay under 0.6, but blurs with no detail have come to 0.78."""
+_EDIT_CORRELATIONS = ((0.82, 0.0), (0.62, 0.96))
+"""Of detail and of grey levels; either pair is enough. Unrelated photos stay under 0.6 in detail,
+but blurs with hardly any have come to 0.78."""
+_TILE, _SLACK = 32, 6
+_TILE_CORRELATION = 0.8
 _CROPS = 0.95 ** np.arange(15)
 _TILTS = (-4, -2, 2, 4)
 
@@ -56,12 +59,43 @@ def _middle(picture: Image.Image) -> Image.Image:
 def _is_part(part: Image.Image, whole: Image.Image, shares: FloatArray) -> bool:
     """Look for `part` in `whole`, at these shares of the largest size at which it fits."""
     scale = 1.5 * _SIDE / max(whole.size)
-    ground = _detail(_scaled(whole, scale))
     largest = scale * min(whole.width / part.width, whole.height / part.height)
-    return any(
-        _best_correlation(ground, _detail(_scaled(part, largest * share))) >= _EDIT_CORRELATION
-        for share in shares
+    ground = _scaled(whole, scale)
+    detail = _detail(ground)
+    for share in shares:
+        small = _scaled(part, largest * share)
+        small = small.crop((0, 0, *map(min, small.size, ground.size)))
+        correlations = _correlations(detail, _detail(small))
+        top, left = divmod(int(correlations.argmax()), correlations.shape[1])
+        place = ground.crop((left, top, left + small.width, top + small.height))
+        found = correlations.max(), _grey_correlation(place, small)
+        if np.greater_equal(found, _EDIT_CORRELATIONS).all(axis=1).any():
+            box = np.array([left, top, left + small.width, top + small.height]) / scale
+            if _agree_closely(whole.crop(box.tolist()), part):
+                return True
+    return False
+
+
+def _agree_closely(one: Image.Image, other: Image.Image) -> bool:
+    """Compare fine detail tile by tile, as scans of different pages agree in frame and lines."""
+    size = min(one.size, other.size)
+    ground, part = (
+        _bandpass(picture.resize(size, Image.Resampling.BICUBIC), 0.6, 1.6)
+        for picture in (one, other)
     )
+    ground, matches = np.pad(ground, _SLACK), []
+    for top in range(0, size[1] - _TILE + 1, _TILE):
+        for left in range(0, size[0] - _TILE + 1, _TILE):
+            tile = part[top : top + _TILE, left : left + _TILE]
+            if tile.std() > _COMPRESSION_NOISE:
+                around = ground[top : top + _TILE + 2 * _SLACK, left : left + _TILE + 2 * _SLACK]
+                matches.append(_correlations(around, tile).max())
+    return not matches or bool(np.median(matches) >= _TILE_CORRELATION)
+
+
+def _grey_correlation(one: Image.Image, other: Image.Image) -> float:
+    x, y = (np.asarray(picture, float) - np.mean(picture) for picture in (one, other))
+    return float(np.sum(x * y) / np.sqrt(np.sum(x**2) * np.sum(y**2) + 1))
 
 
 def _scaled(picture: Image.Image, scale: float) -> Image.Image:
@@ -69,16 +103,19 @@ def _scaled(picture: Image.Image, scale: float) -> Image.Image:
     return picture.resize((width, height), Image.Resampling.BOX)
 
 
+def _bandpass(picture: Image.Image, fine: float, coarse: float) -> FloatArray:
+    grey = np.asarray(picture, np.float32)
+    return np.asarray(ndimage.gaussian_filter(grey, fine) - ndimage.gaussian_filter(grey, coarse))
+
+
 def _detail(picture: Image.Image, noise: float = 1) -> FloatArray:
     """Return the difference of Gaussians, levelled so that no single edge outweighs the rest."""
-    grey = np.asarray(picture, np.float32)
-    detail = ndimage.gaussian_filter(grey, 0.8) - ndimage.gaussian_filter(grey, 2.5)
+    detail = _bandpass(picture, 0.8, 2.5)
     return np.asarray(detail / np.sqrt(ndimage.gaussian_filter(detail**2, 3) + noise**2))
 
 
-def _best_correlation(ground: FloatArray, part: FloatArray) -> float:
-    """Return the highest normalised cross-correlation over the places where `part` fits."""
-    part = part[: ground.shape[0], : ground.shape[1]]
+def _correlations(ground: FloatArray, part: FloatArray) -> FloatArray:
+    """Return the normalised cross-correlation at each place where `part` fits."""
     rows, columns = np.subtract(ground.shape, part.shape) + 1
 
     def slide(image: FloatArray, kernel: FloatArray) -> FloatArray:
@@ -86,4 +123,4 @@ def _best_correlation(ground: FloatArray, part: FloatArray) -> float:
         return np.asarray(fft.irfft2(product, image.shape)[:rows, :columns])
 
     energy = slide(ground**2, np.ones_like(part)).clip(0) * np.sum(part**2)
-    return float(np.max(slide(ground, part) / np.sqrt(energy + 1e-3)))
+    return np.asarray(slide(ground, part) / np.sqrt(energy + 1e-3))
