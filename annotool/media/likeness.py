@@ -64,7 +64,7 @@ def _is_part(part: Image.Image, whole: Image.Image, shares: FloatArray) -> bool:
     detail = _detail(ground)
     for share in shares:
         small = _scaled(part, largest * share)
-        small = small.crop((0, 0, *map(min, small.size, ground.size)))
+        small = small.crop((0, 0, min(small.width, ground.width), min(small.height, ground.height)))
         correlations = _correlations(detail, _detail(small))
         top, left = divmod(int(correlations.argmax()), correlations.shape[1])
         place = ground.crop((left, top, left + small.width, top + small.height))
@@ -94,7 +94,7 @@ def _agree_closely(one: Image.Image, other: Image.Image) -> bool:
 
 
 def _grey_correlation(one: Image.Image, other: Image.Image) -> float:
-    x, y = (np.asarray(picture, float) - np.mean(picture) for picture in (one, other))
+    x, y = (levels - levels.mean() for levels in map(np.asarray, (one, other)))
     return float(np.sum(x * y) / np.sqrt(np.sum(x**2) * np.sum(y**2) + 1))
 
 

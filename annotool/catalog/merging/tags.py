@@ -98,7 +98,7 @@ def _uids(connection: Connection) -> dict[str, TagId]:
 
 
 def match_tags(here: Connection, there: Connection) -> dict[TagId, TagId]:
-    """Return the id here of each tag there: by uid, else by path if the two were made apart."""
+    """Return the id here of each tag there: by uid or, if made apart, by identifier or path."""
     ours, theirs = _uids(here), _uids(there)
     names: dict[TagId, list[str]] = defaultdict(list)
     for uid, tag in sorted(theirs.items()):
@@ -109,12 +109,15 @@ def match_tags(here: Connection, there: Connection) -> dict[TagId, TagId]:
             ours = _uids(here)
     ids = {tag: ours[uid] for uid, tag in theirs.items() if uid in ours}
     known = set(ids.values())
-    free = {(t.parent, name_key(t.name)): t.id for t in log.read_tags(here) if t.id not in known}
+    unknown = [tag for tag in log.read_tags(here) if tag.id not in known]
+    by_path = {(tag.parent, name_key(tag.name)): tag.id for tag in unknown}
+    by_identifier = {tag.identifier: tag.id for tag in unknown if tag.identifier}
     vocabulary = Vocabulary(log.read_tags(there))
     for tag in paced(dict.fromkeys([*vocabulary, *names])):
         if tag not in ids and (live := vocabulary.get(tag)):
             parent = None if live.parent is None else ids[live.parent]
-            if (twin := free.get((parent, name_key(live.name)))) is not None:
+            twin = by_identifier.get(live.identifier, by_path.get((parent, name_key(live.name))))
+            if twin is not None:
                 ids[tag] = twin
         if tag not in ids:
             statement = "INSERT INTO tags (id, uid) SELECT coalesce(max(id) + 1, 0), ? FROM tags"
