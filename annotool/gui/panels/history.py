@@ -12,7 +12,7 @@ from annotool.gui.panels.panel import Advice, Panel, Work
 from annotool.gui.panels.pictures import CONTROL
 from annotool.gui.state.browsing import Browsing
 from annotool.gui.state.collection import LiveCollection
-from annotool.gui.widgets.controls import STRETCH, button, column
+from annotool.gui.widgets.controls import STRETCH, button, column, row
 from annotool.gui.widgets.table import TableColumn, TableView
 from annotool.gui.widgets.theme import TIGHT
 from annotool.progress import Report
@@ -58,9 +58,9 @@ class HistoryPanel(Panel[Past]):
         buttons = self.show_button, self.revert_button, self.revert_all_button, self.withdraw_button
         for each in buttons:
             each.setProperty(CONTROL, True)
-        self.parts.addWidget(self.sittings, 3)
-        self.parts.addWidget(self.steps, 5)
-        self.parts.addLayout(column(*buttons, STRETCH, gap=TIGHT))
+        self.sittings.setMaximumHeight(5 * self.show_button.sizeHint().height())
+        top = row(self.sittings, column(*buttons, STRETCH, gap=TIGHT), grow=0)
+        self.parts.addLayout(column(top, self.steps, grow=1))
 
         self.sittings.moved.connect(self._change_sitting)
         self.steps.moved.connect(self._enable_buttons)

@@ -3,19 +3,18 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QPointF, QRect, QRectF, Qt
+from PySide6.QtCore import QRect, QRectF, Qt
 from PySide6.QtGui import QPainter
 
 from annotool.catalog.vocabulary import TagId, sorting_key
-from annotool.gui.panels.chart import paint_symbol
 from annotool.gui.panels.panel import Advice, Panel, Work
 from annotool.gui.state.browsing import Browsing
 from annotool.gui.state.collection import LiveCollection
 from annotool.gui.widgets.controls import button
-from annotool.gui.widgets.painting import paint_rounded, translucent
+from annotool.gui.widgets.painting import paint_rounded
 from annotool.gui.widgets.table import TableColumn, TableView
 from annotool.gui.widgets.text import RIGHT, paint_text
-from annotool.gui.widgets.theme import GAP, theme
+from annotool.gui.widgets.theme import theme
 from annotool.workspace.curating.finishing import Share, StatusCache, TagStage, TagStatus
 
 
@@ -65,7 +64,7 @@ class ProgressPanel(Panel[list[TagStatus]]):
 
         return [
             TableColumn("Tag", name, order=lambda row: sorting_key(name(row))),
-            TableColumn("State", lambda row: row.stage.value, 14, order=_urgency),
+            TableColumn("State", lambda row: row.stage.value, 12, order=_urgency),
             _counts(
                 "Found", "Tagged by hand, in review or by an import", lambda r: r.progress.found
             ),
@@ -73,7 +72,7 @@ class ProgressPanel(Panel[list[TagStatus]]):
             TableColumn(
                 "Left",
                 lambda row: row.left_text,
-                13,
+                11,
                 is_number=True,
                 order=lambda row: row.progress.left if row.has_estimate else -1,
                 tip="How many undecided photos have the tag: it holds nine times in ten",
@@ -109,7 +108,7 @@ def _urgency(row: TagStatus) -> tuple[bool, bool, int, float]:
 
 
 def _counts(title: str, meaning: str, of: Callable[[TagStatus], int]) -> TableColumn[TagStatus]:
-    return TableColumn(title, lambda row: f"{of(row):,}", len(title) + 2, True, of, tip=meaning)
+    return TableColumn(title, lambda row: f"{of(row):,}", len(title), True, of, tip=meaning)
 
 
 def _shares(
@@ -118,7 +117,8 @@ def _shares(
     return TableColumn(
         title,
         lambda row: str(of(row) or "Not known"),
-        19,
+        11,
+        is_number=True,
         order=lambda row: share.value if (share := of(row)) else -1,
         paint=lambda painter, area, row: _paint_share(painter, area, of(row)),
         tip=f"{meaning}. The low end allows for a slip of yours in every twenty found",
@@ -126,17 +126,13 @@ def _shares(
 
 
 def _paint_share(painter: QPainter, area: QRect, share: Share | None) -> None:
-    """Draw the range in figures, and on a line from 0 to 100%."""
+    """Draw the range in figures, above its place on a line from 0 to 100%."""
     colours = theme().colours
-    figure = QRect(area)
-    figure.setWidth(painter.fontMetrics().horizontalAdvance("99 to 100%") + 1)
     if share is None:
-        paint_text(painter, figure, "–", colours.muted, RIGHT)
+        paint_text(painter, area, "–", colours.muted, RIGHT)
         return
-    paint_text(painter, figure, str(share), colours.text, RIGHT)
-    left, middle = figure.right() + GAP, area.center().y() + 1
-    width = area.right() - left - GAP
-    paint_rounded(painter, QRectF(left, middle - 1, width, 2), colours.line, 1)
-    spread = QRectF(left + width * share.low, middle - 4, width * (share.high - share.low), 8)
-    paint_rounded(painter, spread, translucent(colours.accent, 0.3), 4)
-    paint_symbol(painter, QPointF(left + width * share.value, middle), colours.accent, "o", 7)
+    paint_text(painter, area.translated(0, -2), str(share), colours.text, RIGHT)
+    line = QRectF(area.left(), area.bottom() - 3, area.width(), 3)
+    paint_rounded(painter, line, colours.line, 1)
+    line.adjust(area.width() * share.low - 1, 0, area.width() * (share.high - 1) + 1, 0)
+    paint_rounded(painter, line, colours.accent, 1)

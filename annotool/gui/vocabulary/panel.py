@@ -49,7 +49,7 @@ class VocabularyPanel(QWidget):
         self.search.setAccessibleName("Find a tag")
         self._pages = QStackedWidget()
         self._pages.addWidget(self.tree)
-        advice = "Select a photo, press T and type what it shows."
+        advice = "Pick a theme in the Overview, or press + and type a name."
         self._pages.addWidget(EmptyState("tag-outline", "No tags yet", advice))
         self._review = button("Review this tag", self._ask_for_review, "view-grid-plus-outline")
         new = icon_button("plus", "New tag", self.new_tag)

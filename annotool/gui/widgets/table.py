@@ -15,7 +15,7 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
-from PySide6.QtGui import QKeyEvent, QPainter
+from PySide6.QtGui import QKeyEvent, QPainter, QResizeEvent
 from PySide6.QtWidgets import (
     QHeaderView,
     QStyle,
@@ -35,6 +35,7 @@ Role = Qt.ItemDataRole
 
 _ROOT = QModelIndex()
 _CELL_PADDING = 6
+_LEAST_WIDTH = 110
 
 
 @dataclass(frozen=True)
@@ -181,6 +182,18 @@ class TableView(QTableView, Generic[Row]):
             self.selectionModel().setCurrentIndex(self._model.index(turns[0], 0), flags.NoUpdate)
         self.selectionModel().select(selection, flags.ClearAndSelect | flags.Rows)
         self._is_restoring = False
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """Scroll sideways, rather than squeeze the column that names the rows to nothing."""
+        header, modes = self.horizontalHeader(), QHeaderView.ResizeMode
+        wide = [number for number, column in enumerate(self.columns) if not column.width]
+        room = self.viewport().width() - header.length() + sum(map(header.sectionSize, wide))
+        for number in wide:
+            is_tight = room < _LEAST_WIDTH * len(wide)
+            header.setSectionResizeMode(number, modes.Fixed if is_tight else modes.Stretch)
+            if is_tight:
+                header.resizeSection(number, _LEAST_WIDTH)
+        super().resizeEvent(event)
 
     def selectionChanged(self, selected: QItemSelection, deselected: QItemSelection) -> None:
         super().selectionChanged(selected, deselected)
