@@ -115,6 +115,8 @@ BOX_MATCHES_NAME = 1.5
 """A name counts half if what is in its boxes matches it by this many deviations."""
 REGION_PRIOR = (-4.5, 2.0)
 """The log-odds of a tag for an average photo, and their rise for each deviation of its match."""
+MENTION = (6.0, 1.5)
+"""The log-odds that a mention in a caption adds to those, and their deviation."""
 REGION_SPREADS = (2.0, 0.5, 0.55, 2.5)
 """The deviations of those two, of the weight of being a scene, and of what the regions add."""
 REGION_BACKGROUND = 3.0
@@ -140,7 +142,7 @@ PLATT_SPREADS = (3.0, 0.7, 0.5, 0.2)
 TAG_SPREADS = (2.5, 0.75)
 """How far one tag's slope and log-odds stray from that."""
 PLENTY_TO_CALIBRATE = 4_000
-"""Towards this many labels a tag the spreads widen eightfold, which ranks a photo's tags better."""
+"""Towards this many labels a tag it is hardly shrunk, which ranks a photo's tags better."""
 OMISSION = 0.6
 """Keyword lists are incomplete, so a tag that one leaves out counts as less than a no."""
 LOWEST_THRESHOLD = 0.25

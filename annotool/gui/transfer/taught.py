@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QPushButton, QWidget
 
 from annotool.gui.state.collection import LiveCollection
@@ -14,6 +14,7 @@ from annotool.gui.widgets.dialog import Dialog
 from annotool.gui.widgets.fields import Choice, check_box, named
 from annotool.gui.widgets.file_chooser import FileChooser, Mode
 from annotool.gui.widgets.text import Label, isolated, path_text
+from annotool.gui.widgets.theme import GAP
 from annotool.progress import Report
 from annotool.terms import TagPath
 from annotool.user_files import create_text
@@ -36,8 +37,9 @@ class _TagChecklist(QListWidget):
 
     def offer(self, paths: Sequence[TagPath]) -> None:
         self.clear()
+        height = self.fontMetrics().height() + GAP
         for path in paths:
-            QListWidgetItem(path_text(path), self)
+            QListWidgetItem(path_text(path), self).setSizeHint(QSize(0, height))
         self.every.setChecked(True)
         self._tick_all(True)
 

@@ -58,7 +58,7 @@ class Calibration:
             rows = np.flatnonzero(own)
             design = np.array([held_out[rows, tag] - PIVOT, np.ones(len(rows), np.float32)]).T
             plenty = min(own.sum() / tuning.PLENTY_TO_CALIBRATE, 1)
-            prior = self.pooled @ traits[tag], np.multiply(tuning.TAG_SPREADS, 1 + 7 * plenty**2)
+            prior = self.pooled @ traits[tag], np.multiply(tuning.TAG_SPREADS, 1 + 20 * plenty**3)
             found[tag] = logistic_posterior(design, labels.yes[rows, tag], own[rows], *prior)[0]
         return np.maximum(found, (1, -np.inf), dtype=np.float32)
 

@@ -5,7 +5,7 @@ a = softmax(2 r·q / σ) attends to the best of them. σ is the deviation of r·
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -34,11 +34,13 @@ class Matches:
 
     directions: shape (tags, d), standardised; zero for a tag with neither a name nor a box.
     scores: shape (photos, tags), NaN where a photo is not encoded.
+    mentions: by tag, the photos whose scores were raised for what their captions say.
     """
 
     index: "RegionIndex"
     directions: FloatArray
     scores: FloatArray
+    mentions: dict[int, IntArray] = field(default_factory=dict)
 
 
 class RegionIndex:

@@ -15,6 +15,7 @@ from scipy.special import expit, logit
 
 from annotool.arrays import BoolArray, FloatArray, IntArray
 from annotool.models import tuning
+from annotool.models.calibration.platt import logistic_posterior
 from annotool.models.fitting import BaseScores
 from annotool.models.labels import TrainingLabels
 from annotool.models.numerics.blocks import StageReport, blocks
@@ -58,6 +59,8 @@ def add_region_terms(
         columns = index.columns(np.array([each.query for each in classifiers.values()]), report)
         for (tag, classifier), column in zip(classifiers.items(), columns, strict=True):
             odds = column[:count] + classifier.intercept
+            if (named := matches.mentions.get(tag)) is not None:
+                odds[named] += _mention_odds(labels, tag, named, odds, classifier.leaving_out)
             held_out = odds[labels.photos] + classifier.leaving_out
             added = np.nan_to_num(shares[tag] * (_scores(odds) - base.scores[:, tag]))
             base.scores[:, tag] += added
@@ -65,6 +68,18 @@ def add_region_terms(
             base.held_out[:, tag] += np.nan_to_num(moved)
             terms[tag] = RegionTerm(added.astype(np.float16), classifier.query[0])
     return terms
+
+
+def _mention_odds(
+    labels: TrainingLabels, tag: int, named: IntArray, odds: FloatArray, leaving_out: FloatArray
+) -> float:
+    """Return the log-odds that a mention adds, as the classifier does not see captions."""
+    held_out = odds[labels.photos] + leaving_out
+    rows = np.isin(labels.photos, named) & labels.observed[:, tag] & np.isfinite(held_out)
+    design = np.column_stack([held_out[rows], np.ones(rows.sum())])
+    prior = np.array([1, tuning.MENTION[0]]), np.array([1e-3, tuning.MENTION[1]])
+    mode, _ = logistic_posterior(design, labels.yes[rows, tag], labels.weights[rows, tag], *prior)
+    return max(float(mode[1]), 0)
 
 
 def _scores(odds: FloatArray) -> FloatArray:

@@ -48,4 +48,6 @@ def name_evidence(
             usual, spread = (known.mean(), known.std()) if len(known) else (0, 0)
             own[np.isnan(own)] = usual
             own[named] += MENTION_DEVIATIONS * (spread or 1)
+            if found:
+                found.mentions[column] = named
     return with_taught(workspace, labels, tags, found or matches, count)
