@@ -88,6 +88,9 @@ def read_decision_lines(path: Path) -> Records:
             try:
                 reading.add(_of_type(json.loads(line), dict, "a line"), place)
             except (json.JSONDecodeError, RecursionError) as error:
+                if line.startswith('{"table"'):  # Damage to the history spares the decisions.
+                    reading.add({"table": None}, place)
+                    continue
                 raise AnnotoolError(f"{place}: it is not one whole JSON object.") from error
             except ValueError as error:
                 raise AnnotoolError(f"{place}: {error}.") from error

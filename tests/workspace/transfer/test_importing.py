@@ -247,7 +247,8 @@ def test_a_backup_restores_everything_and_follows_renamed_photos(tmp_path, annot
 
 def test_a_backup_that_was_cut_short_says_so(workspace, annotool, bring_in):
     lines = annotool("export", workspace.folder, "--format", "jsonl").stdout.splitlines(True)
-    assert "4 of the 6 photos" in bring_in("".join(lines[:-2]), name="cut.jsonl")
+    assert "4 of the 6 photos" in bring_in("".join(lines[:5]), name="cut.jsonl")
+    assert "history is left out" in bring_in("".join(lines[:-1])[:-9], name="cut.jsonl")
 
 
 def test_a_keyword_list_reports_its_tags_alone(bring_in):
