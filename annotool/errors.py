@@ -1,5 +1,8 @@
 """The exceptions that cross layers."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class AnnotoolError(Exception):
     """A failure that the user can act on. Its text is one sentence with the file and the cause."""
@@ -18,3 +21,12 @@ class Unclear(AnnotoolError):
 
     def __str__(self) -> str:
         return " ".join(self.args).strip()
+
+
+@contextmanager
+def os_errors_as(failure: str) -> Iterator[None]:
+    """Turn an `OSError` in the block into an `AnnotoolError`: the failure, then its cause."""
+    try:
+        yield
+    except OSError as error:
+        raise AnnotoolError(f"{failure}: {error.strerror}.") from error

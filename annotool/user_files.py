@@ -8,7 +8,7 @@ from tempfile import TemporaryFile
 from typing import TextIO, cast
 
 from annotool.atomic import replacing
-from annotool.errors import AnnotoolError
+from annotool.errors import AnnotoolError, os_errors_as
 from annotool.media.formats import UNNAMED_SIGNATURES, medium_of
 from annotool.spreadsheets import write_workbook
 
@@ -48,12 +48,10 @@ def creating(path: Path, *, is_text: bool = False) -> Iterator[Path]:
 
     It never takes the place of a photo or a catalog.
     """
-    try:
+    with os_errors_as(f"{path} cannot be written"):
         _check_replaceable(path, is_text)
         with replacing(path) as draft:
             yield draft
-    except OSError as error:
-        raise AnnotoolError(f"{path} cannot be written: {error.strerror}.") from error
 
 
 @contextmanager

@@ -128,10 +128,14 @@ class Database:
         with self._plain_errors(saving=True), self._transaction("BEGIN IMMEDIATE") as connection:
             yield connection
 
+    def rows(self, query: str, parameters: Sequence[object] = ()) -> list[Any]:
+        """Return all the rows of one query."""
+        with self.lock, self._plain_errors():
+            return self._connection.execute(query, parameters).fetchall()
+
     def value(self, query: str, parameters: Sequence[object] = ()) -> Any:
         """Return the first cell that the query gives, or None."""
-        with self.lock, self._plain_errors():
-            rows = self._connection.execute(query, parameters).fetchall()
+        rows = self.rows(query, parameters)
         return rows[0][0] if rows else None
 
     @contextmanager

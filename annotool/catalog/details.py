@@ -11,23 +11,17 @@ _PAGE = 1024
 
 
 def details_of(database: Database, photo: PhotoId) -> Details:
-    with database.reading() as connection:
-        row = connection.execute(
-            f"""SELECT {", ".join(f"d.{name}" for name in Details._fields)}
-                FROM details d JOIN files f ON f.id = file WHERE photo = ? ORDER BY d.id DESC""",
-            (int(photo),),
-        ).fetchone()
-    return Details() if row is None else Details._make(row)
+    query = f"""SELECT {", ".join(f"d.{name}" for name in Details._fields)}
+                FROM details d JOIN files f ON f.id = file WHERE photo = ? ORDER BY d.id DESC"""
+    rows = database.rows(query, [int(photo)])
+    return Details._make(rows[0]) if rows else Details()
 
 
 def sizes_of(database: Database, photo: PhotoId) -> list[tuple[int, int, int]]:
     """Return the width, the height and the bytes of each of a photo's files, the main one first."""
-    with database.reading() as connection:
-        return connection.execute(
-            """SELECT width, height, size FROM files WHERE photo = ?
-               ORDER BY missing, problem != '', kind = 'raw', path""",
-            (int(photo),),
-        ).fetchall()
+    query = """SELECT width, height, size FROM files WHERE photo = ?
+               ORDER BY missing, problem != '', kind = 'raw', path"""
+    return database.rows(query, [int(photo)])
 
 
 def version(database: Database) -> int:
@@ -40,7 +34,5 @@ def texts(database: Database) -> Iterator[tuple[PhotoId, tuple[str, ...]]]:
     query = f"""SELECT d.id, photo, {", ".join(TEXTS)} FROM details d JOIN files f ON f.id = file
                 WHERE d.id > ? AND +photo NOT NULL ORDER BY d.id LIMIT {_PAGE}"""
     page: list[Any] = [(-1,)]
-    while page:
-        with database.reading() as connection:
-            page = connection.execute(query, page[-1][:1]).fetchall()
+    while page := database.rows(query, page[-1][:1]):
         yield from ((row[1], row[2:]) for row in page)

@@ -7,7 +7,6 @@ import numpy as np
 from annotool.catalog import log
 from annotool.catalog.catalog import Catalog
 from annotool.catalog.ledger import Ledger
-from annotool.catalog.merging.decisions import holds
 from annotool.catalog.photos import PhotoId
 from annotool.catalog.vocabulary import TagId
 from annotool.pacing import paced
@@ -43,7 +42,7 @@ def open_disagreements(catalog: Catalog) -> list[Disagreement]:
     lost = lost[np.isin(lost.tags, labels.vocabulary.ids)]
     entries = labels.decisions.of_photos(lost.photos)
     latest = np.append(entries.actions, -1)[entries.find(lost.keys)]
-    is_open = (latest < lost.actions) & ~holds(labels, lost)
+    is_open = (latest < lost.actions) & ~labels.holds(lost)
     found = []
     columns = np.c_[lost.tags, lost.photos, lost.values, lost.sources, latest][is_open]
     for tag, photo, verdict, loser, winner in paced(sorted(columns.tolist())):

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from functools import partial
 from sqlite3 import Connection
 from typing import Any
 from uuid import uuid4
@@ -13,7 +12,6 @@ from numpy.typing import ArrayLike
 from annotool.arrays import distinct
 from annotool.catalog import log
 from annotool.catalog.boxes import TaggedBox, regions_in_files
-from annotool.catalog.database import insert
 from annotool.catalog.draft import VocabularyDraft
 from annotool.catalog.labels import Labels, as_ids
 from annotool.catalog.ledger import CLEARED, Ledger, pair_keys
@@ -32,7 +30,9 @@ class Edit:
     def __init__(self, connection: Connection, before: Labels) -> None:
         self.before = before
         """The labels as they were when the action began."""
-        self.tags = VocabularyDraft(before.vocabulary, partial(_new_tag_id, connection))
+        self.tags = VocabularyDraft(
+            before.vocabulary, lambda: log.new_tag_id(connection, uuid4().hex)
+        )
         self.merged_tags: dict[TagId, TagId] = {}
         """Where each tag went that was deleted by merging it into another."""
         self._connection = connection
@@ -138,8 +138,3 @@ class Edit:
     def _done_marks(self, action: int) -> Ledger:
         photos = np.flatnonzero(self._done_scopes != self.before.done_scopes)
         return Ledger.of(photos, 0, self._done_scopes[photos], 0, action)
-
-
-def _new_tag_id(connection: Connection) -> TagId:
-    query = "INSERT INTO tags (id, uid) SELECT coalesce(max(id) + 1, 0), ? FROM tags"
-    return insert(connection, query, [uuid4().hex])

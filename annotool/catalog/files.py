@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from annotool.catalog.database import Database, insert
 from annotool.catalog.photos import PhotoId, Photos
 from annotool.exchange.details import Details
+from annotool.media.original import cache_key
 from annotool.pacing import paced
 
 
@@ -31,6 +32,11 @@ class FileRecord(NamedTuple):
     missing: bool = False
     problem: str = ""
     """Why the file cannot be read, if it cannot."""
+
+    @property
+    def key(self) -> str:
+        """What its thumbnail and features are cached under."""
+        return cache_key(self.fingerprint, self.orientation)
 
 
 _PAGE = 256
@@ -56,9 +62,7 @@ def file_rows(database: Database, columns: str, condition: str = "TRUE") -> Iter
     """Yield some columns, `id` first, a page at a time, so that no decision has to wait long."""
     query = f"SELECT {columns} FROM files WHERE id > ? AND {condition} ORDER BY id LIMIT {_PAGE}"
     page = [(-1,)]
-    while page:
-        with database.reading() as connection:
-            page = connection.execute(query, page[-1][:1]).fetchall()
+    while page := database.rows(query, page[-1][:1]):
         yield from page
 
 

@@ -23,8 +23,7 @@ def read_finishes(database: Database) -> dict[TagId, Finish]:
     """Return the last finish of each tag that the curator has not reopened."""
     query = f"""SELECT tag, time, found, left_low, left_high, photo_count
                 FROM finishes JOIN actions ON actions.id = action WHERE {APPLIED} ORDER BY action"""
-    with database.reading() as connection:
-        latest = {row[0]: row[1:] for row in connection.execute(query)}
+    latest = {row[0]: row[1:] for row in database.rows(query)}
     return {
         tag: Finish(time, found, (low, high), count)
         for tag, (time, found, low, high, count) in latest.items()

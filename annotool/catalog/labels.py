@@ -1,6 +1,6 @@
 """What is known of every (photo, tag) pair at one moment."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
@@ -23,6 +23,16 @@ NO_SOURCE = -1
 def as_ids(ids: ArrayLike) -> IntArray:
     """Return one id or many as a flat array."""
     return np.asarray(ids, dtype=np.int64).ravel()
+
+
+def by_pair(
+    matrix_of: Callable[[IntArray, IntArray], IntArray], photos: IntArray, tags: IntArray
+) -> IntArray:
+    """Return the entry for each (photo, tag) pair of a matrix such as `Labels.verdicts`."""
+    (photos, rows), (tags, columns) = (
+        np.unique(ids, return_inverse=True) for ids in (photos, tags)
+    )
+    return matrix_of(photos, tags)[rows, columns]
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,8 +128,7 @@ class Labels:
         if not boxes:
             return boxes
         photos, tags = as_ids([box.photo for box in boxes]), as_ids([box.tag for box in boxes])
-        holds = np.isin(pair_keys(photos, tags), pair_keys(*self.yeses(photos)))
-        return list(compress(boxes, holds))
+        return list(compress(boxes, self.is_yes(photos, tags)))
 
     def guesses(self) -> Ledger:
         """Return the accepts by threshold that the curator has not confirmed or withdrawn."""
@@ -130,6 +139,15 @@ class Labels:
         found, tags = rules.implied_yeses(self.standing(photos), self.vocabulary)
         first = np.unique(pair_keys(found, tags), return_index=True)[1]
         return found[first], tags[first]
+
+    def is_yes(self, photos: IntArray, tags: IntArray) -> BoolArray:
+        """Tell for each (photo, tag) pair whether it is among the `yeses`."""
+        return np.isin(pair_keys(photos, tags), pair_keys(*self.yeses(photos)))
+
+    def holds(self, decisions: Ledger) -> BoolArray:
+        """Mark the decisions whose yes or no is still so."""
+        is_yes = self.is_yes(decisions.photos, decisions.tags)
+        return np.asarray(is_yes == (decisions.values == Verdict.YES))
 
     @cached_property
     def yes_counts(self) -> IntArray:

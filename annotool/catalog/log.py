@@ -11,6 +11,7 @@ import numpy as np
 
 from annotool.arrays import FloatArray
 from annotool.catalog.boxes import read_boxes
+from annotool.catalog.database import insert
 from annotool.catalog.labels import Labels
 from annotool.catalog.ledger import Ledger
 from annotool.catalog.shown_pages import read_pages
@@ -124,6 +125,12 @@ def append_done_marks(connection: Connection, action: int, marks: Ledger) -> Non
         "INSERT INTO done_marks VALUES (?, ?, nullif(?, -1))",
         zip(repeat(action), marks.photos.tolist(), marks.values.tolist()),
     )
+
+
+def new_tag_id(connection: Connection, uid: str) -> TagId:
+    """Return the id of a new tag, which has no version yet."""
+    query = "INSERT INTO tags (id, uid) SELECT coalesce(max(id) + 1, 0), ? FROM tags"
+    return insert(connection, query, [uid])
 
 
 def scope_id(connection: Connection, tags: TagSet) -> int:

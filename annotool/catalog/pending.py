@@ -62,13 +62,11 @@ def settle(edit: Edit, claims: Iterable[StoredClaim]) -> None:
 
 def unsettled(database: Database) -> list[StoredClaim]:
     """Return the claims that no action has settled, of present files that show the same photo."""
-    with database.reading() as connection:
-        rows = connection.execute(
-            f"""SELECT p.id, noticed, p.photo, file, place, keyword, tag, verdict
-                FROM pending_changes p JOIN files f ON f.id = file AND f.photo = p.photo
-                WHERE NOT f.missing
-                    AND p.id NOT IN (SELECT change FROM settlements WHERE {APPLIED})"""
-        ).fetchall()
+    rows = database.rows(
+        f"""SELECT p.id, noticed, p.photo, file, place, keyword, tag, verdict
+            FROM pending_changes p JOIN files f ON f.id = file AND f.photo = p.photo
+            WHERE NOT f.missing AND p.id NOT IN (SELECT change FROM settlements WHERE {APPLIED})"""
+    )
     keywords = {text: tuple(json.loads(text)) for text in {row[5] for row in rows}}
     return [
         StoredClaim(id_, noticed, Claim(photo, file, place, keywords[text], tag, Verdict(verdict)))
@@ -78,12 +76,9 @@ def unsettled(database: Database) -> list[StoredClaim]:
 
 def curators_actions(database: Database, since: float) -> dict[int, float]:
     """Return the time of each action after `since` that was no scan."""
-    with database.reading() as connection:
-        query = "SELECT id, time FROM actions WHERE undoable AND time > ?"
-        return dict(connection.execute(query, (since,)))
+    return dict(database.rows("SELECT id, time FROM actions WHERE undoable AND time > ?", [since]))
 
 
 def scans(database: Database) -> list[int]:
     """Return the actions that read keywords."""
-    with database.reading() as connection:
-        return [row[0] for row in connection.execute("SELECT id FROM actions WHERE NOT undoable")]
+    return [row[0] for row in database.rows("SELECT id FROM actions WHERE NOT undoable")]

@@ -82,3 +82,7 @@ class Photos:
     def by_path(self) -> IntArray:
         """The photo ids in order of path, with `IMG_2` before `IMG_10`."""
         return natural_order(self.paths)
+
+    def in_path_order(self, marked: BoolArray) -> IntArray:
+        """Return the ids of the marked photos, in the order of `by_path`."""
+        return self.by_path[marked[self.by_path]]

@@ -1,43 +1,31 @@
 """Changes to the vocabulary that reach the decisions: merging, and finding conflicts."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import replace
 from uuid import uuid4
 
 import numpy as np
 
-from annotool.arrays import IntArray
 from annotool.catalog import rules
+from annotool.catalog.catalog import Catalog
 from annotool.catalog.edit import Edit
-from annotool.catalog.labels import Labels
-from annotool.catalog.ledger import pair_keys
+from annotool.catalog.ledger import Ledger, pair_keys
 from annotool.catalog.vocabulary import TagId
 from annotool.errors import AnnotoolError
 from annotool.terms import Verdict
 
 
-@dataclass(frozen=True, eq=False)
-class Conflicts:
-    """The explicit decisions that a change would overrule, by the tags' ids before it."""
-
-    photos: IntArray
-    tags: IntArray
-    verdicts: IntArray
-
-    def __len__(self) -> int:
-        return len(self.photos)
-
-
-def merge(edit: Edit, tag: TagId, into: TagId) -> dict[TagId, TagId]:
+def merge(edit: Edit, tag: TagId, into: TagId) -> None:
     """Fold a tag into another, whose synonym it becomes. On each photo the newer verdict wins.
 
-    Its children move over, and merge with any of the same name. Returns where each tag went.
+    Its children move over, and merge with any of the same name.
     """
     before = edit.before
     if tag in before.vocabulary.lineage(edit.tags[into].id):
         raise AnnotoolError(
             f"“{edit.tags[tag].name}” cannot be merged into itself or a tag below it."
         )
-    old, merged = edit.tags[tag], {tag: into}
+    old = edit.tags[tag]
     # The name is given up first, as a child that moves up to `into` may bear it too.
     edit.tags.put(replace(old, name=uuid4().hex))
     for child in edit.tags.vocabulary.children(tag):
@@ -45,7 +33,7 @@ def merge(edit: Edit, tag: TagId, into: TagId) -> dict[TagId, TagId]:
         if twin is None:
             edit.tags.put(replace(edit.tags[child], parent=into))
         else:
-            merged |= merge(edit, child, twin)
+            merge(edit, child, twin)
 
     standing = before.standing(tags=[tag, into])
     own = standing[standing.tags == tag]
@@ -74,17 +62,16 @@ def merge(edit: Edit, tag: TagId, into: TagId) -> dict[TagId, TagId]:
             private=new.private or before.vocabulary.is_private(tag),
         )
     )
-    return merged
 
 
-def conflicts(before: Labels, after: Labels, merged: dict[TagId, TagId] | None = None) -> Conflicts:
-    """Return the decisions that hold `before` and are contradicted `after`."""
+def conflicts(catalog: Catalog, change: Callable[[Edit], object]) -> Ledger:
+    """Return the decisions that a change would overrule, by the tags' ids before it."""
+    with catalog.rehearsal() as edit:
+        change(edit)
+        before, after = edit.before, edit.result()
     successor = np.arange(len(before.vocabulary.parents))
-    for tag, into in (merged or {}).items():
+    for tag, into in edit.merged_tags.items():
         successor[tag] = into
     old = before.standing()
     old = old[np.isin(successor[old.tags], after.vocabulary.ids)]
-    keys = pair_keys(old.photos, successor[old.tags])
-    is_yes = np.isin(keys, pair_keys(*after.yeses()))
-    lost = old[is_yes != (old.values == Verdict.YES)]
-    return Conflicts(lost.photos, lost.tags, lost.values)
+    return old[after.is_yes(old.photos, successor[old.tags]) != (old.values == Verdict.YES)]

@@ -17,8 +17,7 @@ class Settings:
         self._values: dict[str, str] = {}
 
     def reload(self) -> None:
-        with self._database.reading() as connection:
-            self._values = dict(connection.execute("SELECT name, value FROM settings"))
+        self._values = dict(self._database.rows("SELECT name, value FROM settings"))
 
     def get(self, name: str, default: Any = None) -> Any:
         return json.loads(self._values[name]) if name in self._values else default
@@ -39,11 +38,8 @@ class Bindings:
 
     def get(self, name: str) -> tuple[str, IntArray] | None:
         """Return the signature of the rows when they were bound, and their photos."""
-        with self._database.reading() as connection:
-            row = connection.execute(
-                "SELECT signature, photos FROM bindings WHERE name = ?", (name,)
-            ).fetchone()
-        return None if row is None else (row[0], np.frombuffer(row[1], "<i4"))
+        rows = self._database.rows("SELECT signature, photos FROM bindings WHERE name = ?", [name])
+        return (rows[0][0], np.frombuffer(rows[0][1], "<i4")) if rows else None
 
     def set(self, name: str, signature: str, photos: IntArray) -> None:
         with self._database.writing() as connection:

@@ -8,7 +8,7 @@ from annotool.catalog.database import Database
 from annotool.catalog.history import Action
 
 _IN_FORCE = """FROM actions WHERE state = 'applied'
-               AND (:among IS NULL OR id IN (SELECT value FROM json_each(:among)))"""
+               AND (?1 IS NULL OR id IN (SELECT value FROM json_each(?1)))"""
 
 
 @dataclass(frozen=True)
@@ -23,17 +23,14 @@ class Sitting:
 def read_sittings(database: Database, among: IntArray | None = None) -> list[Sitting]:
     """Return the sittings with actions in force, newest first. `among` limits the actions."""
     query = f"SELECT sitting, min(time), count(*) {_IN_FORCE} GROUP BY sitting ORDER BY 2 DESC"
-    with database.reading() as connection:
-        return [Sitting(*row) for row in connection.execute(query, {"among": _as_json(among)})]
+    return [Sitting(*row) for row in database.rows(query, [_as_json(among)])]
 
 
 def read_steps(database: Database, sitting: int, among: IntArray | None = None) -> list[Action]:
     """Return one sitting's actions in force, newest first."""
     query = f"""SELECT id, sitting, time, title, size, author {_IN_FORCE}
-                AND sitting = :sitting ORDER BY id DESC"""
-    with database.reading() as connection:
-        rows = connection.execute(query, {"among": _as_json(among), "sitting": sitting}).fetchall()
-    return [Action(*row) for row in rows]
+                AND sitting = ?2 ORDER BY id DESC"""
+    return [Action(*row) for row in database.rows(query, [_as_json(among), sitting])]
 
 
 def _as_json(ids: IntArray | None) -> str | None:
@@ -45,12 +42,8 @@ def read_authors(database: Database) -> list[str]:
     query = (
         "SELECT DISTINCT author FROM actions WHERE state = 'applied' AND author != '' ORDER BY 1"
     )
-    with database.reading() as connection:
-        return [author for (author,) in connection.execute(query)]
+    return [author for (author,) in database.rows(query)]
 
 
 def read_actions_by(database: Database, author: str) -> list[int]:
-    with database.reading() as connection:
-        return [
-            i for (i,) in connection.execute("SELECT id FROM actions WHERE author = ?", [author])
-        ]
+    return [i for (i,) in database.rows("SELECT id FROM actions WHERE author = ?", [author])]

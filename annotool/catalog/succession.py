@@ -38,9 +38,8 @@ class Succession:
     def sought(self, count: int) -> IntArray:
         """Return for each photo how many photos there were when its picture was last looked for."""
         counts = np.zeros(count, np.int64)
-        with self._database.reading() as connection:
-            for photo, sought in connection.execute("SELECT id, sought FROM photos WHERE sought"):
-                counts[photo : photo + 1] = sought
+        for photo, sought in self._database.rows("SELECT id, sought FROM photos WHERE sought"):
+            counts[photo : photo + 1] = sought
         return counts
 
     def set_sought(self, photos: IntArray, count: int) -> None:
@@ -51,9 +50,9 @@ class Succession:
 
     def questions(self) -> list[tuple[PhotoId, PhotoId]]:
         """Return the missing photo and the candidate of each question that was not denied."""
-        with self._database.reading() as connection:
-            query = "SELECT photo, candidate FROM picture_questions WHERE NOT denied"
-            return connection.execute(query).fetchall()
+        return self._database.rows(
+            "SELECT photo, candidate FROM picture_questions WHERE NOT denied"
+        )
 
     def ask(self, pairs: Iterable[tuple[PhotoId, PhotoId]]) -> None:
         with self._database.writing() as connection:

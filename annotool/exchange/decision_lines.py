@@ -19,6 +19,7 @@ from annotool.terms import Source, TagPath, Verdict, path_key
 from annotool.user_files import open_text
 
 VERSION = 2
+BACKUP_SUFFIXES = (".jsonl", ".ndjson", ".json")
 _MOST_TAGS_REPEATED = 1000
 _Value = TypeVar("_Value")
 _VERDICTS = {"yes": Verdict.YES, "no": Verdict.NO}

@@ -27,15 +27,10 @@ _GIF_XMP, _GIF_XMP_END = b"\x21\xff\x0bXMP DataXMP", b"\x01\xff\xfe\xfd"
 _TIFF_METADATA = (700, 33723, 34377, 40094)  # XMP, IPTC, Photoshop's resources, XPKeywords
 _OLDER_FIELDS = {Field.IPTC: "Keywords", Field.WINDOWS: "XPKeywords"}
 _EXIF_TEXTS = [
-    *(
-        f"Exif.Image.{name}"
-        for name in ("Make", "Model", "ImageDescription", "Artist", "Copyright")
-    ),
-    *(
-        f"Exif.Image.{name}"
-        for name in ("Rating", "XPTitle", "XPComment", "XPAuthor", "XPKeywords")
-    ),
+    *(f"Exif.Image.{name}" for name in ("Make", "Model", "Artist", "Copyright", "Rating")),
+    *(f"Exif.Image.XP{name}" for name in ("Title", "Comment", "Author", "Keywords")),
     *(f"Exif.Photo.{name}" for name in ("DateTimeOriginal", "DateTimeDigitized")),
+    "Exif.Image.ImageDescription",
 ]
 # Its XMP parser crashes when two threads use it at once.
 _ONE_AT_A_TIME = threading.Lock()

@@ -14,6 +14,7 @@ from annotool.atomic import can_write_in, overwrite
 from annotool.errors import AnnotoolError
 from annotool.exchange.embedded import read_embedded
 from annotool.exchange.exiftool import ExifTool, Metadata, Refused, Value
+from annotool.exchange.keyword_damage import IPTC_WORD_BYTES
 from annotool.exchange.keyword_fields import Field, Fields, difference, spell_fields, tags_by_field
 from annotool.exchange.keyword_files import DEFAULT_CODE_PAGE
 from annotool.exchange.safe_xml import parse_xml
@@ -33,7 +34,6 @@ _LAYOUT = re.compile(
     r"|:(CurrentIPTCDigest|(Envelope|Application)RecordVersion)$|^File:FileType$"
 )
 _IPTC_UTF8 = "\x1b%G"
-_IPTC_WORD_BYTES = 64
 
 
 class Unsafe(Exception):
@@ -191,7 +191,7 @@ def _spell_iptc(
     fitting = {
         word: data
         for word, data in spelled.items()
-        if data.decode(encoding) == word and len(data) <= _IPTC_WORD_BYTES
+        if data.decode(encoding) == word and len(data) <= IPTC_WORD_BYTES
     }
     values[_NAMES[Field.IPTC]] = list(fitting.values())
     if is_utf8 and not marked and not all(map(str.isascii, fitting)):

@@ -13,7 +13,7 @@ import numpy as np
 from annotool.arrays import BoolArray, IntArray
 from annotool.errors import AnnotoolError
 from annotool.exchange import skos
-from annotool.exchange.decision_lines import read_decision_lines
+from annotool.exchange.decision_lines import BACKUP_SUFFIXES, read_decision_lines
 from annotool.exchange.keyword_list import read_keyword_list
 from annotool.exchange.records import Records, TagRecord
 from annotool.exchange.spelling import clean_path
@@ -47,7 +47,7 @@ def read_records(
 ) -> Records:
     """Read JSON Lines, SKOS, a keyword list (.txt without a header) or a table."""
     suffix = path.suffix.lower()
-    if suffix in (".jsonl", ".ndjson", ".json"):
+    if suffix in BACKUP_SUFFIXES:
         return read_decision_lines(path)
     if suffix in skos.SUFFIXES:
         return skos.read_skos(path)

@@ -8,7 +8,7 @@ from annotool.terms import TagPath, name_key, path_key
 LOOK_ALIKES = {"|": "\N{DIVIDES}", "/": "\N{DIVISION SLASH}", ";": "\N{FULLWIDTH SEMICOLON}"}
 """What stands for a separator inside a name, in a field that is split at that separator."""
 
-_IPTC_BYTES = 64
+IPTC_WORD_BYTES = 64
 _WRITTEN_AS = ("utf-8", "ascii", "cp1252", "cp1251", "cp1250", "cp1253", "mac-roman", "cp932")
 _READ_AS = ("utf-8", "cp1252", "latin-1")
 
@@ -29,14 +29,14 @@ def garbled_copies(name: str, is_sound: bool) -> set[str]:
     A name that is not known to be `is_sound` may itself have been read in the wrong one.
     """
     if name.isascii():
-        return {garbled_key(name[:_IPTC_BYTES])}
+        return {garbled_key(name[:IPTC_WORD_BYTES])}
     encoded = {name.encode(charset, "replace") for charset in _WRITTEN_AS}
-    encoded |= {data[:_IPTC_BYTES] for data in encoded}
+    encoded |= {data[:IPTC_WORD_BYTES] for data in encoded}
     copies = {data.decode(charset, "replace") for data in encoded for charset in _READ_AS}
     # The other way round too, for Latin text in a collection whose code page is another.
-    latin = name.encode("cp1252", "replace")[:_IPTC_BYTES]
+    latin = name.encode("cp1252", "replace")[:IPTC_WORD_BYTES]
     copies.update(latin.decode(charset, "replace") for charset in _WRITTEN_AS if is_sound)
-    return set(map(garbled_key, {*copies, name[:_IPTC_BYTES]}))
+    return set(map(garbled_key, {*copies, name[:IPTC_WORD_BYTES]}))
 
 
 def garbled_key(word: str) -> str:

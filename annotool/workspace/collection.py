@@ -191,7 +191,7 @@ class Collection:
         wanted = self.workspace.present(photos)
         if tag is not None:
             wanted &= labels.column(self._names.tag(tag)) == Verdict.YES
-        return self._names.files(photos.by_path[wanted[photos.by_path]])
+        return self._names.files(photos.in_path_order(wanted))
 
     def details(self, file: AnyPath) -> dict[str, str]:
         """Return what a photo's files say of it, such as `title`, `caption` and `rating`."""

@@ -27,6 +27,11 @@ def data_folder() -> Path:
     return user_data_path("annotool", appauthor=False)
 
 
+def prefix_of(folder: Path, root: Path) -> str:
+    """Return what the paths from `root` into a folder begin with: nothing, or `sub/folder/`."""
+    return "".join(f"{part}/" for part in folder.relative_to(root).parts)
+
+
 def _name_for(path: Path) -> str:
     return hashlib.sha256(os.fsencode(os.path.normcase(path))).hexdigest()[:16]
 

@@ -6,6 +6,8 @@ from collections.abc import Callable, Collection, Iterable
 from annotool.catalog.vocabulary import TagId, Vocabulary
 
 CONCEALED = "•••"
+A_PRIVATE_TAG = "a private tag"
+"""What messages call one."""
 
 
 def tags_to_write(vocabulary: Vocabulary, named: Collection[TagId] = ()) -> list[TagId]:
@@ -13,8 +15,12 @@ def tags_to_write(vocabulary: Vocabulary, named: Collection[TagId] = ()) -> list
     return list(named) or [tag for tag in vocabulary if not vocabulary.is_private(tag)]
 
 
+def private_tags(vocabulary: Vocabulary) -> list[TagId]:
+    return list(filter(vocabulary.is_private, vocabulary))
+
+
 def private_names(vocabulary: Vocabulary) -> list[str]:
-    private = (tag for tag in vocabulary.values() if vocabulary.is_private(tag.id))
+    private = (vocabulary[tag] for tag in private_tags(vocabulary))
     return [name for tag in private for name in (tag.name, *tag.synonyms)]
 
 

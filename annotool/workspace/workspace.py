@@ -3,7 +3,6 @@
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from types import TracebackType
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -14,10 +13,17 @@ from annotool.catalog.catalog import Catalog
 from annotool.catalog.database import create_catalog
 from annotool.catalog.labels import Labels
 from annotool.catalog.photos import PhotoId, Photos
-from annotool.errors import AnnotoolError
+from annotool.errors import AnnotoolError, os_errors_as
 from annotool.windows_files import hide
 from annotool.workspace.author import read_author
-from annotool.workspace.location import LIBRARY_NAME, Location, catalogs_around, locate, noted_root
+from annotool.workspace.location import (
+    LIBRARY_NAME,
+    Location,
+    catalogs_around,
+    locate,
+    noted_root,
+    prefix_of,
+)
 from annotool.workspace.syncing import cache_of
 
 if TYPE_CHECKING:
@@ -64,25 +70,16 @@ class Workspace:
 
     def _create(self) -> None:
         location = self.location
-        try:
+        with os_errors_as(f"No catalog can be made in {location.library}"):
             (cache := location.library / "cache").mkdir(parents=True, exist_ok=True)
             with FileLock(cache / "creating.lock"):
                 if not location.catalog.exists():
                     create_catalog(location.catalog)
-        except OSError as error:
-            raise AnnotoolError(
-                f"No catalog can be made in {location.library}: {error.strerror}."
-            ) from error
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(
-        self,
-        kind: type[BaseException] | None,
-        error: BaseException | None,
-        traceback: TracebackType | None,
-    ) -> None:
+    def __exit__(self, *_: object) -> None:
         self.close()
 
     def close(self) -> None:
@@ -128,7 +125,7 @@ class Workspace:
     @cached_property
     def prefix(self) -> str:
         """What the paths of the photos in `folder` begin with: nothing, or `sub/folder/`."""
-        return "".join(f"{part}/" for part in self.folder.relative_to(self.root).parts)
+        return prefix_of(self.folder, self.root)
 
     def in_folder(self, photos: Photos) -> BoolArray:
         """Mark the photos of a snapshot that lie in `folder`."""

@@ -9,17 +9,17 @@ from sqlite3 import Connection
 
 import numpy as np
 
-from annotool.arrays import BoolArray, IntArray
+from annotool.arrays import IntArray
 from annotool.catalog import log, rules, schema
 from annotool.catalog.labels import Labels, as_ids
-from annotool.catalog.ledger import CLEARED, Ledger, pair_keys
+from annotool.catalog.ledger import CLEARED, Ledger
 from annotool.catalog.merging.actions import ActionUnion
 from annotool.catalog.merging.tables import work_tables
 from annotool.catalog.merging.tags import TagMerge
 from annotool.catalog.tag_set import TagSet
 from annotool.catalog.vocabulary import TagId
 from annotool.pacing import paced
-from annotool.terms import Source, Verdict
+from annotool.terms import Source
 
 _NOT_CARRIED = ("set_aside", "disagreements", "page_photos")
 
@@ -115,18 +115,12 @@ def widen_done_marks(
     log.append_done_marks(here, repair, Ledger.of(changed, 0, wider[changed], 0, repair))
 
 
-def holds(labels: Labels, decisions: Ledger) -> BoolArray:
-    """Mark the decisions whose yes or no is still so."""
-    is_yes = np.isin(decisions.keys, pair_keys(*labels.yeses(decisions.photos)))
-    return np.asarray(is_yes == (decisions.values == Verdict.YES))
-
-
 def note_disagreements(here: Connection, repair: int, labels: Labels, unshared: Ledger) -> int:
     """Keep each decision of one side that the other's has overruled, and return their number."""
     own = unshared[
         (unshared.sources != Source.FILE) & np.isin(unshared.tags, labels.vocabulary.ids)
     ]
-    lost = own[~holds(labels, own)].in_force()
+    lost = own[~labels.holds(own)].in_force()
     columns: list[IntArray] = [lost.actions, lost.photos, lost.tags, lost.values]
     here.executemany(
         "INSERT INTO disagreements VALUES (?, ?, ?, ?, ?)",

@@ -12,7 +12,6 @@ from sqlite3 import Connection
 from typing import Any
 
 from annotool.catalog import log
-from annotool.catalog.database import insert
 from annotool.catalog.merging.actions import ActionUnion
 from annotool.catalog.merging.tables import (
     columns_that_refer,
@@ -120,8 +119,7 @@ def match_tags(here: Connection, there: Connection) -> dict[TagId, TagId]:
             if twin is not None:
                 ids[tag] = twin
         if tag not in ids:
-            statement = "INSERT INTO tags (id, uid) SELECT coalesce(max(id) + 1, 0), ? FROM tags"
-            ours[names[tag][0]] = ids[tag] = insert(here, statement, names[tag][:1])
+            ours[names[tag][0]] = ids[tag] = log.new_tag_id(here, names[tag][0])
     aliases = [(uid, ids[tag]) for uid, tag in theirs.items() if uid not in ours]
     here.executemany("INSERT INTO tag_aliases VALUES (?, ?)", aliases)
     return ids

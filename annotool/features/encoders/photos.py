@@ -12,7 +12,7 @@ import numpy as np
 from PIL import Image
 
 from annotool.arrays import Pixels
-from annotool.errors import AnnotoolError
+from annotool.errors import AnnotoolError, os_errors_as
 from annotool.features.cache import FeatureCache, Rows
 from annotool.features.encoders.prepare import discard, prepare
 from annotool.features.encoders.published import SIDE, Model
@@ -95,10 +95,8 @@ def _encode_missing(
         report(f"Encoding with {model.view}", min(done, len(wanted)), len(wanted))
 
     def save() -> None:
-        try:
+        with os_errors_as(f"{cache_folder} cannot be written"):
             store.add(list(fresh), np.reshape(list(fresh.values()), (-1, store.width)))
-        except OSError as error:
-            raise AnnotoolError(f"{cache_folder} cannot be written: {error.strerror}.") from error
         fresh.clear()
 
     save_at = time.monotonic() + SECONDS_BETWEEN_SAVES / 2

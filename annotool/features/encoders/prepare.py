@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
-from annotool.errors import AnnotoolError
+from annotool.errors import AnnotoolError, os_errors_as
 from annotool.features.encoders.download import (
     bytes_downloaded,
     cached_copy,
@@ -47,7 +47,7 @@ def prepare(model: Model, report: Report) -> None:
         _aside(_build, (model, source), preparing)
 
     waiting = f"Waiting for another annotool to prepare {model.view}"
-    try:
+    with os_errors_as(f"{model.home} cannot be written"):
         model.home.mkdir(parents=True, exist_ok=True)
         with turn(model.home / "preparing.lock", waiting, report):
             if model.is_built:
@@ -65,8 +65,6 @@ def prepare(model: Model, report: Report) -> None:
                     shutil.rmtree(download_folder(model), ignore_errors=True)
                     raise
             shutil.rmtree(download_folder(model), ignore_errors=True)
-    except OSError as error:
-        raise AnnotoolError(f"{model.home} cannot be written: {error.strerror}.") from error
 
 
 def identify(folder: Path, report: Report) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 
 from platformdirs import user_cache_path
 
-from annotool.errors import AnnotoolError
+from annotool.errors import AnnotoolError, os_errors_as
 
 CONFIG = "config.json"
 WEIGHTS = "model.safetensors"
@@ -157,8 +157,5 @@ def _architecture(settings: dict[str, Any]) -> str:
 
 
 def checksum_of(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError as error:
-        raise AnnotoolError(f"{path} cannot be read: {error.strerror}.") from error
+    with os_errors_as(f"{path} cannot be read"), path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

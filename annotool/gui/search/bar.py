@@ -80,7 +80,7 @@ class FilterBar(QFrame):
 
     def follow_encoder(self) -> None:
         """Pictures can be searched from the moment that an image model reads text."""
-        self.by_content.setVisible(self._collection.workspace.views.encoding.choice == "best")
+        self.by_content.setVisible(self._collection.workspace.views.encoding.reads_text)
 
     def focus_search(self) -> None:
         self.search.setFocus()

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QWidget
 
-from annotool.catalog.restructure import Conflicts
+from annotool.catalog.ledger import Ledger
 from annotool.errors import AnnotoolError
 from annotool.gui.state.collection import LiveCollection
 from annotool.gui.widgets.controls import column
@@ -18,7 +18,7 @@ from annotool.workspace.wording import counted
 
 
 class _ConflictGrid(ThumbnailGrid):
-    def __init__(self, collection: LiveCollection, conflicts: Conflicts) -> None:
+    def __init__(self, collection: LiveCollection, conflicts: Ledger) -> None:
         super().__init__(collection, "Photos with conflicts", cell_width=140, caption_lines=1)
         self._conflicts = conflicts
         self._vocabulary = collection.labels.vocabulary
@@ -27,13 +27,13 @@ class _ConflictGrid(ThumbnailGrid):
 
     def paint_cells(self, painter: QPainter, cells: list[Cell]) -> None:
         for cell in cells:
-            verdict = Verdict(self._conflicts.verdicts[cell.position]).name.lower()
+            verdict = Verdict(self._conflicts.values[cell.position]).name.lower()
             name = isolated(self._vocabulary[int(self._conflicts.tags[cell.position])].name)
             paint_text(painter, cell.caption, f"{verdict} to {name}", theme().colours.text, CENTRE)
 
 
 class ConflictsDialog(Dialog):
-    def __init__(self, parent: QWidget, collection: LiveCollection, conflicts: Conflicts) -> None:
+    def __init__(self, parent: QWidget, collection: LiveCollection, conflicts: Ledger) -> None:
         self.summary = Label(
             f"This change overrules {counted(len(conflicts), 'decision')}, shown below, because "
             "newer ones on the same photos say the opposite. Undo takes it all back.",
@@ -46,7 +46,7 @@ class ConflictsDialog(Dialog):
 def after_conflicts(
     parent: QWidget,
     collection: LiveCollection,
-    find: Callable[[], Conflicts],
+    find: Callable[[], Ledger],
     change: Callable[[], None],
     note: str = "",
 ) -> None:

@@ -7,7 +7,7 @@ from typing import TextIO
 import numpy as np
 
 from annotool.arrays import IntArray
-from annotool.catalog.labels import NO_SOURCE
+from annotool.catalog.labels import NO_SOURCE, by_pair
 from annotool.catalog.ledger import Ledger, pair_keys
 from annotool.catalog.vocabulary import TagId
 from annotool.exchange.table_writer import PairWriter
@@ -39,10 +39,8 @@ def doubted_decisions(workspace: Workspace, suggestions: Suggestions) -> Doubts:
     doubts = doubts[allowed[doubts.photos] & np.isin(doubts.tags, suggestions.offered_tags(labels))]
     doubts = doubts[~np.isin(pair_keys(doubts.photos, doubts.tags), _repeated(labels.decisions))]
 
-    photos, rows = np.unique(doubts.photos, return_inverse=True)
-    tags, columns = np.unique(doubts.tags, return_inverse=True)
-    verdicts = labels.confirmed(photos, tags)[rows, columns]
-    explicit = labels.sources(photos, tags)[rows, columns] != NO_SOURCE
+    verdicts = by_pair(labels.confirmed, doubts.photos, doubts.tags)
+    explicit = by_pair(labels.sources, doubts.photos, doubts.tags) != NO_SOURCE
     return doubts[
         np.where(doubts.yes, (verdicts == Verdict.YES) & explicit, verdicts == Verdict.NO)
     ]

@@ -1,10 +1,10 @@
 """Changes to the vocabulary, each one undo step."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from annotool.catalog import restructure
-from annotool.catalog.restructure import Conflicts
+from annotool.catalog.edit import Edit
+from annotool.catalog.ledger import Ledger
 from annotool.catalog.vocabulary import Tag, TagId
 from annotool.workspace.wording import named_or_counted
 from annotool.workspace.workspace import Workspace
@@ -17,17 +17,18 @@ def change_tag(workspace: Workspace, *tags: Tag) -> None:
     is_moved = any(old.parent != new.parent for old, new in pairs)
     verb = "Rename" if is_renamed else "Move" if is_moved else "Change"
     with workspace.catalog.action(f"{verb} {named([old for old, _ in pairs])}") as edit:
-        for tag in tags:
-            edit.tags.put(replace(tag, id=edit.tags[tag.id].id))
+        _put(edit, tags)
 
 
-def conflicts_of_change(workspace: Workspace, *tags: Tag) -> Conflicts:
+def _put(edit: Edit, tags: Sequence[Tag]) -> None:
+    for tag in tags:
+        edit.tags[tag.id]  # Refuses a tag that was deleted.
+        edit.tags.put(tag)
+
+
+def conflicts_of_change(workspace: Workspace, *tags: Tag) -> Ledger:
     """Return the decisions that `change_tag` would overrule, by a new parent or a new group."""
-    with workspace.catalog.rehearsal() as edit:
-        for tag in tags:
-            edit.tags.put(tag)
-        after = edit.result()
-    return restructure.conflicts(edit.before, after)
+    return restructure.conflicts(workspace.catalog, lambda edit: _put(edit, tags))
 
 
 def merge_tags(workspace: Workspace, tag: TagId, into: TagId) -> None:
@@ -37,12 +38,9 @@ def merge_tags(workspace: Workspace, tag: TagId, into: TagId) -> None:
         restructure.merge(edit, tag, into)
 
 
-def conflicts_of_merge(workspace: Workspace, tag: TagId, into: TagId) -> Conflicts:
+def conflicts_of_merge(workspace: Workspace, tag: TagId, into: TagId) -> Ledger:
     """Return the decisions that `merge_tags` would overrule."""
-    with workspace.catalog.rehearsal() as edit:
-        merged = restructure.merge(edit, tag, into)
-        after = edit.result()
-    return restructure.conflicts(edit.before, after, merged)
+    return restructure.conflicts(workspace.catalog, lambda edit: restructure.merge(edit, tag, into))
 
 
 def delete_tag(workspace: Workspace, *tags: TagId) -> None:

@@ -92,8 +92,7 @@ def next_page(
 
     def rows_of(some: IntArray) -> FloatArray:
         assert learned is not None
-        known = np.minimum(photos[some], learned.photo_count - 1)
-        return np.asarray(learned.model.geometry_.points[known].joined(learned.model.alpha_))
+        return learned.features(np.minimum(photos[some], learned.photo_count - 1))
 
     chosen, chances = plan_page(tag, confidences[photos], count, rows_of if learned else None)
     page = replace(page_of(workspace, suggestions, tag, photos[chosen]), chances=chances)

@@ -56,13 +56,13 @@ def search(
     """
     text, photos = text.strip(), workspace.photos
     is_name = bool(medium_of(text) or _LIKE_A_NAME.fullmatch(text))
-    by_content = content and not is_name and workspace.views.encoding.choice == "best"
+    by_content = content and not is_name and workspace.views.encoding.reads_text
     found: dict[SearchKind, IntArray] = {}
     if by in (None, SearchKind.NAME):
         # Beside the pictures, `cat` should not find `vacation`.
         whole = paths_with_word(text, photos) if by is None and by_content else None
         named = matches_files(Query(name=text), photos) if whole is None else whole
-        found[SearchKind.NAME] = photos.by_path[named[photos.by_path]]
+        found[SearchKind.NAME] = photos.in_path_order(named)
     if by in (None, SearchKind.FIELDS):
         holding = workspace.views.photo_texts(photos).fields.with_all(text)
         found[SearchKind.FIELDS] = photos.by_path[np.isin(photos.by_path, holding)]

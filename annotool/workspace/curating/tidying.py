@@ -11,8 +11,8 @@ from annotool.arrays import FloatArray, IntArray, distinct
 from annotool.catalog import restructure
 from annotool.catalog.edit import Edit
 from annotool.catalog.labels import Labels
-from annotool.catalog.restructure import Conflicts
-from annotool.catalog.vocabulary import TagId, Vocabulary
+from annotool.catalog.ledger import Ledger
+from annotool.catalog.vocabulary import Tag, TagId, Vocabulary
 from annotool.errors import AnnotoolError
 from annotool.exchange.spelling import spell_tag
 from annotool.terms import Verdict
@@ -71,9 +71,8 @@ class Tidying:
 def propose_tidying(workspace: Workspace, learned: Learned) -> list[Tidying]:
     """Return merges, then nestings, then exclusive groups, each kind with its surest first."""
     labels, weights = workspace.labels, learned.model.concept_graph_.weights
-    fitted = np.array(learned.tags[: len(weights)], np.int64)
-    columns = np.flatnonzero(np.isin(fitted, np.flatnonzero(labels.yes_counts)))
-    if len(tags := fitted[columns]) < 2:
+    columns, tags = learned.concepts_in_use(labels)
+    if len(tags) < 2:
         return []
     shape = labels.photo_count, len(labels.vocabulary.parents)
     pairs = labels.without_guesses.yeses()
@@ -110,13 +109,10 @@ def tidy(workspace: Workspace, tidying: Tidying) -> None:
         _apply(edit, tidying)
 
 
-def conflicts_of_tidying(workspace: Workspace, tidying: Tidying) -> Conflicts:
+def conflicts_of_tidying(workspace: Workspace, tidying: Tidying) -> Ledger:
     """Return the decisions that `tidy` would overrule."""
     _check(workspace.labels.vocabulary, tidying)
-    with workspace.catalog.rehearsal() as edit:
-        merged = _apply(edit, tidying)
-        after = edit.result()
-    return restructure.conflicts(edit.before, after, merged)
+    return restructure.conflicts(workspace.catalog, lambda edit: _apply(edit, tidying))
 
 
 def _check(vocabulary: Vocabulary, tidying: Tidying) -> None:
@@ -124,14 +120,18 @@ def _check(vocabulary: Vocabulary, tidying: Tidying) -> None:
         raise AnnotoolError("That change no longer fits these tags, as they have changed since.")
 
 
-def _apply(edit: Edit, tidying: Tidying) -> dict[TagId, TagId] | None:
+def _apply(edit: Edit, tidying: Tidying) -> None:
     first, *_, last = tags = [edit.tags[tag] for tag in tidying.tags]
     if tidying.relation is Relation.SAME:
-        return restructure.merge(edit, first.id, last.id)
-    if tidying.relation is Relation.INSIDE:
+        restructure.merge(edit, first.id, last.id)
+    elif tidying.relation is Relation.INSIDE:
         edit.tags.put(replace(first, parent=last.id))
-        return None
-    vocabulary, parent = edit.before.vocabulary, first.parent
+    else:
+        _make_exclusive(edit, tags)
+
+
+def _make_exclusive(edit: Edit, tags: list[Tag]) -> None:
+    vocabulary, parent = edit.before.vocabulary, tags[0].parent
     if parent is None or len(vocabulary.children(parent)) > len(tags):
         # Only a parent can make tags exclusive, so they get a heading of their own.
         name = " or ".join([tag.name for tag in tags[:3]] + ["…"] * (len(tags) > 3))
@@ -140,7 +140,6 @@ def _apply(edit: Edit, tidying: Tidying) -> dict[TagId, TagId] | None:
         for tag in tags:
             edit.tags.put(replace(tag, parent=parent))
     edit.tags.put(replace(edit.tags[parent], exclusive=True))
-    return None
 
 
 def _key(tidying: Tidying, vocabulary: Vocabulary) -> str:
@@ -156,9 +155,7 @@ def _likeness(learned: Learned, yes: sparse.csr_array, weights: FloatArray) -> F
     chances = yes.multiply(wanted / np.maximum(yes.sum(axis=0), 1)).max(axis=1).toarray().ravel()
     photos = np.flatnonzero(random.random(len(chances)) < chances)
     photos = np.sort(random.permutation(photos)[:_MOST_PHOTOS])
-    model = learned.model
-    rows = model.geometry_.points[photos].joined(model.alpha_)
-    return tag_relations.likeness(yes[photos], rows, weights)
+    return tag_relations.likeness(yes[photos], learned.features(photos), weights)
 
 
 def _ranked(scores: FloatArray) -> list[list[int]]:

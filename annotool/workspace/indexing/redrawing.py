@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 
 from annotool.features.cache import forget_rows
-from annotool.media.original import cache_key
 from annotool.media.thumbnails import Thumbnails
 from annotool.pacing import paced
 from annotool.workspace.workspace import Workspace
@@ -25,7 +24,7 @@ def forget_old_pictures(workspace: Workspace, stamps: Mapping[str, tuple[int, in
         return
     files = [f for f in paced(catalog.files.each()) if stamps.get(f.path) == (f.size, f.mtime_ns)]
     suspects = [file for file in files if file.path.lower().endswith(_ONCE_MISDRAWN)]
-    if keys := [cache_key(f.fingerprint, f.orientation) for f in suspects if not f.problem]:
+    if keys := [f.key for f in suspects if not f.problem]:
         for path in map(Thumbnails(workspace.cache).path, keys):
             path.unlink(missing_ok=True)
         forget_rows(workspace.cache, keys)

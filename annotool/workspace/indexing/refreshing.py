@@ -15,7 +15,7 @@ from annotool.features.basic import basic_cache
 from annotool.features.basic_jobs import describe_thumbnail, read_original
 from annotool.media.formats import Medium, Unreadable, medium_of
 from annotool.media.likeness import is_copy, is_edit
-from annotool.media.original import Identity, cache_key
+from annotool.media.original import Identity
 from annotool.media.pool import run_isolated
 from annotool.media.scan import scan
 from annotool.media.thumbnails import Thumbnails
@@ -94,9 +94,7 @@ class _Refresh:
         states = compare(
             self._catalog.files.each(),
             stamps,
-            lambda file: (
-                bool(file.problem) or cache_key(file.fingerprint, file.orientation) in cached
-            ),
+            lambda file: bool(file.problem) or file.key in cached,
         )
         if never_read := [file for file in states.doubtful if file.photo is None]:
             with self._catalog.changing_files() as files:
@@ -123,9 +121,7 @@ class _Refresh:
             # A scanner, or a camera whose clock was never set, gives many pictures one time.
             if np.count_nonzero(self._workspace.photos.taken == known.taken) == 1:
                 return True
-        old, new = (
-            self._thumbnails.load(cache_key(f.fingerprint, f.orientation)) for f in (known, found)
-        )
+        old, new = (self._thumbnails.load(f.key) for f in (known, found))
         return bool(old and new and (is_copy(old, new) or is_edit(old, new)))
 
     def describe_the_rest(self) -> bool:

@@ -58,8 +58,7 @@ def map_collection(
     if earlier is not None and earlier.views_signature == learned.prepared.signature:
         places = earlier.places
     else:
-        points, alpha = learned.model.geometry_.points, learned.model.alpha_
-        places = map_photos(lambda photos: points[photos].joined(alpha), len(points), report)
+        places = map_photos(learned.features, learned.photo_count, report)
     kinds = np.full(labels.photo_count, Kind.UNLIKELY, np.int8)
     if tag is not None:
         bands = np.array([Kind.UNLIKELY, Kind.POSSIBLE, Kind.LIKELY, Kind.SURE], np.int8)

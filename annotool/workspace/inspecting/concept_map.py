@@ -46,9 +46,7 @@ def map_concepts(
 ) -> ConceptMap:
     """Lay out a model's concept graph, keeping the places and colours of an `earlier` layout."""
     graph = learned.model.concept_graph_
-    fitted = np.array(learned.tags[: len(graph.weights)], np.int64)
-    columns = np.flatnonzero(np.isin(fitted, np.flatnonzero(labels.yes_counts)))
-    tags = fitted[columns]
+    columns, tags = learned.concepts_in_use(labels)
     uses = labels.yes_counts[tags]
     if (
         isinstance(earlier, ConceptMap)

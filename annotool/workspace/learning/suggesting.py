@@ -29,7 +29,7 @@ def write_suggestions(
     named: the only tags to write. Without any, all that are not private.
     """
     photos, labels = workspace.catalog.snapshot
-    shown = photos.by_path[workspace.present(photos)[photos.by_path]]
+    shown = photos.in_path_order(workspace.present(photos))
     offered = suggestions.offered_tags(labels)
     wanted = np.isin(offered, tags_to_write(labels.vocabulary, named))
     tags = list(map(labels.vocabulary.path, offered))

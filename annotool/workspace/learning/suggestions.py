@@ -89,6 +89,16 @@ class Learned:
     def photo_count(self) -> int:
         return len(self.model.geometry_)
 
+    def features(self, photos: IntArray) -> FloatArray:
+        """Return these photos' views side by side, weighted by α."""
+        return np.asarray(self.model.geometry_.points[photos].joined(self.model.alpha_))
+
+    def concepts_in_use(self, labels: Labels) -> tuple[IntArray, IntArray]:
+        """Return the columns of the concept graph whose tags some photo has, and those tags."""
+        fitted = np.array(self.tags[: len(self.model.concept_graph_.weights)], np.int64)
+        columns = np.flatnonzero(np.isin(fitted, np.flatnonzero(labels.yes_counts)))
+        return columns, fitted[columns]
+
 
 @dataclass(frozen=True, eq=False)
 class Suggestions:

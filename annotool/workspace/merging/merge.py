@@ -10,6 +10,7 @@ import numpy as np
 
 from annotool.catalog.disagreements import Disagreement
 from annotool.catalog.files import FileRecord
+from annotool.catalog.labels import by_pair
 from annotool.catalog.merging.merge import MergeResult, merge_catalog
 from annotool.catalog.merging.other import CatalogCopy, copy_of, keep_folder, settings_of
 from annotool.catalog.merging.photos import PhotoMatch
@@ -17,7 +18,6 @@ from annotool.catalog.vocabulary import Vocabulary
 from annotool.errors import AnnotoolError
 from annotool.exchange.spelling import spell_tag
 from annotool.media.likeness import is_copy, is_edit
-from annotool.media.original import cache_key
 from annotool.media.placeholders import is_placeholder
 from annotool.media.thumbnails import Thumbnails
 from annotool.pacing import paced
@@ -25,9 +25,10 @@ from annotool.progress import Report, silent
 from annotool.terms import Source, Verdict
 from annotool.workspace.indexing.refreshing import refresh_files
 from annotool.workspace.indexing.stages import IndexingBusy, indexing_alone
-from annotool.workspace.location import CATALOG_NAME, mark_merged
+from annotool.workspace.location import CATALOG_NAME, mark_merged, prefix_of
 from annotool.workspace.merging.history import is_untouched
 from annotool.workspace.merging.sources import OtherCatalog
+from annotool.workspace.privacy import A_PRIVATE_TAG
 from annotool.workspace.syncing import cache_of
 from annotool.workspace.wording import MOST_LISTED, counted, listed
 from annotool.workspace.workspace import Workspace
@@ -95,9 +96,9 @@ def merge(
         top = other.root
         part = root if top and root.is_relative_to(top) else other.folder
         if top and part and part != top:
-            keep_folder(there, _prefix(part, top))
+            keep_folder(there, prefix_of(part, top))
             top = part
-        prefix = _prefix(top, root) if top and top.is_relative_to(root) else None
+        prefix = prefix_of(top, root) if top and top.is_relative_to(root) else None
         photos = _match(workspace, other, there, prefix)
         if not dry_run and (
             _unread(workspace, photos.absent) or prefix or not len(workspace.photos)
@@ -133,14 +134,8 @@ def settle(workspace: Workspace, disagreements: list[Disagreement], *, reverse: 
     with workspace.catalog.action(f"Settle {counted(len(rows), 'disagreement')}") as edit:
         photos, tags, verdicts = np.array(rows, int).reshape(-1, 3).T
         if not reverse:
-            known, at = np.unique(photos, return_inverse=True)
-            used, column = np.unique(tags, return_inverse=True)
-            verdicts = edit.before.verdicts(known, used)[at, column]
+            verdicts = by_pair(edit.before.verdicts, photos, tags)
         edit.decide(photos, tags, verdicts, Source.REVIEWED)
-
-
-def _prefix(folder: Path, root: Path) -> str:
-    return "".join(f"{part}/" for part in folder.relative_to(root).parts)
 
 
 def _unread(workspace: Workspace, paths: list[str]) -> set[str]:
@@ -156,10 +151,7 @@ def _match(
     caches = Thumbnails(workspace.cache), Thumbnails(cache_of(other.file.parent))
 
     def is_version(*files: FileRecord) -> bool:
-        own, theirs = (
-            cache.load(cache_key(file.fingerprint, file.orientation))
-            for cache, file in zip(caches, files, strict=True)
-        )
+        own, theirs = (cache.load(file.key) for cache, file in zip(caches, files, strict=True))
         return bool(own and theirs and (is_copy(own, theirs) or is_edit(own, theirs)))
 
     with closing(copy_of(workspace.catalog.database)) as here:
@@ -208,7 +200,7 @@ def _vocabulary_changes(result: MergeResult) -> list[str]:
 
     def name(vocabulary: Vocabulary, tag: int) -> str:
         is_private = any(tag in each and each.is_private(tag) for each in (before, after))
-        return "a private tag" if is_private else spell_tag(vocabulary.path(tag))
+        return A_PRIVATE_TAG if is_private else spell_tag(vocabulary.path(tag))
 
     lines = []
     for tag in before:

@@ -8,7 +8,7 @@ from pathlib import Path
 from annotool.catalog.merging import other as copies
 from annotool.catalog.merging.other import CatalogCopy
 from annotool.errors import AnnotoolError
-from annotool.exchange.decision_lines import read_decision_lines
+from annotool.exchange.decision_lines import BACKUP_SUFFIXES, read_decision_lines
 from annotool.pacing import paced
 from annotool.workspace.location import (
     CATALOG_NAME,
@@ -20,7 +20,6 @@ from annotool.workspace.location import (
 from annotool.workspace.workspace import Workspace
 
 _INSIDE = "libraries inside"
-_BACKUP_SUFFIXES = (".jsonl", ".ndjson", ".json")
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,7 @@ class OtherCatalog:
 
     def read(self) -> CatalogCopy:
         """Return a private copy of it."""
-        if self.file.suffix.lower() not in _BACKUP_SUFFIXES:
+        if self.file.suffix.lower() not in BACKUP_SUFFIXES:
             return copies.copy_of_file(self.file)
         if not (history := read_decision_lines(self.file).history):
             raise AnnotoolError(

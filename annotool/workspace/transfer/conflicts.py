@@ -7,14 +7,15 @@ import numpy as np
 from annotool.arrays import BoolArray
 from annotool.catalog import rules
 from annotool.catalog.edit import Edit
+from annotool.catalog.labels import by_pair
 from annotool.catalog.ledger import EMPTY_LEDGER, Ledger
 from annotool.catalog.vocabulary import Vocabulary
 from annotool.exchange.spelling import spell_tag
 from annotool.terms import Source, TagPath, Verdict
+from annotool.workspace.privacy import A_PRIVATE_TAG
 from annotool.workspace.workspace import Workspace
 
 ON_DONE_PHOTOS = "added to photos that were marked done"
-_PRIVATE = ("a private tag",)
 
 
 @dataclass(frozen=True)
@@ -47,18 +48,19 @@ def against_done_marks(edit: Edit, incoming: Ledger) -> BoolArray:
     tags, origins = rules.with_ancestors(incoming.tags[yeses], edit.tags.vocabulary)
     existed = np.isin(tags, before.vocabulary.ids)
     origins = yeses[origins[existed]]
-    photos, rows = np.unique(incoming.photos[origins], return_inverse=True)
-    tags, columns = np.unique(tags[existed], return_inverse=True)
-    unmarked = replace(before, done_marks=EMPTY_LEDGER)
-    implied = before.verdicts(photos, tags) != unmarked.verdicts(photos, tags)
-    return np.isin(np.arange(len(incoming)), origins[implied[rows, columns]])
+    pairs, unmarked = (
+        (incoming.photos[origins], tags[existed]),
+        replace(before, done_marks=EMPTY_LEDGER),
+    )
+    implied = by_pair(before.verdicts, *pairs) != by_pair(unmarked.verdicts, *pairs)
+    return np.isin(np.arange(len(incoming)), origins[implied])
 
 
 def as_conflicts(workspace: Workspace, vocabulary: Vocabulary, verdicts: Ledger) -> list[Conflict]:
     return [
         Conflict(
             workspace.name(photo),
-            _PRIVATE if vocabulary.is_private(tag) else vocabulary.path(tag),
+            (A_PRIVATE_TAG,) if vocabulary.is_private(tag) else vocabulary.path(tag),
             Verdict(verdict),
         )
         for photo, tag, verdict in np.c_[verdicts.photos, verdicts.tags, verdicts.values].tolist()

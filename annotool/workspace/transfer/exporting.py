@@ -24,6 +24,7 @@ from annotool.progress import Report, silent
 from annotool.terms import TagPath, Verdict
 from annotool.user_files import create_text
 from annotool.workspace.merging.history import history_lines
+from annotool.workspace.privacy import private_tags
 from annotool.workspace.workspace import Workspace
 
 
@@ -137,18 +138,16 @@ def _chosen(workspace: Workspace, selection: ArrayLike | None, form: Format) -> 
     if selection is not None:
         wanted &= np.isin(np.arange(len(photos)), as_ids(selection))
     if photos.missing.any():
-        worked_on = labels.done | labels.photos_with(Verdict.YES) | labels.photos_with(Verdict.NO)
-        wanted &= ~photos.missing | worked_on[: len(photos)]
+        wanted &= ~photos.missing | labels.worked_on[: len(photos)]
         if form is not Format.JSON_LINES:
             taken = set(photos.paths[~photos.missing])
             wanted[photos.missing] &= [path not in taken for path in photos.paths[photos.missing]]
-    return photos.by_path[wanted[photos.by_path]]
+    return photos.in_path_order(wanted)
 
 
 def _public(labels: Labels, photos: IntArray) -> Ledger:
     standing = labels.standing(photos)
-    private = [tag for tag in labels.vocabulary if labels.vocabulary.is_private(tag)]
-    return standing[~np.isin(standing.tags, private)]
+    return standing[~np.isin(standing.tags, private_tags(labels.vocabulary))]
 
 
 def _identifiers(labels: Labels, photos: IntArray) -> dict[TagPath, str]:

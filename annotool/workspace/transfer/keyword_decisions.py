@@ -100,8 +100,7 @@ class _Decider:
         for decisions in (news, self._ledger(is_lost, Verdict.NO)):
             edit.decide(decisions.photos, decisions.tags, decisions.values, Source.FILE)
         # Besides the lost ones, a new yes may overrule its rival in an exclusive group.
-        after = pair_keys(*edit.result().yeses(self._photos))
-        removed = yeses[~np.isin(yeses.keys, after)]
+        removed = yeses[~edit.result().holds(yeses)]
         return Verdicts(news, removed, self._claims(is_pending), self._meant)
 
     def _is_inherited(self) -> BoolArray:

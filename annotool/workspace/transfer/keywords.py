@@ -21,6 +21,7 @@ from annotool.pacing import paced
 from annotool.progress import Report, silent
 from annotool.terms import TagPath, name_key
 from annotool.workspace.curating.locked_vocabulary import is_locked
+from annotool.workspace.privacy import A_PRIVATE_TAG
 from annotool.workspace.transfer.keyword_decisions import ScanContext, Verdicts, decide_from_files
 from annotool.workspace.transfer.named_regions import take_in_regions
 from annotool.workspace.wording import counted, listed
@@ -185,7 +186,7 @@ def _by_tag(workspace: Workspace, steps: list[Ledger]) -> list[str]:
             photos[tag].append(photo)
     vocabulary, lines = workspace.labels.vocabulary, []
     for tag in sorted(photos.keys() & vocabulary.keys(), key=lambda tag: (-len(photos[tag]), tag)):
-        name = "a private tag" if vocabulary.is_private(tag) else spell_tag(vocabulary.path(tag))
+        name = A_PRIVATE_TAG if vocabulary.is_private(tag) else spell_tag(vocabulary.path(tag))
         few = len(photos[tag]) <= _FILES_NAMED
         files = map(workspace.name, photos[tag]) if few else [counted(len(photos[tag]), "photo")]
         lines.append(f"{name}: {', '.join(files)}")

@@ -3,13 +3,11 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
-import numpy as np
-
 from annotool.arrays import IntArray
 from annotool.catalog.boxes import TaggedBox, rounded
 from annotool.catalog.edit import Edit
-from annotool.catalog.labels import as_ids
-from annotool.catalog.ledger import Ledger, pair_keys
+from annotool.catalog.labels import as_ids, by_pair
+from annotool.catalog.ledger import EMPTY_LEDGER, Ledger, pair_keys
 from annotool.catalog.vocabulary import TagId
 from annotool.exchange.named_regions import NamedRegion
 from annotool.terms import Box, Source, Verdict, name_key
@@ -31,7 +29,7 @@ def take_in_regions(
             edit.erase(known[name, box], name)
         new += [(photo, *region) for region in sorted(now - known.keys())]
     if not new:
-        return Ledger.of([], [], [], [], [])
+        return EMPTY_LEDGER
 
     photos = as_ids([photo for photo, _, _ in new])
     labels = edit.result()
@@ -49,9 +47,8 @@ def take_in_regions(
     tags = as_ids([tag_for(photo, name) for photo, name, _ in new])
     for (photo, name, box), tag in zip(new, tags.tolist(), strict=True):
         edit.draw(TaggedBox(photo, tag, box), name)
-    once, column = np.unique(tags, return_inverse=True)
     labels = edit.result()
-    is_open = labels.verdicts(photos, once)[np.arange(len(photos)), column] == Verdict.UNKNOWN
+    is_open = by_pair(labels.verdicts, photos, tags) == Verdict.UNKNOWN
     is_open &= labels.decisions.find(pair_keys(photos, tags)) < 0
     edit.decide(photos[is_open], tags[is_open], Verdict.YES, Source.FILE)
     return Ledger.of(photos[is_open], tags[is_open], Verdict.YES, Source.FILE, 0).in_force()

@@ -18,6 +18,7 @@ from annotool.exchange.keyword_files import FileRow, Held, Place
 from annotool.exchange.spelling import spell_tag
 from annotool.pacing import paced
 from annotool.terms import Source, TagPath, Verdict, path_key
+from annotool.workspace.privacy import A_PRIVATE_TAG
 from annotool.workspace.wording import counted, listed
 from annotool.workspace.workspace import Workspace
 
@@ -45,7 +46,7 @@ class PendingChange:
     """Set where the file's verdict is in force: the source of the decision that it reversed."""
 
     def __str__(self) -> str:
-        name = "a private tag" if self.is_private else spell_tag(self.tag)
+        name = A_PRIVATE_TAG if self.is_private else spell_tag(self.tag)
         if self.overruled is not None:
             done = "added" if self.verdict is Verdict.YES else "removed"
             return f"{self.file}: an earlier scan {done} {name}"
@@ -134,9 +135,12 @@ def _open_claims(workspace: Workspace, labels: Labels) -> list[tuple[StoredClaim
         return []
     tags = [_tag_of(stored, labels.vocabulary) for stored in paced(claims)]
     photos = np.array([stored.claim.photo for stored in claims])
-    keys = pair_keys(photos, np.array([-1 if tag is None else tag for tag in tags]))
-    is_yes = np.isin(keys, pair_keys(*labels.yeses(photos))).tolist()
-    latest = np.append(labels.decisions.actions, -1)[labels.decisions.find(keys)].tolist()
+    ids = np.array([-1 if tag is None else tag for tag in tags])
+    is_yes, places = (
+        labels.is_yes(photos, ids).tolist(),
+        labels.decisions.find(pair_keys(photos, ids)),
+    )
+    latest = np.append(labels.decisions.actions, -1)[places].tolist()
     times = pending.curators_actions(database, min(stored.noticed for stored in claims))
     return [
         (stored, tag)
@@ -162,8 +166,7 @@ def _reversals(workspace: Workspace, labels: Labels) -> list[PendingChange]:
     scanned &= np.isin(log.actions, pending.scans(workspace.catalog.database))
     photos = np.intersect1d(log.photos[scanned], log.photos[~scanned])
     own: Ledger = replace(labels, decisions=log[~scanned]).standing(photos)
-    is_yes = np.isin(own.keys, pair_keys(*labels.yeses(photos)))
-    lost = own[(is_yes != (own.values == Verdict.YES)) & (own.sources != Source.FILE)]
+    lost = own[~labels.holds(own) & (own.sources != Source.FILE)]
     return [
         PendingChange(
             photo,

@@ -27,6 +27,7 @@ from annotool.workspace.curating.finishing import (
 )
 from annotool.workspace.curating.reviewing import reachable
 from annotool.workspace.learning.suggestions import Suggestions
+from annotool.workspace.privacy import private_tags, tags_to_write
 from annotool.workspace.wording import counted
 from annotool.workspace.workspace import Workspace
 
@@ -63,12 +64,13 @@ def write_report(
     """Write each tag's state, counts, estimates and sample pictures. Private tags stay out."""
     labels, present = reachable(workspace)
     vocabulary = labels.vocabulary
-    private = [tag for tag in vocabulary if vocabulary.is_private(tag)]
     standing = labels.standing()
-    standing = standing[~np.isin(standing.tags, private) & present[standing.photos]]
+    standing = standing[
+        ~np.isin(standing.tags, private_tags(vocabulary)) & present[standing.photos]
+    ]
     used = {*standing.tags.tolist(), *implied_yeses(standing, vocabulary)[1].tolist()}
     used.update(read_finishes(workspace.catalog.database))
-    tags = [tag for tag in vocabulary if tag in used and not vocabulary.is_private(tag)]
+    tags = [tag for tag in tags_to_write(vocabulary) if tag in used]
     statuses = list(tag_statuses(workspace, suggestions, tags, report))
     commonest = sorted(statuses, key=lambda each: -each.progress.found - each.progress.guessed)
     illustrated = {status.tag for status in commonest[:MOST_ILLUSTRATED]}

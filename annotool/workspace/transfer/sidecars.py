@@ -22,6 +22,7 @@ from annotool.media.pool import run_isolated
 from annotool.pacing import paced
 from annotool.progress import Report, silent
 from annotool.terms import TagPath
+from annotool.workspace.privacy import private_tags
 from annotool.workspace.transfer.exporting import public_tags
 from annotool.workspace.transfer.keywords import (
     folder_batches,
@@ -138,7 +139,7 @@ def plan_writing(
         chosen = np.arange(labels.photo_count) if photos is None else distinct(as_ids(photos))
         tags = public_tags(labels, chosen)
         categories = {vocabulary.path(tag.id) for tag in vocabulary.values() if tag.category}
-        private = [vocabulary.path(tag) for tag in vocabulary if vocabulary.is_private(tag)]
+        private = [vocabulary.path(tag) for tag in private_tags(vocabulary)]
         jobs = [
             Wanted(batch, wanted, categories, private, embed, _held_in(batch, held))
             for batch in batches
