@@ -2,7 +2,7 @@
 
 import click
 
-from annotool.cli.console import output
+from annotool.cli.console import show
 
 
 @click.command(short_help="Show or set the name that your decisions carry.")
@@ -11,5 +11,4 @@ def author(name: str | None) -> None:
     """Record your steps from now on under NAME, in every collection. "" takes the name away."""
     from annotool.workspace.author import read_author, write_author
 
-    with output(None) as out:
-        print(read_author() if name is None else write_author(name), file=out)
+    show([read_author() if name is None else write_author(name)])

@@ -3,14 +3,13 @@
 import io
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
 import click
 
 from annotool.progress import Report
-from annotool.user_files import create_text
 
 if TYPE_CHECKING:
     from annotool.workspace.collection import Collection
@@ -69,16 +68,17 @@ def progress_bars() -> Iterator[Report]:
 
 def destination(path: Path | None) -> Path | TextIO:
     """Return the file that `-o` names, or else standard output, in UTF-8."""
-    if path is not None and path != Path("-"):
-        return path
+    return _standard_output() if path is None or path == Path("-") else path
+
+
+def show(lines: Iterable[object]) -> None:
+    """Write results to standard output."""
+    out = _standard_output()
+    out.writelines(f"{line}\n" for line in lines)
+    out.flush()
+
+
+def _standard_output() -> TextIO:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape", newline="")
     return sys.stdout
-
-
-@contextmanager
-def output(path: Path | None) -> Iterator[TextIO]:
-    """Yield the `destination`, open. A file appears only if all of it was written."""
-    target = destination(path)
-    with create_text(target) if isinstance(target, Path) else nullcontext(target) as out:
-        yield out

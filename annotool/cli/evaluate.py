@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from annotool.cli.console import opened, output, progress_bars, say
+from annotool.cli.console import opened, progress_bars, say, show
 from annotool.cli.options import PATH, library_option
 
 _COUNT = click.IntRange(min=1)
@@ -99,8 +99,7 @@ def evaluate(
 
     tables = tabulate(subject, results)
     printed = ["summary", "sweeps", "weights", "calibration", *(["tags"] if by_tag else [])]
-    with output(None) as out:
-        print("\n\n".join(tables[name].as_text() for name in printed if name in tables), file=out)
+    show(["\n\n".join(tables[name].as_text() for name in printed if name in tables)])
     if into is not None:
         from annotool.evaluation.plots import save_plots
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from annotool.cli.console import destination, opened, output
+from annotool.cli.console import destination, opened, show
 from annotool.cli.options import folder_argument, library_option, output_option
 
 _ONE_FILE = ("csv", "xlsx", "pairs", "decisions", "keywords", "jsonl")
@@ -49,9 +49,7 @@ def export(
 
     def confirm(changes: list[str]) -> bool:
         if dry_run or form == "embedded":
-            with output(None) as out:
-                out.writelines(f"{line}\n" for line in changes)
-                out.flush()
+            show(changes)
         if form == "embedded" and changes and not (yes or dry_run):
             click.confirm("Change these files (--yes does so unasked)?", abort=True, err=True)
         return not dry_run

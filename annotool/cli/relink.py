@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from annotool.cli.console import opened, output
+from annotool.cli.console import opened, show
 from annotool.cli.options import folder_argument, library_option
 
 
@@ -28,5 +28,4 @@ def relink(
         questions = collection.relink(same, different)
         if all_same:
             questions = collection.relink([question.file for question in questions])
-        with output(None) as out:
-            out.writelines(f"{question}\n" for question in questions)
+        show(questions)

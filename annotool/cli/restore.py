@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from annotool.cli.console import output, say
+from annotool.cli.console import say, show
 from annotool.cli.options import PATH, folder_argument, library_option
 
 
@@ -26,8 +26,5 @@ def restore(folder: Path, only_list: bool, backup: Path | None, library: Path | 
         say(restoring.restore(location, backup).messages())
         return
     found = restoring.find_backups(location)
-    with output(None) as out:
-        for each in found:
-            default = "  (default)" * (each is found[0])
-            print(f"{each.path.stem}  {each}  {each.folder}{default}", file=out)
+    show(f"{b.path.stem}  {b}  {b.folder}" + "  (default)" * (b is found[0]) for b in found)
     say([] if found else [f"There is no backup of the photos in {location.root}."])

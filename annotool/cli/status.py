@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from annotool.cli.console import opened, output
+from annotool.cli.console import opened, show
 from annotool.cli.options import folder_argument, library_option
 
 
@@ -16,6 +16,6 @@ from annotool.cli.options import folder_argument, library_option
 @library_option
 def status(folder: Path, as_json: bool, library: Path | None) -> None:
     """Count FOLDER's photos, tags and decisions, and list the files that cannot be read."""
-    with opened(folder, library) as collection, output(None) as out:
+    with opened(folder, library) as collection:
         summary = collection.status()
-        print(json.dumps(asdict(summary), indent=2) if as_json else summary.as_text(), file=out)
+    show([json.dumps(asdict(summary), indent=2) if as_json else summary.as_text()])
