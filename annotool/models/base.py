@@ -19,7 +19,6 @@ from annotool.models import tuning
 from annotool.models.calibration.platt import HeldOut
 from annotool.models.context.concepts import learn_concept_graph
 from annotool.models.context.known_tags import known_tag_slopes
-from annotool.models.fitting import BaseScores, CrossValidated, Problem, Refined
 from annotool.models.incremental.out_of_sample import FitState, out_of_sample_scores
 from annotool.models.incremental.scores import IncrementalScores, update_features
 from annotool.models.inspection.explanations import Explanation, explain
@@ -32,13 +31,15 @@ from annotool.models.numerics.blocks import StageReport, blocks, quiet, sample, 
 from annotool.models.preprocessing.geometry import Geometry
 from annotool.models.preprocessing.points import Embedding
 from annotool.models.preprocessing.view_weights import fixed_weights, label_guided_weights
+from annotool.models.problem import BaseScores, Problem, Solution
+from annotool.models.regressors import CrossValidated
 from annotool.models.text_prior.matching import Matches
 from annotool.models.text_prior.names import (
-    Name,
+    NamePrior,
     check_name_scores,
-    fits_of,
-    names_of,
-    photo_levels,
+    name_priors,
+    photo_biases,
+    zero_shot_scores,
 )
 from annotool.models.text_prior.region_classifier import add_region_terms
 from annotool.models.text_prior.slopes import unexplained
@@ -92,11 +93,11 @@ class TagModel(BaseEstimator, ABC):  # type: ignore[misc]
         """Return this model's graph of the photos, from the embedding alone."""
 
     @abstractmethod
-    def _smooth(self, problem: Problem, graph: Any, rows: FloatArray) -> FloatArray | None:
+    def _smooth_features(self, problem: Problem, graph: Any, rows: FloatArray) -> FloatArray | None:
         """Return rows (photos, d) smoothed over the graph, or None if nothing would use them."""
 
     @abstractmethod
-    def _refine(self, problem: Problem, graph: Any, base: BaseScores) -> Refined:
+    def _minimise_objective(self, problem: Problem, graph: Any, base: BaseScores) -> Solution:
         """Minimise the paper's objective, starting from the base scores."""
 
     def fit(
@@ -122,53 +123,61 @@ class TagModel(BaseEstimator, ABC):  # type: ignore[misc]
         early: is given a usable model without a graph, well before the fit is done.
         """
         self._check_settings()
-        new, stage = copy.copy(self), partial(partial, report)
+
+        def stage(title: str) -> StageReport:
+            return partial(report, title)
+
+        new = copy.copy(self)
         seed = new._seed = int(check_random_state(self.random_state).randint(2**31 - 1))
 
-        # 1. The views on one scale, the labels as weights, and how well each photo fits each name.
+        # 1. The views on one scale, the labels as weights, and the names' zero-shot scores.
         geometry = views if isinstance(views, Geometry) else Geometry.of(views, report, self.limits)
         new.geometry_, points, y = geometry, geometry.points, np.asarray(y)
-        new._levels = None
+        new._biases = None
         limits = self.limits or Limits.for_size(len(points))
         labels = TrainingLabels.of(y, listed, reviewed, geometry.groups, seed)
         names = new._names(name_scores, [None] * y.shape[1], stage("Reading tag names"))
-        fits = fits_of(names, labels.photos)
+        zero_shot = zero_shot_scores(names, labels.photos)
 
         # 2. The view weights α, and the embedding z of the weighted views.
-        weighing, (unnamed, named_share) = stage("Weighing features"), unexplained(labels, fits)
-        batches = batches_of(labels, unnamed)
+        residuals, named_share = unexplained(labels, zero_shot)
+        batches = batches_of(labels, residuals)
+        weighing = stage("Weighing features")
         if self.view_weights is None:
             alpha = label_guided_weights(points, geometry.prior, batches, weighing)
         else:
             alpha = fixed_weights(self.view_weights, points)
         embedding = Embedding.fit(points, alpha, limits.embedding_width, weighing, seed)
         z = embedding.apply(points, stage("Combining features"))
-        g, width = np.zeros((len(z), 0), np.float32), min(limits.update_width, z.shape[1])
+        g, to_g = np.zeros((len(z), 0), np.float32), None  # No graph view until step 3.
+        width = min(limits.update_width, z.shape[1])
         labelled = labels.photos[labels.observed.any(axis=1)]
         if early is not None:
-            kernel = self._adjusted(Kernel.fit(z, g, [], labels.per_tag, weighing), named_share)
+            kernel = self._with_penalty(Kernel.fit(z, g, [], labels.per_tag, weighing), named_share)
             state = FitState(embedding, labelled, width, kernel, g)
             early(copy.copy(new)._draft(state, z, labels, names, stage("Scoring photos")))
 
-        # 3. The model's graph, and the graph view g.
+        # 3. The model's graph, and the graph view g: z smoothed over it, as more features.
         problem = Problem(geometry, labels, z, limits, seed, stage)
-        graph, to_g = self._build_graph(problem), None
+        graph = self._build_graph(problem)
         if self.graph_view and self.graph_strength != 0:
             rows = z[:, : tuning.GRAPH_VIEW_WIDTH].copy()
-            if (smoothed := self._smooth(problem, graph, rows)) is not None:
+            if (smoothed := self._smooth_features(problem, graph, rows)) is not None:
                 g, to_g = _graph_view(z, smoothed, seed)
 
         # 4. The base scores G: the fitting model's, the names', and the regions'.
         learning = stage("Learning the tags")
-        kernel = self._adjusted(Kernel.fit(z, g, batches, labels.per_tag, learning), named_share)
+        kernel = self._with_penalty(
+            Kernel.fit(z, g, batches, labels.per_tag, learning), named_share
+        )
         predictor: KernelRidge | CrossValidated
         if self.fitting_model is None:
             predictor, learned = KernelRidge.fit(
-                kernel, z, g, labels, fits, limits.landmarks, seed, learning
+                kernel, z, g, labels, zero_shot, limits.landmarks, seed, learning
             )
         else:
             predictor, learned = CrossValidated.fit(
-                self.fitting_model, z, g, labels, fits, learning
+                self.fitting_model, z, g, labels, zero_shot, learning
             )
         base = BaseScores(score_matrix(*y.shape), learned.held_out)
         cost = min(len(labels.photos), limits.landmarks) * (z.shape[1] + y.shape[1] + 1_000)
@@ -176,7 +185,7 @@ class TagModel(BaseEstimator, ABC):  # type: ignore[misc]
             base.scores[part] = predictor.predict(z[part], g[part])
         for tag, name in enumerate(names):
             if name:
-                base.scores[:, tag] += learned.slopes[tag] * name.fits
+                base.scores[:, tag] += learned.slopes[tag] * name.zero_shot
         regions = {}
         if isinstance(name_scores, Matches):
             looking = stage("Looking inside photos")
@@ -185,35 +194,35 @@ class TagModel(BaseEstimator, ABC):  # type: ignore[misc]
         # 5. The paper's own objective, and a linear map to what it adds, for new photos.
         some = sample(len(z), SAMPLE, seed)
         before = replace(base, scores=base.scores[some])
-        refined = self._refine(problem, graph, base)
-        after = refined.scores[some].astype(np.float32)
-        held_out = before.held_out_after(after) if refined.held_out is None else refined.held_out
+        solution = self._minimise_objective(problem, graph, base)
+        after = solution.scores[some].astype(np.float32)
+        held_out = before.held_out_after(after) if solution.held_out is None else solution.held_out
         correction = LinearMap.fit(z[some], after - before.scores)
         features = update_features(kernel, z[:, :width], g)
         del problem, graph, base, z
 
         # 6. The concept graph, and what a photo's decided tags say of its others.
         relating = stage("Learning how tags relate")
-        concepts = refined.concepts or learn_concept_graph(labels.yes, after)
+        concepts = solution.concepts or learn_concept_graph(labels.yes, after)
         known = csc_array(concepts.weights.shape, dtype=np.float32)
         if self.known_tags:
             known = known_tag_slopes(labels, held_out, concepts.weights, relating)
 
         # 7. Confidences and thresholds, in the form that `update` carries on from.
         new.confidences_ = IncrementalScores.empty(features, labels, kernel).after_fit(
-            labels, names, refined.scores, held_out, known, stage("Working out confidences")
+            labels, names, solution.scores, held_out, known, stage("Working out confidences")
         )
         slopes = tuple(learned.slopes - [tag.slope for tag in new.confidences_.tags])
         new._state = FitState(
             embedding, labelled, width, kernel, g, to_g, predictor, slopes, correction, regions
         )
-        new.alpha_ = alpha if refined.alpha is None else refined.alpha
-        new.graph_, new.graph_strength_ = refined.graph, refined.strength
-        new.concept_graph_, new.objective_ = concepts, refined.objective
+        new.alpha_ = alpha if solution.alpha is None else solution.alpha
+        new.graph_, new.graph_strength_ = solution.graph, solution.strength
+        new.concept_graph_, new.objective_ = concepts, solution.objective
         self.__dict__ = new.__dict__
         return self
 
-    def _adjusted(self, kernel: Kernel, named_share: float) -> Kernel:
+    def _with_penalty(self, kernel: Kernel, named_share: float) -> Kernel:
         """Return the kernel with the ridge penalty that the names and `trust_labels` call for."""
         noise = kernel.noise + tuning.NAMED_NOISE * named_share
         return replace(kernel, noise=tuning.TRUSTED_NOISE if self.trust_labels else noise)
@@ -223,10 +232,10 @@ class TagModel(BaseEstimator, ABC):  # type: ignore[misc]
         state: FitState,
         z: FloatArray,
         labels: TrainingLabels,
-        names: list[Name | None],
+        names: list[NamePrior | None],
         report: StageReport,
     ) -> Self:
-        """Become a model of no tags that has been updated with all of them."""
+        """Become the model for `early`: the linear model of `update` alone, with no graph."""
         features = update_features(state.kernel, z[:, : state.width], state.graph_view)
         empty = IncrementalScores.empty(features, labels, state.kernel)
         self.confidences_ = empty.updated(range(len(names)), labels, names, report)
@@ -253,45 +262,49 @@ class TagModel(BaseEstimator, ABC):  # type: ignore[misc]
 
         No array is written to, so a `copy.copy` of the model keeps its results.
         """
-        present, count, y = self._present, len(self._present), np.asarray(y)
+        current, count, y = self._current_scores, len(self._current_scores), np.asarray(y)
         added = [tag for tag in tags if not 0 <= tag < count]
         is_matched = y.shape[1:] == (len(tags),) == (len({*tags}),)
         if not is_matched or added != list(range(count, count + len(added))):
             raise AnnotoolError("An update needs one column for each tag, old or next in line.")
         if len(tags):
             groups = self.geometry_.groups
-            labels = TrainingLabels.of(y, listed, reviewed, groups, self._seed, present.photos)
-            kept = [present.tags[tag].name if tag < count else None for tag in tags]
-            self.confidences_ = present.updated(tags, labels, self._names(name_scores, kept))
+            labels = TrainingLabels.of(y, listed, reviewed, groups, self._seed, current.photos)
+            kept = [current.tags[tag].name if tag < count else None for tag in tags]
+            self.confidences_ = current.updated(tags, labels, self._names(name_scores, kept))
         return self
 
     def alternatives(self, tags: Sequence[int], y: IntArray) -> IncrementalScores:
         """Return what the linear model alone makes of other labels: a column for each of `tags`."""
-        present = self._present
-        labels = TrainingLabels.of(y, None, None, self.geometry_.groups, self._seed, present.photos)
-        blank = replace(present, tags=(), known_tags=csc_array((0, 0)), _cache={})
-        return blank.updated(range(len(tags)), labels, [present.tags[tag].name for tag in tags])
+        current = self._current_scores
+        labels = TrainingLabels.of(y, None, None, self.geometry_.groups, self._seed, current.photos)
+        blank = replace(current, tags=(), known_tags=csc_array((0, 0)), _cache={})
+        return blank.updated(range(len(tags)), labels, [current.tags[tag].name for tag in tags])
 
     def _names(
         self,
         name_scores: FloatArray | Matches | None,
-        otherwise: list[Name | None],
+        otherwise: list[NamePrior | None],
         report: StageReport = quiet,
-    ) -> list[Name | None]:
+    ) -> list[NamePrior | None]:
         if name_scores is None:
             return otherwise
         if isinstance(name_scores, Matches):
-            # Their directions are rid of what all texts share, so no photo fits them all.
-            levels, has_parts = np.zeros(1, np.float32), name_scores.index.regions.count > 1
-            weight = tuning.REGION_OPINION_WEIGHT if has_parts else tuning.OPINION_WEIGHT
-            return names_of(name_scores.scores, levels, self.geometry_, weight, report)
+            # No photo has a bias here, as the names' mean was taken off their directions.
+            biases, has_parts = np.zeros(1, np.float32), name_scores.index.regions.count > 1
+            weight = (
+                tuning.REGION_VIEW_PREDICTION_WEIGHT if has_parts else tuning.VIEW_PREDICTION_WEIGHT
+            )
+            return name_priors(name_scores.scores, biases, self.geometry_, weight, report)
         check_name_scores(name_scores, (len(self.geometry_), len(otherwise)))
-        if self._levels is None:
-            self._levels: FloatArray | None = photo_levels(name_scores, report)
-        return names_of(name_scores, self._levels, self.geometry_, tuning.OPINION_WEIGHT, report)
+        if self._biases is None:
+            self._biases: FloatArray | None = photo_biases(name_scores, report)
+        return name_priors(
+            name_scores, self._biases, self.geometry_, tuning.VIEW_PREDICTION_WEIGHT, report
+        )
 
     @property
-    def _present(self) -> IncrementalScores:
+    def _current_scores(self) -> IncrementalScores:
         try:
             check_is_fitted(self)
         except NotFittedError:
@@ -314,10 +327,10 @@ class TagModel(BaseEstimator, ABC):  # type: ignore[misc]
         self, views: Sequence[FloatArray] | None = None, *, name_scores: FloatArray | None = None
     ) -> FloatArray:
         """Return scores (photos, tags), of the fitted photos or of new ones."""
-        present = self._present
+        current = self._current_scores
         if views is None:
-            return present.scores(slice(None), range(len(present)))
-        return out_of_sample_scores(self._state, present, self.geometry_.place(views), name_scores)
+            return current.scores(slice(None), range(len(current)))
+        return out_of_sample_scores(self._state, current, self.geometry_.place(views), name_scores)
 
     def predict_proba(
         self, views: Sequence[FloatArray] | None = None, *, name_scores: FloatArray | None = None
@@ -334,7 +347,7 @@ class TagModel(BaseEstimator, ABC):  # type: ignore[misc]
 
     def explain(self, photo: int, tag: int) -> Explanation:
         """Split one pair's score into the model's own terms."""
-        if not (0 <= tag < len(self._present) and 0 <= photo < len(self.geometry_)):
+        if not (0 <= tag < len(self._current_scores) and 0 <= photo < len(self.geometry_)):
             raise AnnotoolError(f"The model has no photo {photo} with a tag {tag}.")
         return explain(self._state, self.confidences_, self.geometry_.points, photo, tag)
 

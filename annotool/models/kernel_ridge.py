@@ -71,16 +71,16 @@ class Kernel:
         if batches:
             likelihood = MarginalLikelihood(parts, batches, report)
             theta = likelihood.most_probable(theta[:-1], tuning.KERNEL_SPREAD)
-        curved, graph, noise = (theta / theta[:-1].sum()).tolist()
-        # Some of what is noise in the sample is detail that all the labels can resolve.
+        rbf, graph, noise = (theta / theta[:-1].sum()).tolist()
+        # The likelihood saw only a sample of the labels. More labels call for a lower penalty.
         sampled = min(max(MOST_PHOTOS / max(per_tag, 1), 0.05), 1)
         noise = (noise + tuning.LEAST_NOISE) * sampled**tuning.NOISE_FALL
-        return cls(curved * (1 - sharp), curved * sharp, graph, noise)
+        return cls(rbf * (1 - sharp), rbf * sharp, graph, noise)
 
     def __call__(self, z: FloatArray, g: FloatArray, z2: FloatArray, g2: FloatArray) -> FloatArray:
-        return self.curved(z @ z2.T) + (self.graph * g) @ g2.T
+        return self.rbf(z @ z2.T) + (self.graph * g) @ g2.T
 
-    def curved(self, cosines: FloatArray) -> FloatArray:
+    def rbf(self, cosines: FloatArray) -> FloatArray:
         return rbf_from_cosine(cosines, self.broad, self.sharp)
 
 
@@ -105,12 +105,12 @@ class KernelRidge:
         z: FloatArray,
         g: FloatArray,
         labels: TrainingLabels,
-        fits: FloatArray,
+        zero_shot: FloatArray,
         landmarks: int,
         seed: int,
         report: StageReport,
     ) -> tuple[Self, Regression]:
-        """Learn from all photos' z and g, and the labelled photos' name fits."""
+        """Learn from all photos' z and g, and the labelled photos' zero-shot scores."""
         count = min(landmarks, max(MOST_NUMBERS // len(labels.photos), 512))
         chosen = _landmarks(labels, count, seed)
         photos = labels.photos[chosen]
@@ -128,15 +128,15 @@ class KernelRidge:
             features[others[rows], :-1] = times_upper(features[others[rows], :-1], inverse)
 
         ridge = WeightedRidge.of(features, labels.weights / kernel.noise, report)
-        learned = regress(ridge, kernel.noise, labels, labels.targets, fits, None, report)
+        learned = regress(ridge, kernel.noise, labels, labels.targets, zero_shot, None, report)
         dual = product(inverse, learned.coefficients[:-1], report)
         intercepts = learned.coefficients[-1] * tuning.INTERCEPT**0.5
         return cls(kernel, photos, *basis, dual, intercepts), learned
 
     def predict(self, z: FloatArray, g: FloatArray) -> FloatArray:
         """Return shape (photos, tags). The linear part needs no kernel matrix."""
-        curved = self.kernel.curved(z @ self.z.T) @ self.dual
-        return np.asarray(curved + g @ self._graph_weights + self.intercepts)
+        rbf = self.kernel.rbf(z @ self.z.T) @ self.dual
+        return np.asarray(rbf + g @ self._graph_weights + self.intercepts)
 
     @cached_property
     def _graph_weights(self) -> FloatArray:
@@ -146,7 +146,7 @@ class KernelRidge:
         """Split a photo's score, less the intercept, by (view, landmark), given z and g by view."""
         parts = z_parts @ self.z.T
         cosines = parts.sum(axis=0) + 1e-12
-        parts *= self.kernel.curved(cosines.copy()) / cosines
+        parts *= self.kernel.rbf(cosines.copy()) / cosines
         return np.asarray((parts + self.kernel.graph * g_parts @ self.g.T) * self.dual[:, tag])
 
 

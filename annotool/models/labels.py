@@ -86,7 +86,7 @@ class TrainingLabels:
         return [folds == fold for fold in np.unique(folds)] if folds.any() else []
 
 
-def commonness(yes: BoolArray, weights: FloatArray) -> FloatArray:
+def relative_prevalence(yes: BoolArray, weights: FloatArray) -> FloatArray:
     """Return each tag's share of yeses over the usual one: 1 without labels, and 2 at most."""
     shares = (np.sum(weights * yes, axis=0) + 4 * tuning.USUAL_SHARE) / (weights.sum(axis=0) + 4)
     return np.asarray(np.minimum(shares / tuning.USUAL_SHARE, 2))

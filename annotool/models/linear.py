@@ -6,8 +6,8 @@ import numpy as np
 from sklearn.linear_model import Ridge
 
 from annotool.arrays import FloatArray
-from annotool.models.fitting import TagRegressor
 from annotool.models.numerics.ridge import equal_columns
+from annotool.models.regressors import TagRegressor
 
 
 @dataclass(eq=False, repr=False)

@@ -18,20 +18,22 @@ BLOCK_SWAPS = 6
 MOST_SWAPS = 200
 
 
-def nonnegative_solutions(grams: FloatArray, pulls: FloatArray) -> FloatArray:
+def nonnegative_solutions(grams: FloatArray, right_sides: FloatArray) -> FloatArray:
     """Minimise wᵀ G w / 2 − bᵀ w over w ≥ 0, for many positive definite G at once.
 
-    grams: shape (n, k, k). pulls: b, shape (n, k). The method is principal pivoting: guess which
-    weights are free, solve, and change the guess where it breaks the optimality conditions.
+    grams: shape (n, k, k). right_sides: b, shape (n, k).
+
+    The method is principal pivoting: guess which weights are free, solve, and change the guess
+    where it breaks the optimality conditions.
     """
-    solutions = np.zeros_like(pulls)
-    rows, free = np.arange(len(pulls)), np.ones(pulls.shape, bool)
-    identity = np.eye(pulls.shape[1], dtype=grams.dtype)
+    solutions = np.zeros_like(right_sides)
+    rows, free = np.arange(len(right_sides)), np.ones(right_sides.shape, bool)
+    identity = np.eye(right_sides.shape[1], dtype=grams.dtype)
     systems = grams
     for swaps in range(MOST_SWAPS):
-        weights = np.linalg.solve(systems, (pulls * free)[..., None])[..., 0]
+        weights = np.linalg.solve(systems, (right_sides * free)[..., None])[..., 0]
         solutions[rows] = np.maximum(weights, 0)
-        slopes = np.einsum("nij,nj->ni", grams, weights) - pulls
+        slopes = np.einsum("nij,nj->ni", grams, weights) - right_sides
         wrong = np.where(free, weights, slopes) < -TINY
         if swaps >= BLOCK_SWAPS:
             # Changing all at once can go round in circles; changing only the first cannot.
@@ -39,7 +41,7 @@ def nonnegative_solutions(grams: FloatArray, pulls: FloatArray) -> FloatArray:
         unsolved = wrong.any(axis=1)
         if not unsolved.any():
             break
-        rows, grams, pulls = rows[unsolved], grams[unsolved], pulls[unsolved]
+        rows, grams, right_sides = rows[unsolved], grams[unsolved], right_sides[unsolved]
         free = (free ^ wrong)[unsolved]
         systems = np.where(free[:, :, None] & free[:, None, :], grams, identity)
     return solutions
@@ -76,9 +78,9 @@ def l1_graph(points: FloatArray, neighbours: IntArray, sparsity: float = 0.1) ->
 
     def weigh(grams: FloatArray) -> FloatArray:
         products = grams[:, 0, 1:]
-        pulls = products - sparsity * products.max(axis=1, keepdims=True)
-        systems = grams[:, 1:, 1:] + TINY * np.eye(pulls.shape[1])
-        return _normalised(nonnegative_solutions(systems, pulls))
+        right_sides = products - sparsity * products.max(axis=1, keepdims=True)
+        systems = grams[:, 1:, 1:] + TINY * np.eye(right_sides.shape[1])
+        return _normalised(nonnegative_solutions(systems, right_sides))
 
     return _by_neighbourhood(points, neighbours, weigh)
 

@@ -8,7 +8,7 @@ from sklearn.svm import SVC
 
 from annotool.arrays import FloatArray
 from annotool.errors import AnnotoolError
-from annotool.models.fitting import TagRegressor
+from annotool.models.regressors import TagRegressor
 
 MOST_PHOTOS = 15_000
 """The kernel between this many takes 1.8 GB."""

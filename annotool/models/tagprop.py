@@ -4,12 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import fminbound
-from scipy.sparse import csr_array
 from scipy.special import softmax
 
 from annotool.arrays import FloatArray, IntArray
-from annotool.models.fitting import TagRegressor
-from annotool.models.numerics.neighbours import nearest, nearest_others
+from annotool.models.numerics.neighbours import nearest, nearest_others, neighbour_matrix
+from annotool.models.regressors import TagRegressor
 
 DOUBT = 1e-5
 """The paper's ε: the chance that a neighbour passes on the wrong verdict."""
@@ -47,6 +46,5 @@ class TagProp(TagRegressor):
 
     def _vote(self, found: IntArray, distances: FloatArray, sharpness: float) -> FloatArray:
         shares = softmax(-sharpness * np.sqrt(distances), axis=1)
-        starts = np.arange(len(found) + 1) * found.shape[1]
-        voters = csr_array((shares.ravel(), found.ravel(), starts), (len(found), len(self.x_)))
+        voters = neighbour_matrix(shares, found, len(self.x_))
         return np.asarray((voters @ self.yes_) / (voters @ (self.yes_ + self.no_) + DOUBT))

@@ -1,5 +1,6 @@
 """Every constant that was chosen by measuring accuracy or calibration, with its reason.
 
+Those of review pages and of the count of photos left are in `calibration.review_tuning`.
 Sizes that only bound time or memory are in `limits`, or beside the code that they bound.
 """
 
@@ -83,17 +84,17 @@ STEEPNESS = 1.2
 """A match rises like a probability, and is a half at `EVEN_MATCH` deviations above the mean."""
 MATCH_TILT = 0.03
 """A little of the match stays linear, or the poor ones would lose their order."""
-OPINION_WEIGHT = 2.0
-OPINION_PENALTY = 8.0
+VIEW_PREDICTION_WEIGHT = 2.0
+VIEW_PREDICTION_PENALTY = 8.0
 """The views' ridge predictions of a match count twice as much as the match, which gains 1 mAP."""
-REGION_OPINION_WEIGHT = 1.0
+REGION_VIEW_PREDICTION_WEIGHT = 1.0
 """They count less beside a match by regions, which sees small things that they do not."""
 NAME_SLOPE = 0.18
 NAME_SLOPE_SPREAD = 0.06
 MEANINGFUL = 0.8
 """Before any label, this share of names is expected to describe their photos, with this slope."""
 EXAMPLE_RANKS = (0.15, 3.0)
-"""A telling name misses this share of the curator's examples, and has the rest in step with fit³.
+"""A good name misses this share of the curator's examples, and finds others in step with score³.
 With a smaller share, one hard example would end a good name."""
 LEAST_NAME_SLOPE = 0.15
 """Reviewed photos nearly all fit their name, which hides its worth for a tag that is still new."""
@@ -138,7 +139,7 @@ THEME_OVERLAP = 0.7
 # Confidences
 PLATT = (8.5, -1.5, -1.45, 0.0)
 PLATT_SPREADS = (3.0, 0.7, 0.5, 0.2)
-"""The prior for all tags: the slope and the log-odds at 0.25, each with its rise by commonness."""
+"""The prior for all tags: the slope and the log-odds at 0.25, each with its rise by prevalence."""
 TAG_SPREADS = (2.5, 0.75)
 """How far one tag's slope and log-odds stray from that."""
 PLENTY_TO_CALIBRATE = 4_000

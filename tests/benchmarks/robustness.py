@@ -7,7 +7,7 @@ import numpy as np
 
 from annotool.evaluation.variants import model_named
 from annotool.models import metrics
-from annotool.models.inspection.label_errors import find_doubts
+from annotool.models.inspection.label_errors import find_label_errors
 from annotool.models.splits import random_split
 from annotool.terms import Verdict
 from tests.benchmarks.datasets import photo_set
@@ -82,7 +82,7 @@ def planted_mistakes(trials):
     def measure(method, seed):
         shown = moved_yeses(dataset.labels, seed)
         model = model_named(method).fit(task_of(dataset).geometry, shown)
-        first = find_doubts(model.held_out_, model.confidences_)[:50]
+        first = find_label_errors(model.held_out_, model.confidences_)[:50]
         return int(np.sum(first.yes != dataset.labels[first.photos, first.tags]))
 
     print_table(

@@ -17,7 +17,7 @@ def objective(request, monkeypatch):
     anchors = AnchorGraph.of(points, np.arange(EXEMPLARS), 3, 0.1, quiet)
     return ContextObjective(
         anchors,
-        mixtures=anchors.mixtures[5:17],
+        coefficients=anchors.coefficients[5:17],
         targets=rng.integers(2, size=(12, TAGS)).astype(float),
         weights=rng.choice([0, 0.2, 1], size=(12, TAGS)),
         start=rng.normal(size=(EXEMPLARS, TAGS)),
@@ -29,12 +29,12 @@ def objective(request, monkeypatch):
 
 def test_h_step_solves_the_dense_linear_system(objective):
     anchors, graph = objective.anchors, objective.concept_start
-    a, masses = objective.mixtures.toarray(), np.diag(anchors.masses[:, 0])
-    system = np.kron(np.eye(TAGS), masses + 2.0 * anchors.roughness)
-    system += 0.7 * np.kron(np.diag(graph.sum(axis=1)) - graph, masses)
+    a, degrees = objective.coefficients.toarray(), np.diag(anchors.degrees[:, 0])
+    system = np.kron(np.eye(TAGS), degrees + 2.0 * anchors.laplacian)
+    system += 0.7 * np.kron(np.diag(graph.sum(axis=1)) - graph, degrees)
     labelled, u = np.kron(np.eye(TAGS), a), objective.weights.T.ravel()
     system += labelled.T * u @ labelled
-    pull = labelled.T @ (u * objective.targets.T.ravel()) + (objective.start.T @ masses).ravel()
+    pull = labelled.T @ (u * objective.targets.T.ravel()) + (objective.start.T @ degrees).ravel()
 
     scores = objective.best_scores(graph, objective.start)
 

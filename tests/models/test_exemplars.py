@@ -22,16 +22,16 @@ def test_photos_are_rebuilt_from_their_nearest_exemplars():
     near = cdist(POINTS, POINTS[EXEMPLARS]).argsort(axis=1)[:, :3]
     expected = np.zeros((40, 10))
     np.put_along_axis(expected, near, lle_graph(POINTS, EXEMPLARS[near], 0.1), axis=1)
-    np.testing.assert_allclose(anchors.mixtures.toarray(), expected, atol=1e-5)
+    np.testing.assert_allclose(anchors.coefficients.toarray(), expected, atol=1e-5)
 
 
 def test_roughness_is_the_sum_over_the_dense_photo_graph():
     anchors = AnchorGraph.of(POINTS, EXEMPLARS, 3, 0.1, quiet)
-    a, h = anchors.mixtures.toarray().T, np.random.default_rng(1).normal(size=10)
+    a, h = anchors.coefficients.toarray().T, np.random.default_rng(1).normal(size=10)
 
     graph = a.T @ np.diag(1 / a.sum(axis=1)) @ a
     expected = np.sum(graph * np.subtract.outer(h @ a, h @ a) ** 2) / 2
-    np.testing.assert_allclose(h @ anchors.roughness @ h, expected, rtol=1e-4)
+    np.testing.assert_allclose(h @ anchors.laplacian @ h, expected, rtol=1e-4)
 
 
 def test_photo_graph_links_each_photo_to_other_exemplars():
@@ -44,11 +44,11 @@ def test_photo_graph_links_each_photo_to_other_exemplars():
 
 def test_smoothing_and_blending_match_the_dense_form():
     anchors = AnchorGraph.of(POINTS, EXEMPLARS, 3, 0.1, quiet)
-    a = anchors.mixtures.toarray()
+    a = anchors.coefficients.toarray()
 
     blended = anchors.blend(
         POINTS.copy(), anchors.smoothed(anchors.means(POINTS, quiet), 5), 0.75, quiet
     )
 
-    smooth = a @ np.linalg.solve(np.diag(a.sum(axis=0)) + 5 * anchors.roughness, a.T @ POINTS)
+    smooth = a @ np.linalg.solve(np.diag(a.sum(axis=0)) + 5 * anchors.laplacian, a.T @ POINTS)
     np.testing.assert_allclose(blended, 0.25 * POINTS + 0.75 * smooth, atol=2e-3)

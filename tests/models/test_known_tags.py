@@ -1,7 +1,7 @@
 import numpy as np
 
 from annotool.models import tuning
-from annotool.models.context.known_tags import known_tag_slopes, surprises
+from annotool.models.context.known_tags import held_out_residuals, known_tag_slopes
 from annotool.models.labels import TrainingLabels
 from annotool.terms import Verdict
 
@@ -45,6 +45,6 @@ def test_concept_graph_speaks_for_tags_never_decided_on_one_photo():
 
 
 def test_a_verdict_counts_as_far_as_it_was_unexpected():
-    found = surprises(np.array([True, True, False]), np.array([0.25, 1.5, 0.75]))
+    found = held_out_residuals(np.array([True, True, False]), np.array([0.25, 1.5, 0.75]))
 
     np.testing.assert_allclose(found, [0.75, 0, -0.75], atol=1e-3)

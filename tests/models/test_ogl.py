@@ -62,7 +62,7 @@ def test_joint_linear_term_solves_equation_19():
 
 
 def test_s_step_minimises_equation_13():
-    gaps = CANDIDATES.gaps(G.T, quiet)
+    gaps = CANDIDATES.squared_distances(G.T, quiet)
     costs = gaps + CANDIDATES.distances
 
     edges = CANDIDATES.edges(costs, GAMMA)

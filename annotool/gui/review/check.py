@@ -14,7 +14,7 @@ from annotool.gui.state.browsing import Browsing
 from annotool.gui.state.collection import LiveCollection
 from annotool.gui.state.commands import Command
 from annotool.gui.widgets.text import Label, isolated
-from annotool.models.inspection.label_errors import Doubts, find_doubts
+from annotool.models.inspection.label_errors import LabelErrors, find_label_errors
 from annotool.workspace.curating import tagging
 from annotool.workspace.curating.checking import doubted_decisions
 from annotool.workspace.curating.page_marks import Marks
@@ -30,7 +30,7 @@ class CheckMyTags(WallPage):
         super().__init__(collection, browsing, "Doubted decisions")
         self.header.addWidget(Label("Check my tags", "heading"))
         self.header.addWidget(Label("The model doubts these decisions", "muted"), 1)
-        self._page = find_doubts([], [])
+        self._page = find_label_errors([], [])
         self._passed = np.zeros(0, np.int64)
         collection.suggestions_changed.connect(self._fill_if_empty)
 
@@ -55,7 +55,7 @@ class CheckMyTags(WallPage):
         return {name: column.tolist() for name, column in vars(self._page).items()}
 
     def put_back(self, content: dict[str, Any], marks: Marks) -> None:
-        page = Doubts(**{name: np.array(column) for name, column in content.items()})
+        page = LabelErrors(**{name: np.array(column) for name, column in content.items()})
         if np.isin(page.tags, self.collection.labels.vocabulary.ids).all():
             self._put_up(page, marks)
         else:
@@ -72,7 +72,7 @@ class CheckMyTags(WallPage):
         if self.isVisible() and not len(self.wall.photos):
             self.fetch_page()
 
-    def _offer(self, doubts: Doubts) -> None:
+    def _offer(self, doubts: LabelErrors) -> None:
         if len(self.wall.photos) or not self.isVisible():
             return
         is_new = ~np.isin(pair_keys(doubts.photos, doubts.tags), self._passed)
@@ -86,7 +86,7 @@ class CheckMyTags(WallPage):
             page = page[np.argsort(~page.yes, kind="stable")]
             self._put_up(page, Marks.of(page.yes))
 
-    def _put_up(self, page: Doubts, marks: Marks) -> None:
+    def _put_up(self, page: LabelErrors, marks: Marks) -> None:
         self._page, vocabulary = page, self.collection.labels.vocabulary
         captions = [f"{isolated(vocabulary[tag].name)}?" for tag in page.tags.tolist()]
         groups = [

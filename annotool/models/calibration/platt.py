@@ -11,7 +11,7 @@ import numpy as np
 
 from annotool.arrays import BoolArray, FloatArray, IntArray
 from annotool.models import tuning
-from annotool.models.labels import TrainingLabels, commonness
+from annotool.models.labels import TrainingLabels, relative_prevalence
 from annotool.models.numerics.algebra import sigmoid
 from annotool.models.numerics.blocks import StageReport, quiet, sample
 
@@ -32,17 +32,19 @@ class HeldOut:
 
 @dataclass(frozen=True)
 class Calibration:
-    """What all tags share: a tag's expected (a, b) is `pooled @ (1, log commonness)`."""
+    """What all tags share: a tag's expected (a, b) is `pooled @ (1, log prevalence)`."""
 
     pooled: FloatArray
 
     @classmethod
     def fit(cls, labels: TrainingLabels, held_out: FloatArray) -> Self:
         """Fit one logistic regression to the pairs of all tags."""
-        weights, traits = _weights_and_traits(labels)
+        weights, covariates = _weights_and_covariates(labels)
         pairs = np.flatnonzero(weights)
         rows, tags = np.divmod(pairs[sample(len(pairs), SAMPLED_PAIRS)], weights.shape[1])
-        design = np.hstack([(held_out[rows, tags, None] - PIVOT) * traits[tags], traits[tags]])
+        design = np.hstack(
+            [(held_out[rows, tags, None] - PIVOT) * covariates[tags], covariates[tags]]
+        )
         prior = np.array(tuning.PLATT), np.array(tuning.PLATT_SPREADS)
         pooled, _ = logistic_posterior(design, labels.yes[rows, tags], weights[rows, tags], *prior)
         return cls(pooled.reshape(2, 2))
@@ -51,14 +53,17 @@ class Calibration:
         self, labels: TrainingLabels, held_out: FloatArray, report: StageReport = quiet
     ) -> FloatArray:
         """Return each tag's (a, b), shape (tags, 2)."""
-        weights, traits = _weights_and_traits(labels)
-        found = np.empty((len(traits), 2), np.float32)
+        weights, covariates = _weights_and_covariates(labels)
+        found = np.empty((len(covariates), 2), np.float32)
         for tag, own in enumerate(weights.T):
             report(tag, len(found))
             rows = np.flatnonzero(own)
             design = np.array([held_out[rows, tag] - PIVOT, np.ones(len(rows), np.float32)]).T
             plenty = min(own.sum() / tuning.PLENTY_TO_CALIBRATE, 1)
-            prior = self.pooled @ traits[tag], np.multiply(tuning.TAG_SPREADS, 1 + 20 * plenty**3)
+            prior = (
+                self.pooled @ covariates[tag],
+                np.multiply(tuning.TAG_SPREADS, 1 + 20 * plenty**3),
+            )
             found[tag] = logistic_posterior(design, labels.yes[rows, tag], own[rows], *prior)[0]
         return np.maximum(found, (1, -np.inf), dtype=np.float32)
 
@@ -104,8 +109,8 @@ def logistic_posterior(
     return mode, precision
 
 
-def _weights_and_traits(labels: TrainingLabels) -> tuple[FloatArray, FloatArray]:
-    """Return how much each pair counts, and each tag's (1, log commonness)."""
+def _weights_and_covariates(labels: TrainingLabels) -> tuple[FloatArray, FloatArray]:
+    """Return how much each pair counts, and each tag's (1, log prevalence)."""
     # Typed yeses were picked for being yeses. They are a fair sample only beside noes.
     given = labels.observed & ~labels.reviewed
     typed = given & labels.yes
@@ -113,5 +118,5 @@ def _weights_and_traits(labels: TrainingLabels) -> tuple[FloatArray, FloatArray]
     fairness = np.minimum((np.count_nonzero(given, axis=0) - yeses) / np.maximum(yeses, 1), 1)
     weights = np.where(labels.decided, 1, np.float32(tuning.OMISSION) * labels.observed)
     np.copyto(weights, fairness, where=typed)
-    common = np.log(commonness(labels.yes, weights))
+    common = np.log(relative_prevalence(labels.yes, weights))
     return weights, np.column_stack([np.ones_like(common), common])

@@ -66,7 +66,10 @@ def tag_distances(standard_scores: FloatArray, varies: BoolArray) -> FloatArray:
 
 
 def concept_cost(weights: FloatArray, start: FloatArray, distances: FloatArray) -> float:
-    """Return Eq. 8 plus the penalty that ties W to its start."""
+    """Return Eq. 8 plus the penalty that ties W to its start.
+
+    W is not normalised as the paper's W̃ is: its Laplacian is D − W, on standardised scores.
+    """
     smoothness = np.sum(weights * distances)
     return float(smoothness + np.sum((weights - start) ** 2) / (2 * tuning.CONCEPT_STEP)) / 2
 

@@ -10,8 +10,8 @@ from annotool.models.base import TagModel
 from annotool.models.context.concepts import ConceptGraph, cooccurrence, count_pairs
 from annotool.models.context.exemplars import AnchorGraph, choose_exemplars, exemplar_count
 from annotool.models.context.objective import ContextObjective, alternate
-from annotool.models.fitting import BaseScores, Problem, Refined
 from annotool.models.numerics.algebra import unit_rows
+from annotool.models.problem import BaseScores, Problem, Solution
 
 STAGE = "Choosing exemplar photos"
 
@@ -60,17 +60,21 @@ class SemanticContext(TagModel):
         exemplars = choose_exemplars(points, count, problem.seed)
         return AnchorGraph.of(points, exemplars, self.neighbours, self.reconstruction_ridge, report)
 
-    def _smooth(self, problem: Problem, graph: AnchorGraph, rows: FloatArray) -> FloatArray:
+    def _smooth_features(
+        self, problem: Problem, graph: AnchorGraph, rows: FloatArray
+    ) -> FloatArray:
         report = problem.stage(STAGE)
         smooth = graph.smoothed(graph.means(rows, report), self.visual_weight)
         return graph.blend(rows, smooth, tuning.EXEMPLAR_SHARE, report)
 
-    def _refine(self, problem: Problem, graph: AnchorGraph, base: BaseScores) -> Refined:
+    def _minimise_objective(
+        self, problem: Problem, graph: AnchorGraph, base: BaseScores
+    ) -> Solution:
         labels, report = problem.labels, problem.stage("Learning how tags relate")
         pair_counts = count_pairs(labels.yes)
         objective = ContextObjective(
             graph,
-            graph.mixtures[labels.photos],
+            graph.coefficients[labels.photos],
             labels.targets,
             labels.weights,
             graph.means(base.scores, report),
@@ -89,4 +93,4 @@ class SemanticContext(TagModel):
             scores[labels.photos] = np.where(labels.decided, labels.yes, scores[labels.photos])
         strength = float(odds.sum()) / max(len(odds), 1)
         concepts = ConceptGraph(edges, cooccurrence(pair_counts))
-        return Refined(scores, graph.photo_graph(), values, strength, concepts)
+        return Solution(scores, graph.photo_graph(), values, strength, concepts)

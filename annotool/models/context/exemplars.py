@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 from annotool.arrays import FloatArray, IntArray
 from annotool.models.numerics.blocks import StageReport, blocks, product, sample
-from annotool.models.numerics.neighbours import centres, nearest
+from annotool.models.numerics.neighbours import centres, nearest, neighbour_matrix
 from annotool.models.numerics.solvers import conjugate_gradients
 from annotool.models.reconstruction import convex_weights
 
@@ -23,7 +23,7 @@ def exemplar_count(photos: int) -> int:
 
 
 def choose_exemplars(points: FloatArray, count: int, seed: int = 0) -> IntArray:
-    """Return the photos nearest the k-means centres of a sample (Eq. 1). Centres may share one."""
+    """Return the photos nearest the k-means centres of a sample. Centres may share one."""
     photos = sample(len(points), CANDIDATES_PER_EXEMPLAR * count, seed)
     found, distances = nearest(centres(points[photos], count, seed), points[photos], 2)
     # Both photos of a cluster of two are equally near its centre: rounding must not choose.
@@ -33,20 +33,20 @@ def choose_exemplars(points: FloatArray, count: int, seed: int = 0) -> IntArray:
 
 @dataclass(frozen=True)
 class AnchorGraph:
-    """Every photo as a convex combination of its nearest exemplars.
+    """Every photo as a convex combination of its nearest exemplars (Eq. 1).
 
     The paper has a column for each photo, so its A and H are the transposes of those here.
 
-    exemplars: their photo numbers, shape (m,).
-    mixtures: A, shape (photos, m), each row on the simplex.
-    masses: Λ, shape (m, 1): how many photos each exemplar stands for.
-    roughness: Aᵀ L_s A (Eq. 6), for the photo graph A Λ⁻¹ Aᵀ (Eq. 5), which is never built.
+    exemplars: their photo numbers, shape (n,).
+    coefficients: A, shape (photos, n), each row on the simplex.
+    degrees: Λ, shape (n, 1): how many photos each exemplar stands for.
+    laplacian: Aᵀ L_s A (Eq. 6), for the photo graph A Λ⁻¹ Aᵀ (Eq. 5), which is never built.
     """
 
     exemplars: IntArray
-    mixtures: csr_array
-    masses: FloatArray
-    roughness: FloatArray
+    coefficients: csr_array
+    degrees: FloatArray
+    laplacian: FloatArray
 
     @classmethod
     def of(
@@ -59,26 +59,25 @@ class AnchorGraph:
         for rows in blocks(len(points), 800 * found.shape[1] * points.shape[1], report):
             offsets = anchors[found[rows]] - points[rows, None]
             weights[rows] = convex_weights((offsets @ offsets.mT).astype(np.float64), ridge)
-        starts = np.arange(len(points) + 1, dtype=np.int32) * found.shape[1]
-        mixtures = csr_array((weights.ravel(), found.ravel(), starts), (len(points), len(anchors)))
-        overlaps = (mixtures.T @ mixtures).toarray()
+        coefficients = neighbour_matrix(weights, found, len(anchors))
+        overlaps = (coefficients.T @ coefficients).toarray()
         # Of many identical exemplars, some go unused.
-        masses = np.maximum(overlaps.sum(axis=1, keepdims=True), np.float32(1e-6))
-        roughness = overlaps - product(overlaps, overlaps / masses, report)
-        return cls(exemplars, mixtures, masses, roughness)
+        degrees = np.maximum(overlaps.sum(axis=1, keepdims=True), np.float32(1e-6))
+        laplacian = overlaps - product(overlaps, overlaps / degrees, report)
+        return cls(exemplars, coefficients, degrees, laplacian)
 
     def means(self, values: FloatArray, report: StageReport) -> FloatArray:
         """Return Λ⁻¹ Aᵀ X: values (photos, d) averaged around each exemplar."""
-        totals = np.zeros((len(self.masses), values.shape[1]), np.float32)
+        totals = np.zeros((len(self.degrees), values.shape[1]), np.float32)
         for photos in blocks(len(values), 2_000 * values.shape[1], report):
-            totals += self.mixtures[photos].T @ values[photos].astype(np.float32)
-        return totals / self.masses
+            totals += self.coefficients[photos].T @ values[photos].astype(np.float32)
+        return totals / self.degrees
 
     def smoothed(self, means: FloatArray, weight: float) -> FloatArray:
         """Solve (Λ + weight · Aᵀ L_s A) H = Λ · means."""
-        system = np.diag(self.masses[:, 0]) + weight * self.roughness
-        right = self.masses * means
-        return conjugate_gradients(system.__matmul__, 1 / self.masses, right, means, 1e-3, 30)
+        system = np.diag(self.degrees[:, 0]) + weight * self.laplacian
+        right = self.degrees * means
+        return conjugate_gradients(system.__matmul__, 1 / self.degrees, right, means, 1e-3, 30)
 
     def blend(
         self, own: FloatArray, h: FloatArray, share: FloatArray | float, report: StageReport
@@ -86,12 +85,12 @@ class AnchorGraph:
         """Move values (photos, d) some share of the way to A H (Eq. 3), in place."""
         share = np.asarray(share, np.float32)
         for photos in blocks(len(own), 2_000 * own.shape[1], report):
-            own[photos] = share * (self.mixtures[photos] @ h) + (1 - share) * own[photos]
+            own[photos] = share * (self.coefficients[photos] @ h) + (1 - share) * own[photos]
         return own
 
     def photo_graph(self) -> csr_array:
         """Return each photo's edges to its exemplars other than itself, shape (photos, photos)."""
-        edges = self.mixtures.tocoo()
+        edges = self.coefficients.tocoo()
         photos, exemplars = edges.row, self.exemplars[edges.col]
         kept = (photos != exemplars) & (edges.data > 0)
         photos, exemplars, weights = photos[kept], exemplars[kept], edges.data[kept]

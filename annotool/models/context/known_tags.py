@@ -1,7 +1,7 @@
 """What a photo's decided tags say about its undecided ones: `beach` accepted, so `sea` rises.
 
-A verdict counts as far as it surprised the model, since the views have already told it the rest.
-Each tag's held-out errors are regressed on those of the other tags, and the concept graph is the
+A verdict counts by its held-out residual, since the views have already told it the rest.
+Each tag's residuals are regressed on those of the other tags, and the concept graph is the
 guess for the slopes where the labels are too few to tell.
 """
 
@@ -19,17 +19,17 @@ RELATED_TAGS = 12
 WEAKEST_SLOPE = 0.005
 
 
-def surprises(yes: BoolArray, held_out: FloatArray) -> FloatArray:
-    """Return each verdict less its held-out score. None is exactly 0."""
+def held_out_residuals(yes: BoolArray, held_out: FloatArray) -> FloatArray:
+    """Return each verdict less its held-out score: never 0, which marks a pair as undecided."""
     return np.asarray(yes - np.clip(held_out, 1e-4, 1 - 1e-4))
 
 
 def known_tag_slopes(
     labels: TrainingLabels, held_out: FloatArray, concepts: FloatArray, report: StageReport = quiet
 ) -> csc_array:
-    """Return in column t the slopes of tag t on the other tags' surprises, shape (tags, tags)."""
+    """Return in column t the slopes of tag t on the other tags' residuals, shape (tags, tags)."""
     used = sample(len(labels.photos), MOST_PAIRS // max(len(concepts), 1))
-    errors = np.sqrt(labels.weights[used]) * surprises(labels.yes[used], held_out[used])
+    errors = np.sqrt(labels.weights[used]) * held_out_residuals(labels.yes[used], held_out[used])
     products, penalty = gram(errors, report), tuning.KNOWN_TAG_PENALTY
     # One inverse gives every tag's ridge regression on all the others.
     precision = np.linalg.inv(products + penalty * np.eye(len(products)))

@@ -5,7 +5,8 @@ With H the exemplars' scores, H⁰ their start and W the concept graph, it is
     Σ u (y − A H)²  +  Σ Λ (H − H⁰)²  +  θ₁ tr(Hᵀ Aᵀ L_s A H)  +  θ₂ n concept_cost(W)
 
 The first term is Eq. 4, the third Eq. 6 and the last Eq. 8. Each tag's labels and scores are
-standardised, and exemplars count by their mass Λ.
+standardised, and exemplars count by their degree Λ. Each step minimises over H or over W, in place
+of the gradient steps of Eq. 11.
 """
 
 from dataclasses import dataclass, replace
@@ -31,14 +32,14 @@ FLAT = 1e-5
 class ContextObjective:
     """Everything that the alternation holds fixed.
 
-    mixtures, targets, weights: the labelled photos' rows of A, y and u.
+    coefficients, targets, weights: the labelled photos' rows of A, y and u.
     start: H⁰, shape (exemplars, tags).
     concept_start: Eq. 7, shape (tags, tags).
     visual, semantic: θ₁ and θ₂.
     """
 
     anchors: AnchorGraph
-    mixtures: csr_array
+    coefficients: csr_array
     targets: FloatArray
     weights: FloatArray
     start: FloatArray
@@ -48,11 +49,11 @@ class ContextObjective:
     report: StageReport = quiet
 
     def value(self, h: FloatArray, concepts: FloatArray) -> float:
-        masses = self.anchors.masses
-        total = np.sum(self.weights * (self.targets - self.mixtures @ h) ** 2, dtype=float)
-        total += np.sum(masses * (h - self.start) ** 2 + h * self._rough(h), dtype=float)
+        degrees = self.anchors.degrees
+        total = np.sum(self.weights * (self.targets - self.coefficients @ h) ** 2, dtype=float)
+        total += np.sum(degrees * (h - self.start) ** 2 + h * self._visual_term(h), dtype=float)
         context = concept_cost(concepts, self.concept_start, self._distances(h))
-        return float(total + self.semantic * float(masses.sum()) * context)
+        return float(total + self.semantic * float(degrees.sum()) * context)
 
     def best_concepts(self, h: FloatArray) -> FloatArray:
         """The W step."""
@@ -60,30 +61,31 @@ class ContextObjective:
 
     def best_scores(self, concepts: FloatArray, guess: FloatArray) -> FloatArray:
         """The H step: shrink the gradient (Eq. 10) to `TOLERANCE` times what it is at `guess`."""
-        masses, a, varies = self.anchors.masses, self.mixtures, self.start.any(axis=0)
+        degrees, a, varies = self.anchors.degrees, self.coefficients, self.start.any(axis=0)
         links = self.semantic * concepts * np.outer(varies, varies)
         coupling = (np.diag(1 + links.sum(axis=1)) - links).astype(guess.dtype)
 
         def system(column: FloatArray) -> FloatArray:
             h = column.reshape(guess.shape)
-            image = masses * product(h, coupling, self.report) + self._rough(h)
+            image = degrees * product(h, coupling, self.report) + self._visual_term(h)
             return np.reshape(image + a.T @ (self.weights * (a @ h)), (-1, 1))
 
-        pull = masses * self.start + a.T @ (self.weights * self.targets)
+        right_side = degrees * self.start + a.T @ (self.weights * self.targets)
         # W ties the tags together, so all of H is one column of unknowns.
         diagonal, right, first = (
-            m.reshape(-1, 1) for m in (masses * np.diag(coupling), pull, guess)
+            m.reshape(-1, 1) for m in (degrees * np.diag(coupling), right_side, guess)
         )
         solution = conjugate_gradients(system, 1 / diagonal, right, first, TOLERANCE, MOST_STEPS)
         return solution.reshape(guess.shape)
 
-    def _rough(self, h: FloatArray) -> FloatArray:
-        return self.visual * product(self.anchors.roughness, h, self.report)
+    def _visual_term(self, h: FloatArray) -> FloatArray:
+        """Return θ₁ Aᵀ L_s A H, whose product with H is the term of Eq. 6."""
+        return self.visual * product(self.anchors.laplacian, h, self.report)
 
     def _distances(self, h: FloatArray) -> FloatArray:
-        masses = self.anchors.masses
+        degrees = self.anchors.degrees
         return tag_distances(
-            h * np.sqrt(masses / masses.mean()), np.asarray(self.start.any(axis=0))
+            h * np.sqrt(degrees / degrees.mean()), np.asarray(self.start.any(axis=0))
         )
 
 
@@ -92,7 +94,7 @@ def alternate(objective: ContextObjective) -> tuple[FloatArray, FloatArray, tupl
     # The scale is that of the scores without the concept graph. If it followed H, each round
     # would have a different objective.
     alone = objective.best_scores(np.zeros_like(objective.concept_start), objective.start)
-    shares = objective.anchors.masses.T / objective.anchors.masses.sum()
+    shares = objective.anchors.degrees.T / objective.anchors.degrees.sum()
     means = shares @ alone
     spreads = np.sqrt(shares @ (alone - means) ** 2)
     targets, start, h = (

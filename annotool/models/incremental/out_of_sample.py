@@ -6,14 +6,14 @@ import numpy as np
 
 from annotool.arrays import FloatArray, IntArray
 from annotool.models import tuning
-from annotool.models.fitting import CrossValidated
 from annotool.models.incremental.scores import IncrementalScores, update_features
 from annotool.models.kernel_ridge import Kernel, KernelRidge
 from annotool.models.numerics.algebra import LinearMap, unit_rows
 from annotool.models.numerics.blocks import blocks
 from annotool.models.numerics.neighbours import nearest
 from annotool.models.preprocessing.points import Embedding, Points
-from annotool.models.text_prior.names import check_name_scores, photo_levels
+from annotool.models.regressors import CrossValidated
+from annotool.models.text_prior.names import check_name_scores, photo_biases
 from annotool.models.text_prior.region_classifier import RegionTerm
 
 NEIGHBOURS = 20
@@ -45,18 +45,18 @@ class FitState:
 
 
 def out_of_sample_scores(
-    fit: FitState, present: IncrementalScores, points: Points, name_scores: FloatArray | None
+    fit: FitState, current: IncrementalScores, points: Points, name_scores: FloatArray | None
 ) -> FloatArray:
     """Return shape (new photos, tags). Without name scores, each photo fits each name averagely."""
     z = fit.embedding.apply(points)
     g = z[:, :0]
     if fit.to_graph_view:
-        known = unit_rows(present.features[:, : min(tuning.GRAPH_VIEW_WIDTH, fit.width)])
+        known = unit_rows(current.features[:, : min(tuning.GRAPH_VIEW_WIDTH, fit.width)])
         found, _ = nearest(unit_rows(z[:, : known.shape[1]]), known, NEIGHBOURS)
         g = tuning.LINEAR_SHARE * fit.to_graph_view(z)
         for neighbour in found.T:
             g += (1 - tuning.LINEAR_SHARE) / found.shape[1] * fit.graph_view[neighbour]
-    changes = np.reshape([tag.change for tag in present.tags], (-1, present.features.shape[1]))
+    changes = np.reshape([tag.change for tag in current.tags], (-1, current.features.shape[1]))
     scores: FloatArray = update_features(fit.kernel, z[:, : fit.width], g) @ changes.T.astype(
         np.float32
     )
@@ -66,9 +66,9 @@ def out_of_sample_scores(
             scores[rows, : fitted.shape[1]] += fitted
     if name_scores is not None:
         check_name_scores(name_scores, scores.shape)
-        levels = photo_levels(name_scores)
-        for tag, state in enumerate(present.tags):
+        biases = photo_biases(name_scores)
+        for tag, state in enumerate(current.tags):
             if state.name:
                 slope = state.slope + sum(fit.base_slopes[tag : tag + 1])
-                scores[:, tag] += slope * state.name.of_others(name_scores[:, tag], levels, points)
+                scores[:, tag] += slope * state.name.of_others(name_scores[:, tag], biases, points)
     return scores

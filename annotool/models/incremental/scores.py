@@ -3,7 +3,7 @@
 A small linear model is fitted to the labels of the full fit and again to the present ones, and the
 difference is added. So errors never pile up, and an undone decision leaves no trace:
 
-    score = base + Φ · change of coefficients + slope · name + Σ known-tag slope · surprise
+    score = base + Φ · change of coefficients + slope · name + Σ known-tag slope · residual
 
 Only `base` and the names are kept for all photos. Confidences are worked out when asked for.
 """
@@ -19,12 +19,12 @@ from annotool.arrays import BoolArray, FloatArray, IntArray
 from annotool.models import tuning
 from annotool.models.calibration import thresholds
 from annotool.models.calibration.platt import Calibration, HeldOut, confidences_of
-from annotool.models.context.known_tags import surprises
+from annotool.models.context.known_tags import held_out_residuals
 from annotool.models.kernel_ridge import Kernel
 from annotool.models.labels import TrainingLabels
 from annotool.models.numerics.blocks import StageReport, blocks, quiet
 from annotool.models.numerics.ridge import WeightedRidge
-from annotool.models.text_prior.names import Name, fits_of
+from annotool.models.text_prior.names import NamePrior, zero_shot_scores
 from annotool.models.text_prior.slopes import Regression, SlopePrior, regress
 
 CACHED_NUMBERS = 20_000_000
@@ -44,13 +44,13 @@ class FittedTag:
 
     base: shape (photos,): its scores, less the linear model's term for the name.
     coefficients: the linear model's.
-    surplus: for the fit's labelled photos, its held-out scores less the linear model's. It is NaN
-        where the tag had no label.
+    held_out_offsets: for the fit's labelled photos, its held-out scores less the linear model's.
+        It is NaN where the tag had no label.
     """
 
     base: FloatArray
     coefficients: FloatArray
-    surplus: FloatArray
+    held_out_offsets: FloatArray
 
 
 @dataclass(frozen=True)
@@ -59,16 +59,16 @@ class TagState:
 
     change, name, slope: the linear model's coefficients less those of the full fit, and its name.
     platt: the tag's calibration.
-    telling: the photos whose verdicts inform other tags, and how surprising those were.
+    residuals: the photos whose verdicts inform other tags, and their held-out residuals.
     """
 
     fitted: FittedTag
     change: FloatArray
-    name: Name | None
+    name: NamePrior | None
     slope: float
     platt: FloatArray
     held_out: HeldOut
-    telling: tuple[IntArray, FloatArray]
+    residuals: tuple[IntArray, FloatArray]
     is_calibrated: bool
     threshold: float = np.inf
 
@@ -102,26 +102,28 @@ class IncrementalScores(Sequence[FloatArray]):
         ridge = WeightedRidge.of(features[labels.photos], labels.weights / noise, quiet)
         calibration = Calibration(np.reshape(tuning.PLATT, (2, 2)))
         finished = labels.photos[labels.decided.all(axis=1)]
-        no_hints = csc_array((0, 0), dtype=np.float32), np.zeros(len(features), bool)
-        return cls(features, ridge, noise, None, calibration, labels.photos, finished, *no_hints)
+        no_known_tags = csc_array((0, 0), dtype=np.float32), np.zeros(len(features), bool)
+        return cls(
+            features, ridge, noise, None, calibration, labels.photos, finished, *no_known_tags
+        )
 
     def after_fit(
         self,
         labels: TrainingLabels,
-        names: list[Name | None],
+        names: list[NamePrior | None],
         scores: FloatArray,
         held_out: FloatArray,
         known_tags: csc_array,
         report: StageReport,
     ) -> Self:
         """Take in a full fit's scores, which are overwritten, and its held-out scores."""
-        fits = fits_of(names, labels.photos)
-        linear = regress(self.ridge, self.noise, labels, labels.targets, fits, None, report)
-        surplus = np.where(labels.observed, held_out - linear.held_out, np.nan)
+        zero_shot = zero_shot_scores(names, labels.photos)
+        linear = regress(self.ridge, self.noise, labels, labels.targets, zero_shot, None, report)
+        held_out_offsets = np.where(labels.observed, held_out - linear.held_out, np.nan)
         for tag, name in enumerate(names):
             if name:
-                scores[:, tag] -= linear.slopes[tag] * name.fits
-        fitted = list(map(FittedTag, scores.T, linear.coefficients.T, surplus.T))
+                scores[:, tag] -= linear.slopes[tag] * name.zero_shot
+        fitted = list(map(FittedTag, scores.T, linear.coefficients.T, held_out_offsets.T))
         calibration = Calibration.fit(labels, held_out)
         new = replace(
             self, slope_prior=linear.prior, calibration=calibration, known_tags=known_tags
@@ -132,7 +134,7 @@ class IncrementalScores(Sequence[FloatArray]):
         self,
         tags: Sequence[int],
         labels: TrainingLabels,
-        names: list[Name | None],
+        names: list[NamePrior | None],
         report: StageReport = quiet,
     ) -> Self:
         """Take in some tags' present labels, whose first photos are `photos`."""
@@ -143,25 +145,28 @@ class IncrementalScores(Sequence[FloatArray]):
         blank = FittedTag(*zeros)
         fitted = [self.tags[tag].fitted if tag < len(self) else blank for tag in tags]
         features, old = self.features[labels.photos], slice(len(self.photos))
-        # A new label teaches only as far as it surprises the full fit, not the linear model.
+        # A new label's target is its residual under the full fit, not under the linear model.
         offsets = np.array([each.base[labels.photos] for each in fitted], np.float32).T
         offsets -= features @ np.array([each.coefficients for each in fitted]).T
-        surplus = np.array([each.surplus for each in fitted]).T
+        held_out_offsets = np.array([each.held_out_offsets for each in fitted]).T
         is_new = labels.observed.copy()
-        is_new[old] &= np.isnan(surplus)
+        is_new[old] &= np.isnan(held_out_offsets)
         offsets *= is_new
-        ridge, fits = self.ridge.extended(features[old.stop :]), fits_of(names, labels.photos)
+        ridge, zero_shot = (
+            self.ridge.extended(features[old.stop :]),
+            zero_shot_scores(names, labels.photos),
+        )
         targets = labels.targets - offsets
-        linear = regress(ridge, self.noise, labels, targets, fits, self.slope_prior, report)
+        linear = regress(ridge, self.noise, labels, targets, zero_shot, self.slope_prior, report)
         held_out = linear.held_out + offsets
-        held_out[old] += np.nan_to_num(surplus)
+        held_out[old] += np.nan_to_num(held_out_offsets)
         return self._with(tags, labels, names, fitted, linear, held_out, report)
 
     def _with(
         self,
         tags: Sequence[int],
         labels: TrainingLabels,
-        names: list[Name | None],
+        names: list[NamePrior | None],
         fitted: list[FittedTag],
         linear: Regression,
         held_out: FloatArray,
@@ -185,7 +190,7 @@ class IncrementalScores(Sequence[FloatArray]):
                 float(linear.slopes[place]),
                 platt[place],
                 HeldOut(photos, yes, confidences_of(scores, platt[place])),
-                (photos[is_open[rows]], surprises(yes, scores)[is_open[rows]]),
+                (photos[is_open[rows]], held_out_residuals(yes, scores)[is_open[rows]]),
                 bool(enough[place]),
             )
             states[tag : tag + 1] = [state]
@@ -242,22 +247,22 @@ class IncrementalScores(Sequence[FloatArray]):
         for column, state in zip(scores.T, states, strict=True):
             column += state.fitted.base[photos]
             if state.name:
-                column += np.float32(state.slope) * state.name.fits[photos]
+                column += np.float32(state.slope) * state.name.zero_shot[photos]
         known = [place for place, tag in enumerate(tags) if tag < self.known_tags.shape[1]]
         if known and self.is_partly_tagged[photos].any():
             own = [tags[place] for place in known]
             slopes = self.known_tags[:, own]  # type: ignore[index]
-            told = self.surprises(photos, {*own, *slopes.indices.tolist()})
-            # A decided pair needs no hint.
-            hints = told @ slopes
-            hints = (hints - hints * (told[:, own] != 0)).tocoo()  # type: ignore[index]
-            scores[hints.row, np.array(known)[hints.col]] += hints.data
+            known_residuals = self.residual_matrix(photos, {*own, *slopes.indices.tolist()})
+            # The other tags inform only the pairs that are undecided.
+            tag_terms = known_residuals @ slopes
+            tag_terms = (tag_terms - tag_terms * (known_residuals[:, own] != 0)).tocoo()  # type: ignore[index]
+            scores[tag_terms.row, np.array(known)[tag_terms.col]] += tag_terms.data
         return scores
 
-    def surprises(self, photos: IntArray | slice, tags: set[int]) -> csc_array:
+    def residual_matrix(self, photos: IntArray | slice, tags: set[int]) -> csc_array:
         """Return shape (photos, tags of the full fit), with entries for these tags' verdicts."""
         shape, order = (len(self.features), self.known_tags.shape[0]), sorted(tags)
-        rows, values = zip(*(self.tags[tag].telling for tag in order), strict=True)
+        rows, values = zip(*(self.tags[tag].residuals for tag in order), strict=True)
         sizes = np.zeros(shape[1] + 1, int)
         sizes[1:][order] = [len(each) for each in rows]
         parts: Any = np.concatenate(values), np.concatenate(rows), sizes.cumsum()

@@ -39,29 +39,29 @@ def informative_photos(
     """
     photos = np.flatnonzero(allowed)
     photos = np.random.default_rng(0).permutation(photos)[: max(SURVEYED, count)]
-    doubt = np.zeros(len(allowed), np.float32)
+    uncertainty = np.zeros(len(allowed), np.float32)
     # Photos that are alike in doubt keep their shuffled order, not that of the folder.
-    doubt[photos] = np.linspace(1.001e-3, 1e-3, len(photos))
+    uncertainty[photos] = np.linspace(1.001e-3, 1e-3, len(photos))
     confidences = model.confidences_.at(photos, tags.tolist())
     spreads = confidences * (1 - confidences)
     # A rare tag has as much say as a common one.
-    doubt[photos] += spreads @ (spreads.sum(axis=0) + 1) ** -0.5
+    uncertainty[photos] += spreads @ (spreads.sum(axis=0) + 1) ** -0.5
     groups = model.geometry_.groups
     answered = np.zeros(len(groups), bool)
     answered[groups[seen]] = True
     # The twin of a decided photo teaches nothing, so it comes only when nothing else is left.
-    doubt = np.where(answered[groups], doubt * 1e-6, doubt)
+    uncertainty = np.where(answered[groups], uncertainty * 1e-6, uncertainty)
     size = max(CANDIDATES, 2 * count)
     # Drawn by their doubt, since the most doubtful may all be from one series.
-    draws = doubt**2 / np.random.default_rng(0).exponential(size=len(doubt))
-    candidates = once_each(leading(draws, doubt > 0, 20 * size), groups)[:size]
+    draws = uncertainty**2 / np.random.default_rng(0).exponential(size=len(uncertainty))
+    candidates = once_each(leading(draws, uncertainty > 0, 20 * size), groups)[:size]
     if not len(candidates):
         return candidates
     remembered = seen[:: len(seen) // REMEMBERED + 1]
     rows = model.geometry_.points[np.concatenate([candidates, remembered])].joined(model.alpha_)
     covariance = _covariance(rows, len(candidates))
     return candidates[
-        _greedy(covariance, rows[: len(candidates)], doubt[candidates].astype(float), count)
+        _greedy(covariance, rows[: len(candidates)], uncertainty[candidates].astype(float), count)
     ]
 
 
@@ -73,15 +73,17 @@ def _covariance(rows: FloatArray, count: int) -> FloatArray:
     return kernel[:count, :count] - across.T @ np.linalg.solve(system, across)
 
 
-def _greedy(covariance: FloatArray, rows: FloatArray, doubt: FloatArray, count: int) -> IntArray:
+def _greedy(
+    covariance: FloatArray, rows: FloatArray, uncertainty: FloatArray, count: int
+) -> IntArray:
     """Choose one by one the photo whose answer removes most variance where there is doubt."""
     chosen: list[int] = []
-    for _ in range(min(count, len(doubt))):
+    for _ in range(min(count, len(uncertainty))):
         variance = np.diag(covariance) + ANSWER_NOISE
-        gain = doubt * (np.square(covariance) @ doubt) / variance
+        gain = uncertainty * (np.square(covariance) @ uncertainty) / variance
         gain[chosen] = -1
         best = int(gain.argmax())
         chosen.append(best)
-        doubt = doubt * (1 - resemblance(rows, best))
+        uncertainty = uncertainty * (1 - resemblance(rows, best))
         covariance = covariance - np.outer(covariance[best], covariance[best] / variance[best])
     return np.array(chosen, int)

@@ -42,10 +42,10 @@ class Explanation:
 
 
 def explain(
-    fit: FitState, present: IncrementalScores, points: Points, photo: int, tag: int
+    fit: FitState, current: IncrementalScores, points: Points, photo: int, tag: int
 ) -> Explanation:
-    row, state, alpha = np.array([photo]), present.tags[tag], fit.embedding.alpha
-    base, photos, hints = 0.0, row[:0], np.zeros(0)
+    row, state, alpha = np.array([photo]), current.tags[tag], fit.embedding.alpha
+    base, photos, tag_terms = 0.0, row[:0], np.zeros(0)
     terms: FloatArray = np.zeros((len(alpha), 0))
     if fit.predictor and tag < len(fit.base_slopes):
         z, g = fit.embedding.by_view(points[row]), fit.graph_view[row]
@@ -57,27 +57,29 @@ def explain(
             photos, terms = fit.predictor.photos[is_labelled], terms[:, is_labelled]
         whole = fit.predictor.predict(z.sum(axis=0, keepdims=True, dtype=np.float32), g)
         base = float(whole[0, tag] - terms.sum())
-        slopes = present.known_tags.T[[tag]].toarray()[0]
-        told = present.surprises(row, {tag, *np.flatnonzero(slopes).tolist()}).toarray()[0]
-        hints = told * slopes * (told[tag] == 0)
-    score = float(present.scores(row, [tag])[0, 0])
+        slopes = current.known_tags.T[[tag]].toarray()[0]
+        residuals = current.residual_matrix(row, {tag, *np.flatnonzero(slopes).tolist()}).toarray()[
+            0
+        ]
+        tag_terms = residuals * slopes * (residuals[tag] == 0)
+    score = float(current.scores(row, [tag])[0, 0])
     slope = state.slope + sum(fit.base_slopes[tag : tag + 1])
-    name = slope * float(state.name.fits[photo]) if state.name else 0.0
+    name = slope * float(state.name.zero_shot[photo]) if state.name else 0.0
     regions = float(fit.regions[tag].added[photo]) if tag in fit.regions else 0.0
-    recent = float(present.features[photo] @ state.change)
+    recent = float(current.features[photo] @ state.change)
     by_photo = np.argsort(-terms.sum(axis=0))
-    by_tag = np.flatnonzero(hints)[np.argsort(-hints[hints != 0])]
+    by_tag = np.flatnonzero(tag_terms)[np.argsort(-tag_terms[tag_terms != 0])]
     return Explanation(
         score=score,
-        confidence=float(present.at(row, [tag])[0, 0]),
+        confidence=float(current.at(row, [tag])[0, 0]),
         base=base,
         name=name,
         regions=regions,
-        graph=float(score - base - name - regions - recent - terms.sum() - hints.sum()),
+        graph=float(score - base - name - regions - recent - terms.sum() - tag_terms.sum()),
         recent=recent,
         photos=photos[by_photo],
         photo_terms=terms.sum(axis=0)[by_photo],
         view_terms=terms.sum(axis=1),
         tags=by_tag,
-        tag_terms=hints[by_tag],
+        tag_terms=tag_terms[by_tag],
     )

@@ -20,7 +20,7 @@ ENOUGH_TO_CALIBRATE = 5
 
 
 @dataclass(frozen=True)
-class Doubts:
+class LabelErrors:
     """Pairs, the most doubtful first, with their verdict and the held-out confidence of a yes."""
 
     photos: IntArray
@@ -31,11 +31,11 @@ class Doubts:
     def __len__(self) -> int:
         return len(self.photos)
 
-    def __getitem__(self, chosen: BoolArray | IntArray | slice) -> "Doubts":
-        return Doubts(*(column[chosen] for column in vars(self).values()))
+    def __getitem__(self, chosen: BoolArray | IntArray | slice) -> "LabelErrors":
+        return LabelErrors(*(column[chosen] for column in vars(self).values()))
 
     @classmethod
-    def joined(cls, parts: Sequence["Doubts"]) -> "Doubts":
+    def joined(cls, parts: Sequence["LabelErrors"]) -> "LabelErrors":
         """Return the parts in order, with each pair only where it first appears."""
         whole = cls(
             *map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True))
@@ -44,7 +44,9 @@ class Doubts:
         return whole[np.sort(first)]
 
 
-def find_doubts(held_out: Sequence[HeldOut], confidences: Sequence[FloatArray]) -> Doubts:
+def find_label_errors(
+    held_out: Sequence[HeldOut], confidences: Sequence[FloatArray]
+) -> LabelErrors:
     """Return the doubtful verdicts of all tags, given a model's attributes of the same names.
 
     A no is doubtful if a yes is likelier. A yes is doubtful if its photo is less likely to have
@@ -65,10 +67,10 @@ def find_doubts(held_out: Sequence[HeldOut], confidences: Sequence[FloatArray]) 
             (decided.photos[at], tags, decided.yes[at], decided.confidences[at], doubt[at])
         )
     *columns, doubt = map(np.concatenate, zip(*parts, strict=True))
-    return Doubts(*columns)[np.argsort(-doubt, kind="stable")]
+    return LabelErrors(*columns)[np.argsort(-doubt, kind="stable")]
 
 
-def find_wrong_pages(model: TagModel, pages: Sequence[tuple[int, IntArray]]) -> list[Doubts]:
+def find_wrong_pages(model: TagModel, pages: Sequence[tuple[int, IntArray]]) -> list[LabelErrors]:
     """Return the doubtful verdicts of each page that the tag's other verdicts contradict.
 
     pages: each a tag, and photos that were decided for it in one step. Wrong verdicts on photos
@@ -89,7 +91,7 @@ def find_wrong_pages(model: TagModel, pages: Sequence[tuple[int, IntArray]]) -> 
             if np.isfinite(state.threshold):
                 wrong = _contradicted(given, everywhere[photos], everywhere, state.held_out)
                 tags, yes = np.full(len(photos), tag), given == Verdict.YES
-                found.append(Doubts(photos, tags, yes, everywhere[photos])[wrong])
+                found.append(LabelErrors(photos, tags, yes, everywhere[photos])[wrong])
     return found
 
 

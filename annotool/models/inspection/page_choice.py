@@ -58,12 +58,12 @@ def _leaders(
     if likely == count or rows_of is None:
         return candidates[:count]
     chosen, candidates = candidates[:likely].tolist(), candidates[likely:]
-    hopes, rows = confidences[candidates].astype(float) + 1e-30, rows_of(candidates)
+    priorities, rows = confidences[candidates].astype(float) + 1e-30, rows_of(candidates)
     for _ in range(count - likely):
-        best = int(hopes.argmax())
+        best = int(priorities.argmax())
         chosen.append(candidates[best])
-        hopes *= 1 - (1 - confidences[candidates[best]]) * resemblance(rows, best) ** 2
-        hopes[best] = -np.inf
+        priorities *= 1 - (1 - confidences[candidates[best]]) * resemblance(rows, best) ** 2
+        priorities[best] = -np.inf
     return np.array(chosen, int)
 
 

@@ -3,6 +3,7 @@
 import importlib
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from annotool.arrays import FloatArray, IntArray
 from annotool.models.limits import Limits
@@ -51,6 +52,12 @@ def nearest_others(
     itself[~itself.any(axis=1), -1] = True
     shape = len(points), found.shape[1] - 1
     return found[~itself].reshape(shape), distances[~itself].reshape(shape)
+
+
+def neighbour_matrix(weights: FloatArray, found: IntArray, points: int) -> csr_array:
+    """Return shape (queries, points), with weights (queries, k) at the points that were found."""
+    starts = np.arange(len(found) + 1, dtype=np.int32) * found.shape[1]
+    return csr_array((weights.ravel(), found.ravel(), starts), (len(found), points))
 
 
 def centres(points: FloatArray, count: int, seed: int = 0) -> FloatArray:

@@ -9,7 +9,7 @@ from annotool.arrays import FloatArray
 
 def conjugate_gradients(
     system: Callable[[FloatArray], FloatArray],
-    scaling: FloatArray,
+    preconditioner: FloatArray,
     right: FloatArray,
     start: FloatArray,
     tolerance: float,
@@ -17,11 +17,11 @@ def conjugate_gradients(
 ) -> FloatArray:
     """Solve `system(F) = right` for each column. No step raises the quadratic cost.
 
-    scaling: the inverse of the system's diagonal. Where it is 0, F keeps its start.
+    preconditioner: the inverse of the system's diagonal. Where it is 0, F keeps its start.
     tolerance: the share of its first residual at which a column is done.
     """
     solution, residual = start.copy(), right - system(start)
-    direction = residual * scaling
+    direction = residual * preconditioner
     size = _dot(residual, direction)
     enough = tolerance**2 * size + 1e-20
     for _ in range(most_steps):
@@ -32,7 +32,7 @@ def conjugate_gradients(
         step = active * size / np.maximum(_dot(direction, image), 1e-30)
         solution += step * direction
         residual -= step * image
-        scaled = np.multiply(residual, scaling, out=image)
+        scaled = np.multiply(residual, preconditioner, out=image)
         size, before = _dot(residual, scaled), size
         direction *= active * size / np.maximum(before, 1e-30)
         direction += scaled

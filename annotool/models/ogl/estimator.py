@@ -11,12 +11,12 @@ from annotool.arrays import FloatArray, IntArray
 from annotool.errors import AnnotoolError
 from annotool.models import tuning
 from annotool.models.base import TagModel
-from annotool.models.fitting import BaseScores, Problem, Refined
 from annotool.models.numerics.algebra import unit_rows
 from annotool.models.numerics.blocks import blocks, score_matrix
 from annotool.models.ogl.graph import Candidates, gamma_for
 from annotool.models.ogl.printed import WeightStep, linear_term
 from annotool.models.ogl.scores import Laplacian, ScoreStep
+from annotool.models.problem import BaseScores, Problem, Solution
 
 GraphRule: TypeAlias = Callable[[FloatArray, IntArray], FloatArray]
 """Maps points (n, d) and their neighbours (n, k) to edge weights (n, k), rows on the simplex."""
@@ -28,7 +28,10 @@ CONVERGED = 1e-3
 
 @dataclass(frozen=True)
 class StartingGraph:
-    """S as the views alone choose it, on the candidate edges, with each photo's γᵢ."""
+    """S as the views alone choose it, on the candidate edges, with each photo's γᵢ.
+
+    It is Eq. 13 with a = 0, in place of Eq. 2's Gaussian weights, which would need a σ.
+    """
 
     candidates: Candidates
     edges: FloatArray
@@ -42,7 +45,8 @@ class OptimalGraph(TagModel):
 
         Σ u (f − y)² + ω ‖F − G‖² + λ [Σ s_ij (‖f_i − f_j‖² + μ b_ij) + Σ γᵢ ‖sᵢ‖² + β ‖α‖²]
 
-    where G is the fitting model's scores and b the α-weighted distances. `graph_strength` is λ.
+    where u is each label's weight, G the fitting model's scores and b the α-weighted distances.
+    The bracket is Eq. 3, whose regulariser (Eq. 6) is its last two terms. `graph_strength` is λ.
 
     Parameters
     ----------
@@ -102,20 +106,24 @@ class OptimalGraph(TagModel):
         laplacian = Laplacian.of(candidates.matrix(edges), problem.stage(STAGE))
         return StartingGraph(candidates, edges, gamma, laplacian)
 
-    def _smooth(
+    def _smooth_features(
         self, problem: Problem, graph: StartingGraph, rows: FloatArray
     ) -> FloatArray | None:
-        strength = _by_labels(tuning.DIFFUSION, problem)
-        return graph.laplacian.diffuse(rows, strength) if self._has_base else None
+        strength = _decayed(tuning.DIFFUSION, problem)
+        return graph.laplacian.diffuse(rows, strength) if self._uses_base_scores else None
 
-    def _refine(self, problem: Problem, graph: StartingGraph, base: BaseScores) -> Refined:
+    def _minimise_objective(
+        self, problem: Problem, graph: StartingGraph, base: BaseScores
+    ) -> Solution:
         candidates, edges, laplacian = graph.candidates, graph.edges, graph.laplacian
         if self.graph_strength == 0:
-            return Refined(base.scores, candidates.matrix(edges))
+            return Solution(base.scores, candidates.matrix(edges))
         report, step = problem.stage(STAGE), self._score_step(problem, base)
         distances, alpha, weight_step = candidates.distances, None, None
         if self.beta is not None:
-            by_view = np.array([candidates.gaps(v, report) for v in problem.geometry.points.views])
+            by_view = np.array(
+                [candidates.squared_distances(v, report) for v in problem.geometry.points.views]
+            )
             weight_step = WeightStep(by_view, self.mu, self.beta * len(edges))
             distances = by_view.mean(axis=0)
 
@@ -125,33 +133,36 @@ class OptimalGraph(TagModel):
         for done in range(rounds):
             if done:
                 laplacian = Laplacian.of(candidates.matrix(edges), report)
-            # The F step, for a few tags at a time.
-            cost, gaps = 0.0, np.zeros_like(distances)
+            # The F step (Eq. 21), for a few tags at a time.
+            cost, score_distances = 0.0, np.zeros_like(distances)
             for tags in blocks(scores.shape[1], 500 * len(scores), report):
                 solved, part = step.solve(tags, scores if done else step.base, laplacian)
                 scores[:, tags], cost = solved, cost + part
-                gaps += candidates.gaps(solved, report)
-            # The S step.
+                score_distances += candidates.squared_distances(solved, report)
+            # The S step (Eq. 13).
             if self.graph_rule is None:
-                edges = candidates.edges(gaps + self.mu * distances, graph.gamma)
-            # The α step.
+                edges = candidates.edges(score_distances + self.mu * distances, graph.gamma)
+            # The α step (Eq. 15).
             if weight_step:
                 alpha = weight_step.solve(edges)
                 distances = weight_step.distances(alpha)
                 cost += step.strength * weight_step.beta * float(alpha @ alpha)
-            terms = edges * (gaps + self.mu * distances + graph.gamma[:, None] * edges)
+            # Eq. 7: `cost` has its terms without S, and these are the rest.
+            terms = edges * (score_distances + self.mu * distances + graph.gamma[:, None] * edges)
             objective.append(cost + step.strength * float(terms.sum(dtype=float)))
             if done and objective[-2] - objective[-1] < CONVERGED * objective[-1]:
                 break
 
         matrix = candidates.matrix(edges)
-        held_out = None if self._has_base else step.cross_validated(Laplacian.of(matrix, report))
-        return Refined(scores, matrix, tuple(objective), step.strength, None, alpha, held_out)
+        held_out = (
+            None if self._uses_base_scores else step.cross_validated(Laplacian.of(matrix, report))
+        )
+        return Solution(scores, matrix, tuple(objective), step.strength, None, alpha, held_out)
 
     def _score_step(self, problem: Problem, base: BaseScores) -> ScoreStep:
         labels, omega, is_hard = problem.labels, self.fitting_weight, self.trust_labels
-        if self._has_base:
-            strength = self.graph_strength or _by_labels(tuning.OGL_STRENGTH, problem)
+        if self._uses_base_scores:
+            strength = self.graph_strength or _decayed(tuning.OGL_STRENGTH, problem)
             return ScoreStep(labels, base.scores, omega, strength, is_hard, self.tolerance or 0.2)
         # As printed, there is no G: Eq. 10 or 21, or with the linear term Eq. 19.
         zeros, strength = score_matrix(*base.scores.shape), self.graph_strength or 0.5
@@ -159,11 +170,11 @@ class OptimalGraph(TagModel):
         return ScoreStep(labels, zeros, 0, strength, is_hard, self.tolerance or 1e-3, term)
 
     @property
-    def _has_base(self) -> bool:
+    def _uses_base_scores(self) -> bool:
         return self.fitting_weight > 0 and not self.joint_linear
 
 
-def _by_labels(setting: tuple[float, float], problem: Problem) -> float:
-    """Return a + b · 40 / (40 + n), for the setting (a, b) and n labels a tag."""
+def _decayed(setting: tuple[float, float], problem: Problem) -> float:
+    """Return a strength (a, b) that falls with the n labels a tag: a + b · 40 / (40 + n)."""
     few = tuning.FEW_LABELS
     return setting[0] + setting[1] * few / (few + problem.labels.per_tag)

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from annotool.arrays import BoolArray, FloatArray, IntArray
 from annotool.models.numerics.algebra import unit_rows
 from annotool.models.numerics.blocks import StageReport, blocks
-from annotool.models.numerics.neighbours import nearest_others
+from annotool.models.numerics.neighbours import nearest_others, neighbour_matrix
 from annotool.models.numerics.simplex import project_to_simplex
 
 
@@ -39,13 +39,13 @@ class Candidates:
         neighbours[photos], spread[photos] = photos[found], distances
         return cls(neighbours, spread, is_linked)
 
-    def gaps(self, rows: FloatArray, report: StageReport) -> FloatArray:
-        """Return ‖f_i − f_j‖² along each candidate edge, for rows f (Eq. 4)."""
+    def squared_distances(self, rows: FloatArray, report: StageReport) -> FloatArray:
+        """Return a_ij = ‖f_i − f_j‖² along each candidate edge, for rows f (Eq. 4)."""
         lengths = np.einsum("ij,ij->i", rows, rows)
-        gaps = lengths[self.neighbours] + lengths[:, None]
-        for part in blocks(len(rows), 2_000 * rows.shape[1] * gaps.shape[1], report):
-            gaps[part] -= 2 * (rows[self.neighbours[part]] @ rows[part, :, None])[..., 0]
-        return np.asarray(gaps)
+        squares = lengths[self.neighbours] + lengths[:, None]
+        for part in blocks(len(rows), 2_000 * rows.shape[1] * squares.shape[1], report):
+            squares[part] -= 2 * (rows[self.neighbours[part]] @ rows[part, :, None])[..., 0]
+        return np.asarray(squares)
 
     def edges(self, costs: FloatArray, gamma: FloatArray) -> FloatArray:
         """Return the rows s that minimise `costs · s + γ ‖s‖²` on the simplex (Eq. 11 to 13)."""
@@ -54,16 +54,16 @@ class Candidates:
 
     def matrix(self, edges: FloatArray) -> csr_array:
         """Return S, shape (photos, photos)."""
-        count, width = edges.shape
-        starts = np.arange(count + 1, dtype=np.int32) * width
-        parts = edges.astype(np.float32).ravel(), self.neighbours.flatten(), starts
-        graph = csr_array(parts, shape=(count, count))
+        graph = neighbour_matrix(edges.astype(np.float32), self.neighbours.copy(), len(edges))
         graph.eliminate_zeros()
         return graph
 
 
 def gamma_for(costs: FloatArray, neighbours: int) -> FloatArray:
-    """Return for each ascending row the largest γ at which it keeps only its first `neighbours`."""
+    """Return for each ascending row the largest γ at which it keeps only its first `neighbours`.
+
+    This is the rule of adaptive neighbours (Nie, Wang and Huang, KDD 2014).
+    """
     kept = min(neighbours, costs.shape[1] - 1)
     gamma = (kept * costs[:, kept] - costs[:, :kept].sum(axis=1)) / 2
     return np.asarray(np.maximum(gamma, 1e-4))

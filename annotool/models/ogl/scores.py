@@ -18,7 +18,7 @@ UNREACHED = 1e-6
 
 @dataclass(frozen=True)
 class Laplacian:
-    """L = D − (S + Sᵀ)/2, for which Σ s_ij ‖f_i − f_j‖² = 2 tr(Fᵀ L F) (Eq. 8).
+    """L = D − (S + Sᵀ)/2, for which Σ s_ij ‖f_i − f_j‖² = 2 tr(Fᵀ L F) (Eq. 1 and 8).
 
     slabs: L in runs of rows. degrees: D, shape (photos, 1).
     """
@@ -46,8 +46,8 @@ class Laplacian:
     def diffuse(self, x: FloatArray, strength: float) -> FloatArray:
         """Solve (M + L) Z = M X roughly, where M = D / strength."""
         masses = np.maximum(self.degrees, 0.5) / strength
-        scaling = 1 / (masses + self.degrees)
-        return conjugate_gradients(lambda z: masses * z + self(z), scaling, masses * x, x, 0.05, 8)
+        inverse = 1 / (masses + self.degrees)
+        return conjugate_gradients(lambda z: masses * z + self(z), inverse, masses * x, x, 0.05, 8)
 
 
 @dataclass(frozen=True)
@@ -86,12 +86,13 @@ class ScoreStep:
         right = omega * base
         right[photos] += u * yes
         diagonal = omega + bool(self.linear_term) + weight * laplacian.degrees
-        scaling = np.repeat(1 / diagonal, scores.shape[1], axis=1)
-        scaling[photos] = 1 / (diagonal[photos] + u)
+        preconditioner = np.repeat(1 / diagonal, scores.shape[1], axis=1)
+        preconditioner[photos] = 1 / (diagonal[photos] + u)
         if self.is_hard:
+            # F_l = Y_l: the solver leaves an entry alone where its preconditioner is 0.
             scores[photos] = np.where(u > 0, yes, scores[photos])
-            scaling[photos] *= u == 0
-        scores = conjugate_gradients(system, scaling, right, scores, self.tolerance, 200)
+            preconditioner[photos] *= u == 0
+        scores = conjugate_gradients(system, preconditioner, right, scores, self.tolerance, 200)
 
         cost = np.sum(u * (scores[photos] - yes) ** 2, dtype=float)
         cost += omega * np.sum((scores - base) ** 2, dtype=float)

@@ -14,7 +14,7 @@ from annotool.models.numerics.blocks import StageReport, blocks, sample
 SAMPLE = 4_000
 FLAT = 4
 """A view this narrow would lose too much if its rows kept only their direction."""
-WAVES = 16
+FREQUENCIES = 16
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,8 @@ class Scaler:
         """Return the scaled rows, and which photos the view has."""
         is_flat = view.shape[1] <= FLAT
         points = np.empty(
-            (len(view), self.axes.shape[1] or (2 * WAVES if is_flat else view.shape[1])), np.float32
+            (len(view), self.axes.shape[1] or (2 * FREQUENCIES if is_flat else view.shape[1])),
+            np.float32,
         )
         present = np.empty(len(view), bool)
         # Single precision is quicker, but only holds squares of moderate numbers.
@@ -67,16 +68,16 @@ class Scaler:
                 block *= gains
             block[~np.isfinite(block)] = 0
             if is_flat:
-                block = _waves(block) * present[rows, None]
+                block = _fourier_features(block) * present[rows, None]
             block = unit_rows(block).astype(np.float32, copy=False)
             points[rows] = block @ self.axes if self.axes.size else block
         return points, present
 
 
-def _waves(rows: FloatArray) -> FloatArray:
+def _fourier_features(rows: FloatArray) -> FloatArray:
     """Return Fourier features, whose cosine falls with the distance between the rows."""
-    directions = unit_rows(np.random.default_rng(0).standard_normal((WAVES, rows.shape[1])))
-    phases = rows @ (directions.T * np.linspace(0.2, 4, WAVES))
+    directions = unit_rows(np.random.default_rng(0).standard_normal((FREQUENCIES, rows.shape[1])))
+    phases = rows @ (directions.T * np.linspace(0.2, 4, FREQUENCIES))
     return np.hstack([np.cos(phases), np.sin(phases)])
 
 

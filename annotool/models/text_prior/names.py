@@ -1,7 +1,7 @@
-"""How well each photo fits each tag's name.
+"""Zero-shot scores: how well each photo matches each tag's name.
 
 Photo-text similarity is noisy, in ways that the other views do not share. So each view learns to
-predict it, and a photo's fit is its own match together with the views' opinions.
+predict it by ridge regression, and a photo's score is its own match plus those predictions.
 """
 
 from collections.abc import Sequence
@@ -34,95 +34,99 @@ class _Scale:
     usual: float = 0.0
 
     @classmethod
-    def of(cls, lifted: FloatArray) -> Self | None:
-        known = lifted[np.isfinite(lifted)]
+    def of(cls, debiased: FloatArray) -> Self | None:
+        known = debiased[np.isfinite(debiased)]
         if not len(known) or not np.ptp(known):
             return None
         centre, spread = float(known.mean()), float(known.std())
         return cls(centre, spread, float(cls(centre, spread)(known).mean()))
 
-    def __call__(self, lifted: FloatArray) -> FloatArray:
-        deviations = (lifted - self.centre) / self.spread
-        bent = sigmoid(tuning.STEEPNESS * (deviations - tuning.EVEN_MATCH))
-        return np.where(np.isfinite(bent), bent + tuning.MATCH_TILT * deviations - self.usual, 0)
+    def __call__(self, debiased: FloatArray) -> FloatArray:
+        deviations = (debiased - self.centre) / self.spread
+        squashed = sigmoid(tuning.STEEPNESS * (deviations - tuning.EVEN_MATCH))
+        return np.where(
+            np.isfinite(squashed), squashed + tuning.MATCH_TILT * deviations - self.usual, 0
+        )
 
 
 @dataclass(frozen=True)
-class Name:
-    """One tag's fits, with unit variance, and what it takes to work them out for other photos.
+class NamePrior:
+    """One tag's zero-shot scores, of unit variance, and the means to score other photos.
 
-    opinions: by view, the weights that give its term. spread: that of the sum of all terms.
+    coefficients: by view, those of its prediction. spread: that of the sum of all terms.
     """
 
-    fits: FloatArray
+    zero_shot: FloatArray
     scale: _Scale
-    opinions: dict[int, FloatArray]
+    coefficients: dict[int, FloatArray]
     spread: float
 
-    def of_others(self, cosines: FloatArray, levels: FloatArray, points: Points) -> FloatArray:
-        """Return the fits of photos from outside the collection."""
-        terms = (points.views[view] @ weights for view, weights in self.opinions.items())
-        return sum(terms, self.scale(cosines - levels)) / self.spread
+    def of_others(self, cosines: FloatArray, biases: FloatArray, points: Points) -> FloatArray:
+        """Return the zero-shot scores of photos from outside the collection."""
+        terms = (points.views[view] @ weights for view, weights in self.coefficients.items())
+        return sum(terms, self.scale(cosines - biases)) / self.spread
 
 
-def names_of(
+def name_priors(
     name_scores: FloatArray,
-    levels: FloatArray,
+    biases: FloatArray,
     geometry: Geometry,
     weight: float,
     report: StageReport = quiet,
-) -> list[Name | None]:
-    """Return each column as a `Name`, or None if it has no similarities.
+) -> list[NamePrior | None]:
+    """Return each column as a `NamePrior`, or None if it has no similarities.
 
-    levels: see `photo_levels`. weight: that of the views' opinions.
+    biases: see `photo_biases`. weight: that of the views' predictions.
     """
     parts = blocks(name_scores.shape[1], 200 * len(geometry), report)
     return [
-        n for tags in parts for n in _names(name_scores[:, tags], levels, geometry, weight, report)
+        n for tags in parts for n in _names(name_scores[:, tags], biases, geometry, weight, report)
     ]
 
 
 def _names(
     name_scores: FloatArray,
-    levels: FloatArray,
+    biases: FloatArray,
     geometry: Geometry,
     weight: float,
     report: StageReport,
-) -> list[Name | None]:
-    fits, scales = np.zeros(name_scores.shape, np.float32, order="F"), []
+) -> list[NamePrior | None]:
+    zero_shot, scales = np.zeros(name_scores.shape, np.float32, order="F"), []
     for tag, cosines in enumerate(name_scores.T):
-        lifted = np.asarray(cosines, np.float32) - levels
-        scales.append(scale := _Scale.of(lifted))
+        debiased = np.asarray(cosines, np.float32) - biases
+        scales.append(scale := _Scale.of(debiased))
         if scale:
-            fits[:, tag] = scale(lifted)
-    names: list[Name | None] = [None] * len(scales)
-    if not len(scored := np.flatnonzero(fits.any(axis=1))):
+            zero_shot[:, tag] = scale(debiased)
+    names: list[NamePrior | None] = [None] * len(scales)
+    if not len(scored := np.flatnonzero(zero_shot.any(axis=1))):
         return names
     examples = scored[sample(len(scored), EXAMPLES)]
-    matches, opinions = fits[examples], {}
+    matches, coefficients = zero_shot[examples], {}
     alpha = geometry.prior * (geometry.prior >= LEAST_ALPHA * geometry.prior.max())
     for view in np.flatnonzero(alpha).tolist():
         rows = geometry.points.views[view]
-        weights = LinearMap.fit(rows[examples], matches, tuning.OPINION_PENALTY).weights
-        opinions[view] = weights * float(weight * alpha[view] / alpha.sum())
-        fits += product(rows, opinions[view], report)
+        weights = LinearMap.fit(rows[examples], matches, tuning.VIEW_PREDICTION_PENALTY).weights
+        coefficients[view] = weights * float(weight * alpha[view] / alpha.sum())
+        zero_shot += product(rows, coefficients[view], report)
     for tag, scale in enumerate(scales):
         if scale:
-            own = {view: weights[:, tag] for view, weights in opinions.items()}
-            spread = float(fits[examples, tag].std()) or 1.0
-            names[tag] = Name((fits[:, tag] / spread).astype(np.float16), scale, own, spread)
+            own = {view: weights[:, tag] for view, weights in coefficients.items()}
+            spread = float(zero_shot[examples, tag].std()) or 1.0
+            names[tag] = NamePrior(
+                (zero_shot[:, tag] / spread).astype(np.float16), scale, own, spread
+            )
     return names
 
 
-def photo_levels(name_scores: FloatArray, report: StageReport = quiet) -> FloatArray:
-    """Return how well each photo fits any text at all, which says nothing about one tag."""
-    levels = np.empty(len(name_scores), np.float32)
+def photo_biases(name_scores: FloatArray, report: StageReport = quiet) -> FloatArray:
+    """Return each photo's bias towards any text at all, which says nothing about one tag."""
+    biases = np.empty(len(name_scores), np.float32)
     for rows in blocks(len(name_scores), 400 * name_scores.shape[1], report):
         known = np.isfinite(name_scores[rows])
         counts = known.sum(axis=1)
         total = np.sum(name_scores[rows], axis=1, where=known, dtype=np.float32)
-        levels[rows] = total * (counts > ENOUGH_TAGS) / (counts + ENOUGH_TAGS)
-    return levels
+        biases[rows] = total * (counts > ENOUGH_TAGS) / (counts + ENOUGH_TAGS)
+    return biases
 
 
 def check_name_scores(name_scores: FloatArray, shape: tuple[int, ...]) -> None:
@@ -130,10 +134,10 @@ def check_name_scores(name_scores: FloatArray, shape: tuple[int, ...]) -> None:
         raise AnnotoolError(f"The name scores need the shape {shape}, like the labels.")
 
 
-def fits_of(names: Sequence[Name | None], photos: IntArray) -> FloatArray:
+def zero_shot_scores(names: Sequence[NamePrior | None], photos: IntArray) -> FloatArray:
     """Return shape (these photos, tags), with zeros for a tag that has no name."""
-    fits = np.zeros((len(photos), len(names)), np.float32)
+    zero_shot = np.zeros((len(photos), len(names)), np.float32)
     for tag, name in enumerate(names):
         if name:
-            fits[:, tag] = name.fits[photos]
-    return fits
+            zero_shot[:, tag] = name.zero_shot[photos]
+    return zero_shot

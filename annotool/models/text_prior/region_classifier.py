@@ -16,9 +16,9 @@ from scipy.special import expit, logit
 from annotool.arrays import BoolArray, FloatArray, IntArray
 from annotool.models import tuning
 from annotool.models.calibration.platt import logistic_posterior
-from annotool.models.fitting import BaseScores
 from annotool.models.labels import TrainingLabels
 from annotool.models.numerics.blocks import StageReport, blocks
+from annotool.models.problem import BaseScores
 from annotool.models.text_prior.matching import AS_SCENE, AS_THING, Matches, RegionIndex
 
 MOST_EXAMPLES = 320

@@ -53,8 +53,8 @@ def distil(
 
     steepness = np.nan_to_num(tuning.STEEPNESS / (matches.std(axis=0) + 1e-9))
     levels = np.nan_to_num(steepness * matches.mean(axis=0) + tuning.STEEPNESS * tuning.EVEN_MATCH)
-    bent = np.nan_to_num(sigmoid(steepness * matches - levels))
-    f, u = scores - scores.mean(axis=0), bent - bent.mean(axis=0)
+    squashed = np.nan_to_num(sigmoid(steepness * matches - levels))
+    f, u = scores - scores.mean(axis=0), squashed - squashed.mean(axis=0)
     # c has no penalty, so it comes from what ridge regression leaves of both (Frisch and Waugh).
     left = u - x @ (solver @ u)
     c = np.maximum(np.sum(left * f, axis=0) / (np.sum(left * u, axis=0) + 1e-9), 0)
@@ -62,7 +62,7 @@ def distil(
     weights = [
         w * gain for w, gain in zip(np.split(solver @ (f - c * u), splits), gains, strict=True)
     ]
-    b = (scores - c * bent).mean(axis=0) - sum(map(np.matmul, centres, weights))
+    b = (scores - c * squashed).mean(axis=0) - sum(map(np.matmul, centres, weights))
     return [
         TaughtTag(
             {name: own[:, tag] for name, own in zip(views, weights, strict=True)},

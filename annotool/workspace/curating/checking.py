@@ -11,7 +11,7 @@ from annotool.catalog.labels import NO_SOURCE, by_pair
 from annotool.catalog.ledger import Ledger, pair_keys
 from annotool.catalog.vocabulary import TagId
 from annotool.exchange.table_writer import PairWriter
-from annotool.models.inspection.label_errors import Doubts, find_doubts, find_wrong_pages
+from annotool.models.inspection.label_errors import LabelErrors, find_label_errors, find_wrong_pages
 from annotool.terms import Source, Verdict
 from annotool.workspace.curating.reviewing import reachable
 from annotool.workspace.learning.suggestions import Learned, Suggestions
@@ -22,7 +22,7 @@ _SMALLEST_PAGE = 6
 _MOST_PAGES = 300
 
 
-def doubted_decisions(workspace: Workspace, suggestions: Suggestions) -> Doubts:
+def doubted_decisions(workspace: Workspace, suggestions: Suggestions) -> LabelErrors:
     """Return the verdicts that the held-out prediction contradicts, with tag ids as their tags.
 
     The noes of done photos count, because a forgotten tag is a mistake too. A parent's implied
@@ -31,10 +31,10 @@ def doubted_decisions(workspace: Workspace, suggestions: Suggestions) -> Doubts:
     """
     learned = suggestions.learned
     if learned is None:
-        return find_doubts([], [])
+        return find_label_errors([], [])
     labels, allowed = reachable(workspace)
-    one_by_one = find_doubts(learned.model.held_out_, learned.model.confidences_)
-    doubts = Doubts.joined([*find_wrong_pages(learned.model, _pages(learned)), one_by_one])
+    one_by_one = find_label_errors(learned.model.held_out_, learned.model.confidences_)
+    doubts = LabelErrors.joined([*find_wrong_pages(learned.model, _pages(learned)), one_by_one])
     doubts = replace(doubts, tags=np.array(learned.tags, int)[doubts.tags])
     doubts = doubts[allowed[doubts.photos] & np.isin(doubts.tags, suggestions.offered_tags(labels))]
     doubts = doubts[~np.isin(pair_keys(doubts.photos, doubts.tags), _repeated(labels.decisions))]
@@ -75,7 +75,7 @@ def _repeated(log: Ledger) -> IntArray:
 
 
 def write_doubts(
-    workspace: Workspace, doubts: Doubts, out: TextIO, named: Collection[TagId] = ()
+    workspace: Workspace, doubts: LabelErrors, out: TextIO, named: Collection[TagId] = ()
 ) -> None:
     """Write `file,tag,verdict,confidence`, where the confidence is that of a yes.
 

@@ -10,7 +10,7 @@ COUNT = 250_000
 
 def test_tagging_all_of_250000_photos_is_one_step_that_undo_takes_back(tmp_path):
     with Workspace(tmp_path) as workspace, workspace.catalog.database.writing() as connection:
-        connection.executemany("INSERT INTO photos VALUES (?)", zip(range(COUNT)))
+        connection.executemany("INSERT INTO photos (id) VALUES (?)", zip(range(COUNT)))
         connection.execute(
             """INSERT INTO files (photo, path, kind, size, mtime_ns, fingerprint, orientation,
                                   width, height, missing, problem)
