@@ -1,6 +1,7 @@
 """An open catalog: snapshots to read, and transactions to change it."""
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -43,6 +44,9 @@ class Catalog:
         """Who the actions from now on are by."""
         self.listeners: list[Callable[[], None]] = []
         """Called after each change to photos or labels, on the thread that made it."""
+        self.saving_listeners: list[Callable[[Labels, Future[bool]], None]] = []
+        """Called with an action's labels before they go to the disk, and whether they get there."""
+        self.is_acting = False
         self._version: int | None = None
         self._sitting: int | None = None
         self._is_rewriting = False
@@ -82,7 +86,7 @@ class Catalog:
         What annotool does by itself, such as reading keywords, is not `undoable`: Undo passes over
         it to the curator's own last step.
         """
-        with self.database.lock:
+        with self.database.lock, self._acting() as saved:
             sitting = self._sitting
             with self._writing() as connection:
                 edit = Edit(connection, self.labels)
@@ -91,6 +95,8 @@ class Catalog:
                     return
                 sitting = sitting or history.begin_sitting(connection)
                 labels = history.record(connection, edit, sitting, title, undoable, self.author)
+                for listener in list(self.saving_listeners):
+                    listener(labels, saved)
             self._sitting = sitting
             self._publish(self.photos, labels)
 
@@ -172,6 +178,17 @@ class Catalog:
                 )
             self._publish(photos, labels)
         return action
+
+    @contextmanager
+    def _acting(self) -> Iterator[Future[bool]]:
+        saved: Future[bool] = Future()
+        self.is_acting, succeeded = True, False
+        try:
+            yield saved
+            succeeded = True
+        finally:
+            self.is_acting = False
+            saved.set_result(succeeded)
 
     @contextmanager
     def _writing(self) -> Iterator[Connection]:

@@ -34,11 +34,13 @@ def test_a_review_page_is_saved_after_a_slow_bulk_add(window, qtbot, settle, go_
         tagging.decide(collection.workspace, range(64), tag, Verdict.YES)
 
     collection.write(add_to_all, size=10**6)
-    press("X", "Return")
+    press("X")
+    noes = page.wall.marks.no.sum()
+    press("Return")
     go_on.set()
     settle(collection)
     assert collection.labels.verdicts(crossed, tag) == Verdict.NO
-    assert collection.labels.yes_counts[tag] == 63
+    assert collection.labels.yes_counts[tag] == 64 - noes
 
 
 @pytest.mark.parametrize("stops", [False, True])

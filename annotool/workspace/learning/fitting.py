@@ -90,9 +90,11 @@ def _conclude(learned: Learned, rounds: Sequence[WeightRound]) -> Suggestions:
     return Suggestions(_by_tag(learned), (*earlier, latest), learned)
 
 
-def update(workspace: Workspace, suggestions: Suggestions) -> Suggestions:
+def update(
+    workspace: Workspace, suggestions: Suggestions, labels: Labels | None = None
+) -> Suggestions:
     """Take in what was decided since these suggestions were made, without a full fit."""
-    earlier, labels = suggestions.learned, workspace.labels
+    earlier, labels = suggestions.learned, labels or workspace.labels
     if earlier is None or earlier.labels is labels:
         return suggestions
     vocabulary, before = labels.vocabulary, earlier.labels.vocabulary

@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import Future
 from dataclasses import dataclass
 
 from annotool.catalog.labels import Labels
@@ -51,9 +52,11 @@ class Worker:
         self._may_be_outdated = True
         self._attempted: _Request | None = None
         self._updated_for: Labels | None = None
+        self._being_saved: tuple[Labels, Future[bool]] | None = None
         self._changed_at = self._rested_at = 0.0
         self.thread = threading.Thread(target=self._run, name="annotool-worker", daemon=True)
         workspace.catalog.listeners.append(self._catalog_changed)
+        workspace.catalog.saving_listeners.append(self._start_early)
 
     def wake(self) -> None:
         """Look for changes now. A network share does not announce those of another computer."""
@@ -84,6 +87,11 @@ class Worker:
         self._changed_at = time.monotonic()
         self._wake.set()
 
+    def _start_early(self, labels: Labels, saved: Future[bool]) -> None:
+        """The disk takes about as long over a decision as the model does, so the two overlap."""
+        self._being_saved = labels, saved
+        self._catalog_changed()
+
     def _request(self) -> _Request:
         workspace = self._workspace
         settings = ModelSettings.load(workspace.catalog.settings)
@@ -113,14 +121,23 @@ class Worker:
                 return False
             self._may_be_outdated = True
             self._update()
-            self._workspace.catalog.catch_up()
+            # An action catches up by itself, and waiting for it would lose the early start.
+            if not self._workspace.catalog.is_acting:
+                self._workspace.catalog.catch_up()
         return self._seconds_until_a_fit() == 0 and self._fit_if_outdated()
 
     def _update(self) -> None:
-        labels = self._workspace.labels
+        early = self._being_saved
+        labels, saved = early if early and not early[1].done() else (self._workspace.labels, None)
         if self.suggestions.learned is not None and labels is not self._updated_for:
+            from annotool.workspace.learning.fitting import update
+
             self._updated_for = labels
-            self._publish_updated(self.suggestions)
+            updated = update(self._workspace, self.suggestions, labels)
+            if saved is None or saved.result():
+                self._publish(updated)
+            else:
+                self._wake.set()
 
     def _seconds_until_a_fit(self) -> float:
         if self._attempted is None:

@@ -2,6 +2,7 @@ import errno
 import shutil
 import threading
 import time
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
@@ -173,3 +174,24 @@ def test_geometry_that_does_not_fit_on_the_disk_leaves_the_room_to_decisions(
     assert fitting.fit(workspace).by_tag
     assert saved
     assert not list((workspace.cache / "geometry").glob("*/"))
+
+
+@pytest.mark.parametrize("fails", [False, True])
+def test_a_decision_is_learned_while_it_is_saved_and_counts_only_if_it_is(
+    worker, workspace, monkeypatch, fails
+):
+    update, learned, before = fitting.update, threading.Event(), worker.suggestions
+
+    def slow_disk(*_):
+        assert learned.wait(30)
+        assert worker.suggestions is before
+        if fails:
+            raise OSError(errno.ENOSPC, "full")
+
+    monkeypatch.setattr(fitting, "update", lambda *given: (update(*given), learned.set())[0])
+    workspace.catalog.saving_listeners.append(slow_disk)
+    with pytest.raises(OSError) if fails else nullcontext():
+        tagging.decide(workspace, 2, 0, Verdict.YES)
+    workspace.catalog.saving_listeners.remove(slow_disk)
+    wait_until(lambda: worker.settled and worker.suggestions.learned.labels is workspace.labels)
+    assert (worker.suggestions is before) == fails
