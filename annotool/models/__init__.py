@@ -8,8 +8,20 @@ equation is. "Printed" means as the paper has it, where the default departs from
 Every matrix has a row for each photo, and one over tags has a column for each tag.
 """
 
-from annotool.models.context.estimator import SemanticContext
-from annotool.models.ogl.estimator import OptimalGraph
-from annotool.models.preprocessing.geometry import Geometry
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from annotool.models.context.estimator import SemanticContext
+    from annotool.models.ogl.estimator import OptimalGraph
+    from annotool.models.preprocessing.geometry import Geometry
 
 __all__ = ["Geometry", "OptimalGraph", "SemanticContext"]
+_MODULES = "preprocessing.geometry", "ogl.estimator", "context.estimator"
+
+
+def __getattr__(name: str) -> Any:
+    """Import the estimators late: scikit-learn takes half a second, which indexing need not pay."""
+    if name not in __all__:
+        raise AttributeError(name)
+    return getattr(import_module(f"{__name__}.{_MODULES[__all__.index(name)]}"), name)

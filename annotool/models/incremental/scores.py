@@ -27,7 +27,7 @@ from annotool.models.numerics.ridge import WeightedRidge
 from annotool.models.text_prior.names import NamePrior, zero_shot_scores
 from annotool.models.text_prior.slopes import Regression, SlopePrior, regress
 
-CACHED_NUMBERS = 20_000_000
+CACHED_NUMBERS = 10_000_000
 
 
 def update_features(kernel: Kernel, z: FloatArray, g: FloatArray) -> FloatArray:

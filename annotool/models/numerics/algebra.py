@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from sklearn.utils.extmath import randomized_svd
 
 from annotool.arrays import FloatArray
 from annotool.models.numerics.blocks import StageReport, blocks, product, quiet
@@ -50,6 +49,8 @@ def principal_axes(rows: FloatArray, count: int, report: StageReport = quiet) ->
     if rows.shape[1] <= max(WIDEST_EIGENPROBLEM, count):
         axes = np.linalg.eigh(gram(rows, report))[1][:, ::-1]
     else:
+        from sklearn.utils.extmath import randomized_svd  # Slow to import.
+
         axes = randomized_svd(rows, count, n_iter=2, random_state=0)[2].T
     return np.ascontiguousarray(axes[:, :count], np.float32)
 

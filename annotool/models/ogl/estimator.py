@@ -135,7 +135,7 @@ class OptimalGraph(TagModel):
                 laplacian = Laplacian.of(candidates.matrix(edges), report)
             # The F step (Eq. 21), for a few tags at a time.
             cost, score_distances = 0.0, np.zeros_like(distances)
-            for tags in blocks(scores.shape[1], 500 * len(scores), report):
+            for tags in blocks(scores.shape[1], 700 * len(scores), report):
                 solved, part = step.solve(tags, scores if done else step.base, laplacian)
                 scores[:, tags], cost = solved, cost + part
                 score_distances += candidates.squared_distances(solved, report)
