@@ -8,7 +8,6 @@ import numpy as np
 
 from annotool.arrays import BoolArray, IntArray
 from annotool.catalog.labels import Labels
-from annotool.models.inspection import active_learning
 from annotool.terms import Verdict
 from annotool.workspace.learning.suggestions import Suggestions
 from annotool.workspace.workspace import Workspace
@@ -29,6 +28,8 @@ def informative_queue(
         return photos[:: max(1, len(photos) // max(count, 1))][:count]
     tags = np.array([learned.columns[tag] for tag in suggestions.offered_tags(labels)], int)
     seen = np.flatnonzero((labels.done | labels.photos_with(Verdict.YES))[: learned.photo_count])
+    from annotool.models.inspection import active_learning  # It brings scikit-learn.
+
     return active_learning.informative_photos(
         learned.model, tags, allowed[: learned.photo_count], seen, count
     )
