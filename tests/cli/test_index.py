@@ -98,7 +98,7 @@ def tagged(photos):
 
 def test_mixed_folder_is_indexed_and_bad_files_are_listed(tmp_path, annotool):
     names = ["a.JPG", "b/Cão 写真.png", "c.webp", "d.tif"]
-    names += [os.fsdecode(b"caf\xe9.jpg")] * (sys.platform == "linux")
+    names += ["caf\udce9.jpg"] * (sys.platform == "linux")
     for seed, name in enumerate(names):
         save_photo(tmp_path / name, seed)
     save_video(tmp_path / "e.mp4")
