@@ -44,6 +44,10 @@ def titles(window):
     return list(window.inspector.panels)
 
 
+def titles_with_content(window):
+    return [title for title in titles(window) if title not in ("Tidy", "Compare")]
+
+
 class PaintCounter(QObject):
     count = 0
 
@@ -101,7 +105,7 @@ def test_exports_are_pictures_in_which_names_stay_text(window, bring_up, rest, t
     collection = window.collection
     collection.write(tagging.add_tags, collection.workspace, [1, 2, 3], [(MARKUP,)])
     window.browsing.set_tag(collection.labels.vocabulary.find((MARKUP,)))
-    for title in titles(window)[:-1]:
+    for title in titles_with_content(window):
         panel, path = bring_up(title), tmp_path / f"{title}.svg"
         size = panel.body.size()
         export(panel, path)
@@ -133,7 +137,7 @@ def test_exported_pictures_name_no_private_tag_and_replace_no_photo(
     secret = collection.labels.vocabulary[collection.labels.vocabulary.find(("secret",))]
     collection.write(organising.change_tag, workspace, replace(secret, private=True))
     window.browsing.set_tag(secret.id)
-    for title in titles(window)[:-1]:
+    for title in titles_with_content(window):
         export(panel := bring_up(title), path := tmp_path / f"{title}.svg")
         rest(panel)
         assert "secret" not in path.read_text(encoding="utf-8")
@@ -184,4 +188,6 @@ def test_a_graph_has_the_centre_with_its_photos_beside_it_until_esc(window, brin
 def test_the_window_comes_without_importing_the_charts_or_the_models():
     code = "import sys, annotool.gui.window.parts; print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout
-    assert not {b"pyqtgraph", b"networkx", b"annotool.models"} & set(modules.split())
+    assert not {b"pyqtgraph", b"networkx", b"sklearn", b"annotool.models.base"} & set(
+        modules.split()
+    )
