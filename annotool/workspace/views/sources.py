@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import xxhash
@@ -14,10 +14,12 @@ from annotool.features import basic, captions, metadata_view
 from annotool.features.cache import FeatureCache
 from annotool.features.encoders.photos import encoder_cache, load_regions
 from annotool.features.encoders.published import EARLIER_BEST, ENCODERS, Model
-from annotool.models.text_prior.matching import RegionIndex
 from annotool.workspace.views.digests import digest
 from annotool.workspace.views.feature_files import FileView
 from annotool.workspace.views.photo_texts import PhotoTexts
+
+if TYPE_CHECKING:
+    from annotool.models.text_prior.matching import RegionIndex
 
 BUILT_IN_NAMES = {
     *basic.WIDTHS,
@@ -67,8 +69,10 @@ class ViewSources:
         version = self._version(store, model.kind)
         return ViewSource(model.views, version, load) if version else None
 
-    def region_index(self, model: Model) -> RegionIndex | None:
+    def region_index(self, model: Model) -> "RegionIndex | None":
         """Return what texts are compared with, which is kept for the next text."""
+        from annotool.models.text_prior.matching import RegionIndex
+
         if (source := self.encoded(model)) is None:
             return None
         with self._loading:

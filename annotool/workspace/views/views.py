@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from annotool.arrays import FloatArray
 from annotool.catalog import details
@@ -12,7 +13,6 @@ from annotool.errors import AnnotoolError
 from annotool.features.encoders.published import Model
 from annotool.features.encoders.texts import TextEncoder
 from annotool.features.precomputed.stacking import unused_name
-from annotool.models.text_prior.matching import RegionIndex
 from annotool.progress import Report, silent
 from annotool.terms import TagPath
 from annotool.workspace.views.digests import digest
@@ -21,6 +21,9 @@ from annotool.workspace.views.feature_files import FeatureFiles, Reading
 from annotool.workspace.views.photo_texts import PhotoTexts
 from annotool.workspace.views.sources import BUILT_IN_NAMES, ViewSource, ViewSources, caption_source
 from annotool.workspace.wording import shortened
+
+if TYPE_CHECKING:
+    from annotool.models.text_prior.matching import RegionIndex
 
 _SWITCHED_OFF = "views_off"
 _MOST_NOTES = 30
@@ -105,7 +108,7 @@ class Views:
         }
         return ViewSet(list(views), list(views.values()), _signature(sources, off))
 
-    def region_index(self) -> RegionIndex | None:
+    def region_index(self) -> "RegionIndex | None":
         """Return what texts are compared with, or None without an encoder that reads text."""
         model = self._text_model()
         return None if model is None else self._offer().region_index(model)
