@@ -11,7 +11,8 @@ from annotool.gui.widgets.dialog import TextDialog
 from annotool.terms import Verdict
 from annotool.workspace.curating.review_progress import review_progress
 from annotool.workspace.indexing.stages import Outcome
-from annotool.workspace.learning.suggestions import Suggestions, TagSuggestions
+from annotool.workspace.learning.suggestions import Suggestions
+from tests.fixed_suggestions import fixed_by_tag
 from tests.gui.driving import click, focused, messages, press, type_tag, write
 from tests.gui.test_review import wait_for_page
 from tests.media.pictures import exif, photo_folder, save_photo
@@ -186,10 +187,7 @@ def test_accepting_all_leaves_out_what_is_less_likely_than_not(window, qtbot):
     collection, photo = window.collection, window.browsing.current
     likely, unlikely = (collection.labels.vocabulary.find((name,)) for name in ("city", "snow"))
     collection.suggestions = Suggestions(
-        {
-            tag: TagSuggestions(np.full(64, confidence), 0.25, True)
-            for tag, confidence in ((likely, 0.6), (unlikely, 0.3))
-        }
+        fixed_by_tag({likely: np.full(64, 0.6), unlikely: np.full(64, 0.3)}, 0.25)
     )
     collection.suggestions_changed.emit()
     qtbot.waitUntil(lambda: len(window.tagger.list_model.seen.suggestions) == 2)

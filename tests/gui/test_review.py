@@ -12,8 +12,9 @@ from annotool.terms import Source, Verdict
 from annotool.workspace.curating import tagging
 from annotool.workspace.curating.finishing import TagStage, range_text
 from annotool.workspace.curating.review_progress import review_progress
-from annotool.workspace.learning.suggestions import Suggestions, TagSuggestions
+from annotool.workspace.learning.suggestions import Suggestions
 from annotool.workspace.sample.scenes import draw_scene
+from tests.fixed_suggestions import fixed_by_tag
 from tests.folders import listed_workspace
 from tests.gui.driving import click
 
@@ -65,9 +66,9 @@ def lonely(qtbot, tmp_path, monkeypatch):
         workspace = listed_workspace(tmp_path, len(confidences))
         [tag] = tagging.add_tags(workspace, [], [("sea",)])
         monkeypatch.setattr("annotool.workspace.learning.worker.Worker._run", lambda _: None)
-        monkeypatch.setattr(ReviewByTag, "_model_is_current", lambda _: True)
+        monkeypatch.setattr(LiveCollection, "suggestions_are_current", True)
         opened.append(collection := LiveCollection(workspace))
-        collection.suggestions = Suggestions({tag: TagSuggestions(confidences, 0.05, True)})
+        collection.suggestions = Suggestions(fixed_by_tag({tag: confidences}, 0.05))
         page = shown(qtbot, ReviewByTag(collection, Browsing(collection)))
         page.review(tag)
         wait_for_page(qtbot, page)

@@ -12,8 +12,9 @@ from annotool.gui.vocabulary.dialogs import MergeDialog
 from annotool.gui.widgets.dialog import TextDialog
 from annotool.terms import Verdict
 from annotool.workspace.curating import tagging
-from annotool.workspace.learning.suggestions import Suggestions, TagSuggestions
+from annotool.workspace.learning.suggestions import Suggestions
 from annotool.workspace.workspace import Workspace
+from tests.fixed_suggestions import fixed_by_tag
 from tests.gui.driving import click, focused, press, write
 from tests.gui.test_navigation import reviewed_name
 from tests.gui.test_review import wait_for_page
@@ -157,7 +158,7 @@ def test_a_review_leaves_the_side_panels_their_width(window, qtbot):
 def test_suggestions_are_in_order_again_after_a_review(page, window):
     collection, sheet = window.collection, window.tagger.list_model
     tags = list(collection.labels.vocabulary)[4::-1]
-    by_tag = {t: TagSuggestions(np.full(64, 0.9 - i / 20), 0.3, True) for i, t in enumerate(tags)}
+    by_tag = fixed_by_tag({t: np.full(64, 0.9 - i / 20) for i, t in enumerate(tags)}, 0.3)
     collection.suggestions = Suggestions(by_tag)
     collection.suggestions_changed.emit()
     press("Esc")

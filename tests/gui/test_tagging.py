@@ -11,7 +11,8 @@ from annotool.gui.state.completion import Completion
 from annotool.gui.tagging.rows import Section
 from annotool.terms import Source, Verdict
 from annotool.workspace.curating.finding import Query, State
-from annotool.workspace.learning.suggestions import Suggestions, TagSuggestions
+from annotool.workspace.learning.suggestions import Suggestions
+from tests.fixed_suggestions import fixed_by_tag
 from tests.guesses import add_guesses
 from tests.gui.driving import (
     click,
@@ -33,10 +34,7 @@ def announce(window, confidences):
     """Let results arrive that give every photo these confidences, by tag id."""
     collection = window.collection
     count = len(collection.photos)
-    by_tag = {
-        tag: TagSuggestions(np.full(count, confidence, np.float32), 0.5, True)
-        for tag, confidence in confidences.items()
-    }
+    by_tag = fixed_by_tag({t: np.full(count, c, np.float32) for t, c in confidences.items()}, 0.5)
     collection.suggestions = replace(collection.suggestions, by_tag=by_tag)
     collection.suggestions_changed.emit()
 
@@ -119,7 +117,7 @@ def suggest(window, confidences):
     collection.worker._publish = lambda _: None
     find = collection.labels.vocabulary.find
     collection.worker.suggestions = collection.suggestions = Suggestions(
-        {find((n,)): TagSuggestions(np.full(64, c), 0.1, True) for n, c in confidences.items()}
+        fixed_by_tag({find((n,)): np.full(64, c) for n, c in confidences.items()}, 0.1)
     )
     collection.suggestions_changed.emit()
 

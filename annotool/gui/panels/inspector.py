@@ -100,7 +100,7 @@ class Inspector(QSplitter):
     def _describe(self) -> None:
         picked, query = self._browsing.picked, self._browsing.query
         vocabulary = self._collection.labels.vocabulary
-        is_all = picked is None and query == query.cleared()
+        is_all = not self._browsing.is_filtered
         tags = " and ".join(isolated(vocabulary[t].name) for t in query.all_of if t in vocabulary)
         title = "All photos" if is_all else f"With {tags}" if tags else "Filtered"
         self.heading.setText(title if picked is None else picked.title)

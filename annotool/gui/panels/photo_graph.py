@@ -13,6 +13,7 @@ from annotool.gui.state.browsing import Browsing
 from annotool.gui.state.collection import LiveCollection
 from annotool.gui.widgets.controls import STRETCH, button, column, row
 from annotool.gui.widgets.fields import Choice
+from annotool.gui.widgets.painting import VERDICT_MARKS
 from annotool.gui.widgets.text import Label, isolated
 from annotool.progress import Report
 from annotool.terms import Verdict
@@ -24,8 +25,6 @@ from annotool.workspace.inspecting.neighbourhood import (
     view_neighbours,
 )
 from annotool.workspace.learning.suggestions import Learned
-
-_SIGNS = {Verdict.YES: "✓ ", Verdict.NO: "✗ ", Verdict.UNKNOWN: ""}
 
 
 class PhotoGraphPanel(Panel[tuple[PhotoId, list[PhotoRow]]]):
@@ -88,7 +87,7 @@ class PhotoGraphPanel(Panel[tuple[PhotoId, list[PhotoRow]]]):
         def signed(own: PhotoRow, tag: TagId) -> PhotoRow:
             verdicts = self.collection.labels.verdicts(own.photos, tag)[:, 0].tolist()
             pairs = zip(verdicts, own.captions, strict=True)
-            return replace(own, captions=[_SIGNS[verdict] + text for verdict, text in pairs])
+            return replace(own, captions=[VERDICT_MARKS[verdict] + text for verdict, text in pairs])
 
         if self.isVisible():
             tag = self._tag

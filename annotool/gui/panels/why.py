@@ -15,10 +15,10 @@ from annotool.gui.panels.where_picture import WherePicture
 from annotool.gui.state.browsing import Browsing
 from annotool.gui.state.collection import LiveCollection
 from annotool.gui.widgets.controls import column, row
-from annotool.gui.widgets.painting import percent
+from annotool.gui.widgets.painting import VERDICT_MARKS, percent
 from annotool.gui.widgets.text import CENTRE, Label, isolated
 from annotool.gui.widgets.theme import MARGIN
-from annotool.terms import Box, Verdict
+from annotool.terms import Box
 from annotool.workspace.curating.locating import where
 from annotool.workspace.inspecting.reasons import DECIMALS, PHOTOS_EACH_WAY, Reasons, find_reasons
 from annotool.workspace.learning.suggestions import Suggestions
@@ -27,7 +27,6 @@ from annotool.workspace.workspace import Workspace
 _LEADING = "Leading suggestion"
 _NO_PHOTOS = "No photo counts for or against it yet. Those that you decide will appear here."
 _CHOICES = 8
-_MARKS = {Verdict.YES: "✓ ", Verdict.NO: "✗ ", Verdict.UNKNOWN: ""}
 
 
 @dataclass(frozen=True)
@@ -168,7 +167,7 @@ def _bar(name: str, value: float) -> Bar:
 def _row(name: str, reasons: Reasons, sign: int) -> PhotoRow:
     places = np.flatnonzero(reasons.photo_terms * sign > 0)[::sign]
     captions = [
-        _MARKS[reasons.photo_verdicts[place]] + _signed(reasons.photo_terms[place])
+        VERDICT_MARKS[reasons.photo_verdicts[place]] + _signed(reasons.photo_terms[place])
         for place in places
     ]
     total = float(reasons.photo_terms[places].sum())

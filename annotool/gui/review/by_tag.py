@@ -236,7 +236,8 @@ class ReviewByTag(WallPage):
         super().resume(replace(page, marks=marks.to_json()))
 
     def fetch_page(self) -> None:
-        self._waiting.start(0 if self._model_is_current() else _MILLISECONDS_TO_WAIT_FOR_THE_MODEL)
+        is_current = self.collection.suggestions_are_current
+        self._waiting.start(0 if is_current else _MILLISECONDS_TO_WAIT_FOR_THE_MODEL)
 
     def _name(self) -> str:
         return isolated(self.collection.labels.vocabulary[self.tag_at(0)].name)
@@ -251,12 +252,9 @@ class ReviewByTag(WallPage):
         within[self.browsing.shown] = True
         return within
 
-    def _model_is_current(self) -> bool:
-        learned = self.collection.suggestions.learned
-        return learned is not None and learned.labels is self.collection.labels
-
     def _take_suggestions(self) -> None:
-        if self.isVisible() and not len(self.wall.photos) and self._model_is_current():
+        is_waiting = self.isVisible() and not len(self.wall.photos)
+        if is_waiting and self.collection.suggestions_are_current:
             self._waiting.start(0)
 
     def _forget_deleted_tag(self) -> None:
@@ -270,8 +268,7 @@ class ReviewByTag(WallPage):
         self.browsing.set_tag(tag)
         self._source.setText("" if picked is None else picked.title)
         self.bulk.setEnabled(tag is not None)
-        query, count = self.browsing.query, len(self.browsing.shown)
-        is_filtered = self.browsing.picked is not None or query != query.cleared()
+        is_filtered, count = self.browsing.is_filtered, len(self.browsing.shown)
         self.only_shown.setVisible(is_filtered and picked is None and bool(count))
         self.only_shown.setText(f"Only the {count:,} in the grid")
         self.strip.follow(tag, self.page_size)
@@ -325,7 +322,7 @@ class ReviewByTag(WallPage):
         is_ranked = has_ranking(suggestions, page.tag)
         # Picked photos wait for an update, which may mark them, but not for a whole first fit.
         may_wait = self._picked is None or suggestions.learned is not None
-        is_learning = may_wait and not self._model_is_current()
+        is_learning = may_wait and not self.collection.suggestions_are_current
         if self._picked is not None and not len(page):
             self.collection.noted.emit(f"Those are done. Now the other photos for “{name}”.")
             self._turn_to(self.tag, None)

@@ -34,7 +34,7 @@ class Gauge(QWidget):
             paint_rounded(painter, whole, colours.line, TIGHT)
             if self.status is not None and self.status.has_estimate:
                 progress = self.status.progress
-                tagged, (low, high) = progress.found + progress.guessed, progress.left_range
+                tagged, (low, high) = progress.tagged, progress.left_range
                 for count, colour in (
                     (tagged + low, translucent(colours.muted, 0.6)),
                     (tagged, translucent(colours.yes, 0.5)),

@@ -176,7 +176,7 @@ class FilterBar(QFrame):
         self.sort.setEnabled(picked is None)
         self.stack.setChecked(query.stacked)
         self.review.setVisible(picked is not None)
-        self._summary.setVisible(picked is not None or query != query.cleared())
+        self._summary.setVisible(self._browsing.is_filtered)
         self.chips.refill()
         self._count()
 

@@ -77,6 +77,10 @@ class Browsing(QObject):
         collection.suggestions_changed.connect(self._take_suggestions)
         self._take_photos()
 
+    @property
+    def is_filtered(self) -> bool:
+        return self.picked is not None or self.query != self.query.cleared()
+
     def show(self, query: Query, picked: Picked | None = None) -> None:
         """Show the photos that match the query: among those `picked`, if any are."""
         self.query, self.picked, self.last_seen = query, picked, 0

@@ -7,6 +7,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFormLayout, QMenu, QPushButton, QWidget
 
 from annotool.errors import AnnotoolError
+from annotool.exchange.decision_lines import BACKUP_SUFFIXES
 from annotool.exchange.limits import MAX_TABLE_BYTES
 from annotool.exchange.table_columns import TableLayout
 from annotool.exchange.table_reader import read_headings
@@ -108,6 +109,6 @@ def _outline(path: Path, sheet: str | None) -> tuple[list[str], list[str]]:
         if path.suffix.lower() in WORKBOOK_SUFFIXES:
             with open_workbook(path, MAX_TABLE_BYTES) as book:
                 sheets = list(book)
-        if path.suffix.lower() not in (".jsonl", ".ndjson", ".json"):
+        if path.suffix.lower() not in BACKUP_SUFFIXES:
             return sheets, read_headings(path, sheet)
     return sheets, []

@@ -7,7 +7,10 @@ from PySide6.QtGui import QColor, QPainter, QPixmap
 
 from annotool.gui.widgets.text import paint_text
 from annotool.gui.widgets.theme import RADIUS, TIGHT, Colours, Ink, icon, theme
+from annotool.terms import Verdict
 
+VERDICT_MARKS = {Verdict.YES: "✓ ", Verdict.NO: "✗ ", Verdict.UNKNOWN: ""}
+"""What a caption begins with."""
 BADGE_HEIGHT = 20
 
 _BAR_HEIGHT = 5

@@ -68,7 +68,7 @@ class TagStatus:
         progress = self.progress
         if self.finish is not None:
             return TagStage.REOPENED if self.new_photos else TagStage.FINISHED
-        if progress.undecided and not progress.found + progress.guessed:
+        if progress.undecided and not progress.tagged:
             return TagStage.NOT_STARTED
         is_spent = self.has_estimate and not progress.worth_a_page
         return TagStage.READY if is_spent or not progress.undecided else TagStage.UNDER_WAY
@@ -85,7 +85,7 @@ class TagStatus:
     @property
     def precision(self) -> Share | None:
         """Of all the tag's yeses: right / tagged."""
-        tagged = self.progress.found + self.progress.guessed
+        tagged = self.progress.tagged
         return Share(*(self._right() / tagged).tolist()) if tagged else None
 
     @property
@@ -94,7 +94,7 @@ class TagStatus:
         progress, right = self.progress, self._right()
         (fewest, most), slips = progress.left_range, ceil(SLIPS * progress.found)
         missed = np.array([progress.left, most + slips, fewest])
-        is_known = self.knows_left and progress.found + progress.guessed
+        is_known = self.knows_left and progress.tagged
         return Share(*(right / np.maximum(right + missed, 1)).tolist()) if is_known else None
 
     def _right(self) -> FloatArray:
@@ -102,7 +102,7 @@ class TagStatus:
         progress = self.progress
         (fewest, most), slips = progress.wrong_guesses_range, ceil(SLIPS * progress.found)
         wrong = np.array([progress.wrong_guesses, most + slips, fewest])
-        return np.asarray(progress.found + progress.guessed - wrong)
+        return np.asarray(progress.tagged - wrong)
 
 
 def range_text(bounds: tuple[int, int]) -> str:
@@ -151,7 +151,7 @@ def finish_tag(workspace: Workspace, suggestions: Suggestions, tag: TagId) -> Re
     with workspace.catalog.action(_title("Finish", workspace, tag)) as edit:
         edit.tags[tag]  # Refuses a tag that was deleted.
         progress = review_progress(workspace, suggestions, tag)
-        finishes.finish(edit, tag, progress.found + progress.guessed, progress.left_range)
+        finishes.finish(edit, tag, progress.tagged, progress.left_range)
     return progress
 
 

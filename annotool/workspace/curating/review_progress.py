@@ -42,6 +42,11 @@ class ReviewProgress:
     wrong_guesses: float
     wrong_guesses_range: tuple[int, int]
 
+    @property
+    def tagged(self) -> int:
+        """All the yeses, whether looked at or not."""
+        return self.found + self.guessed
+
 
 def review_progress(
     workspace: Workspace, suggestions: Suggestions, tag: TagId, page_size: int = PAGE_SIZE

@@ -82,7 +82,7 @@ def load_suggestions(workspace: Workspace) -> Suggestions:
             if (tag := workspace.labels.vocabulary.find(tuple(path))) is not None:
                 own = slice(start, start + size)
                 saved.leading[tag] = arrays["photos"][own], arrays["confidences"][own]
-                by_tag[tag] = TagSuggestions((saved, tag), threshold, calibrated)
+                by_tag[tag] = TagSuggestions(saved, tag, threshold, calibrated)
             start += size
         return Suggestions(by_tag, tuple(WeightRound(**past) for past in facts["rounds"]))
 

@@ -35,7 +35,9 @@ class ConfidenceSource(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class TagSuggestions:
-    source: FloatArray | tuple[ConfidenceSource, TagId]
+    source: ConfidenceSource
+    """Shared by all the tags of one `Suggestions`."""
+    tag: TagId
     threshold: float
     calibrated: bool
     """False while the tag has too few labels for its confidences to be probabilities."""
@@ -43,8 +45,7 @@ class TagSuggestions:
     @property
     def confidences(self) -> FloatArray:
         """By photo id, for the photos that the model has seen."""
-        source = self.source
-        return source[0].column(source[1]) if isinstance(source, tuple) else source
+        return self.source.column(self.tag)
 
 
 @dataclass(frozen=True)
@@ -137,12 +138,10 @@ class Suggestions:
         """Return the confidences of some photos for all the tags that may be suggested."""
         photos, tags = as_ids(photos), self.offered_tags(labels)
         confidences = np.zeros((len(photos), len(tags)), np.float32, order="F")
-        if tags and isinstance(source := self.by_tag[tags[0]].source, tuple):
-            seen = photos < source[0].photo_count
-            confidences[seen] = source[0].rows(photos[seen], tags)
-        else:
-            for column, tag in zip(confidences.T, tags, strict=True):
-                column[:] = self.column(tag, labels)[photos]
+        if tags:
+            source = self.by_tag[tags[0]].source
+            seen = photos < source.photo_count
+            confidences[seen] = source.rows(photos[seen], tags)
         thresholds = np.array([self.by_tag[tag].threshold for tag in tags], np.float32)
         unknown = labels.verdicts(photos, tags) == Verdict.UNKNOWN
         return SuggestionTable(tags, confidences, unknown, unknown & (thresholds <= confidences))

@@ -17,7 +17,7 @@ from annotool.features.encoders.published import ENCODERS
 from annotool.models.numerics.blocks import sample
 from annotool.models.text_prior.taught import distil
 from annotool.progress import Report, silent
-from annotool.terms import TagPath, name_key
+from annotool.terms import TagPath, path_key
 from annotool.workspace.learning.suggestions import Suggestions
 from annotool.workspace.learning.taught_evidence import FEATURE_FILE, usable_taught_tags, view_kinds
 from annotool.workspace.privacy import tags_to_write
@@ -44,11 +44,11 @@ class TaughtTags:
 
     def only(self, paths: Collection[TagPath]) -> "TaughtTags":
         """Return these of the taught tags, and their other parents with only their settings."""
-        spelt = {tuple(map(name_key, record.path)): record.path for record in self.taught}
+        spelt = {path_key(record.path): record.path for record in self.taught}
         for path in paths:
-            if tuple(map(name_key, path)) not in spelt:
+            if path_key(path) not in spelt:
                 raise AnnotoolError(f"“{'|'.join(path)}” is not among the taught tags.")
-        paths = {spelt[tuple(map(name_key, path))] for path in paths}
+        paths = {spelt[path_key(path)] for path in paths}
         needed = {path[:end] for path in paths for end in range(1, len(path) + 1)}
         kept = (record for record in self.records if record.path in needed)
         return TaughtTags([r if r.path in paths else replace(r, taught="") for r in kept])

@@ -5,7 +5,8 @@ from annotool.terms import Verdict
 from annotool.workspace.curating import tagging
 from annotool.workspace.inspecting.concept_layout import NO_LAYOUT, load_layout
 from annotool.workspace.inspecting.concept_map import photos_behind
-from annotool.workspace.learning.suggestions import Suggestions, TagSuggestions
+from annotool.workspace.learning.suggestions import Suggestions
+from tests.fixed_suggestions import fixed_by_tag
 from tests.folders import listed_workspace
 
 
@@ -21,10 +22,7 @@ def test_photos_behind_an_edge_have_both_tags_or_are_likely_to_and_never_a_no(
         tagging.decide(workspace, 1, pair[0], Verdict.YES)
         tagging.decide(workspace, 4, pair[1], Verdict.NO)
         confidences = np.array([[0.1, 0.1, 0.9, 0.2, 0.9, 0.3], [0.9, 0.6, 0.8, 0.2, 0.9, 0.9]])
-        by_tag = {
-            tag: TagSuggestions(own, threshold, True)
-            for tag, own in zip(pair, confidences, strict=True)
-        }
+        by_tag = fixed_by_tag(dict(zip(pair, confidences, strict=True)), threshold)
         photos, both = photos_behind(pair, workspace.labels, Suggestions(by_tag))
     assert (photos.tolist(), both) == (expected, len(together))
 
