@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QCheckBox
 from annotool.catalog.history import Action
 from annotool.catalog.sittings import Sitting
 from annotool.gui.panels.panel import Advice, Panel, Work
-from annotool.gui.panels.pictures import CONTROL
 from annotool.gui.state.browsing import Browsing
 from annotool.gui.state.collection import LiveCollection
 from annotool.gui.widgets.controls import STRETCH, button, column, row
@@ -56,8 +55,6 @@ class HistoryPanel(Panel[Past]):
         self.revert_all_button = button("Revert sitting", lambda: self._revert(self.steps.rows))
         self.withdraw_button = button("Withdraw guesses", self._withdraw)
         buttons = self.show_button, self.revert_button, self.revert_all_button, self.withdraw_button
-        for each in buttons:
-            each.setProperty(CONTROL, True)
         self.sittings.setMaximumHeight(5 * self.show_button.sizeHint().height())
         top = row(self.sittings, column(*buttons, STRETCH, gap=TIGHT), grow=0)
         self.parts.addLayout(column(top, self.steps, grow=1))

@@ -9,7 +9,7 @@ from pathlib import Path
 from PySide6.QtCore import QBuffer, QMargins, QPoint, QRect, QSize
 from PySide6.QtGui import QImage, QImageWriter, QPaintDevice, QPainter
 from PySide6.QtSvg import QSvgGenerator
-from PySide6.QtWidgets import QAbstractScrollArea, QWidget
+from PySide6.QtWidgets import QAbstractButton, QAbstractScrollArea, QComboBox, QLineEdit, QWidget
 
 from annotool.gui.widgets.text import CONCEAL, paint_text
 from annotool.gui.widgets.theme import MARGIN, theme
@@ -17,6 +17,8 @@ from annotool.user_files import creating
 
 CONTROL = "control"
 """A widget with this property is left out of pictures."""
+_FIELDS = QAbstractButton | QComboBox | QLineEdit
+"""So are these. Qt draws their text, in which a private name could not be concealed."""
 
 _LEAST_SIZE = QSize(1100, 340)
 _MOST_HEIGHT = 1600
@@ -69,7 +71,10 @@ def _concealing(conceal: Callable[[str], str]) -> Iterator[None]:
 def _spread_out(body: QWidget) -> Iterator[None]:
     """Give the body the room to show what is scrolled away, without its controls."""
     size, children = body.size(), body.findChildren(QWidget)
-    controls = [child for child in children if child.property(CONTROL) and child.isVisible()]
+    controls = [
+        child for child in children if child.property(CONTROL) or isinstance(child, _FIELDS)
+    ]
+    controls = [control for control in controls if control.isVisible()]
     areas = body.findChildren(QAbstractScrollArea)
     height = size.height() + max(area.verticalScrollBar().maximum() for area in areas)
     focused = body.focusWidget() if any(child.hasFocus() for child in children) else None
