@@ -71,8 +71,8 @@ def evaluate(
     from annotool.evaluation import running, subjects
     from annotool.evaluation.files import from_files
     from annotool.evaluation.tables import tabulate
-    from annotool.workspace.evaluation.comparing import from_collection
     from annotool.workspace.indexing.stages import is_photoless
+    from annotool.workspace.inspecting.comparing import from_collection
 
     if folder is not None and (folder.is_file() or is_photoless(folder, library)):
         features = (folder, *features)

@@ -33,6 +33,7 @@ from annotool.workspace.workspace import Workspace
 from tests.benchmarks.datasets import true_tags
 from tests.benchmarks.results import Results, argument_parser, print_table
 from tests.benchmarks.shared_work import SharedWork
+from tests.name_matches import name_matches
 
 SETS = ("mirflickr3k", "coco1600")
 TAGGED = (20, 200, 1000)
@@ -158,7 +159,7 @@ def peer_inputs(folder, names):
         views = workspace.views.current()
         # The basic views would only mislead a peer.
         arrays = [a for a, name in zip(views.arrays, views.names, strict=True) if "SigLIP" in name]
-        matches = np.float32(workspace.views.name_prior([((name,), "") for name in names]))
+        matches = np.float32(name_matches(workspace.views, [((name,), "") for name in names]))
         shared = SharedWork(Geometry.of(arrays).points.views)
     return shared, scale(matches - matches.mean(axis=1, keepdims=True))
 

@@ -18,7 +18,7 @@ from annotool.gui.widgets.table import TableColumn, TableView
 from annotool.gui.widgets.theme import MARGIN, TIGHT
 from annotool.models.metrics import RECALL_LEVELS, defined_mean
 from annotool.progress import Report
-from annotool.workspace.evaluation.comparing import FOLDS, Comparison, compare_models
+from annotool.workspace.inspecting.comparing import FOLDS, Comparison, compare_models
 from annotool.workspace.learning.model_settings import ModelKind
 from annotool.workspace.wording import counted
 

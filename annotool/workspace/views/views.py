@@ -1,6 +1,6 @@
 """The collection's views, from all their sources, as the arrays that the models take."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,7 +14,6 @@ from annotool.features.encoders.published import Model
 from annotool.features.encoders.texts import TextEncoder
 from annotool.features.precomputed.stacking import unused_name
 from annotool.progress import Report, silent
-from annotool.terms import TagPath
 from annotool.workspace.views.digests import digest
 from annotool.workspace.views.encoding import Encoding
 from annotool.workspace.views.feature_files import FeatureFiles, Reading
@@ -120,16 +119,6 @@ class Views:
         if (encoder := self._text_encoder) is None or encoder.model != model:
             encoder = self._text_encoder = TextEncoder(model, self._cache_folder)
         return encoder
-
-    def name_prior(self, tags: Sequence[tuple[TagPath, str]]) -> FloatArray | None:
-        """Return how well each photo matches each (path, description), shape (photos, tags).
-
-        It is NaN for a photo that is not encoded yet, and None without a text tower.
-        """
-        index, encoder = self.region_index(), self.texts()
-        if index is None or encoder is None or (texts := encoder.of_tags(tags, silent)) is None:
-            return None
-        return index.matches(index.of_texts(texts, texts), len(index.regions)).scores
 
     def search(self, text: str) -> FloatArray:
         """Return how well each photo matches a text, shape (photos,); NaN if it is not encoded."""

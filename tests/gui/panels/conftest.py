@@ -16,7 +16,7 @@ def show(qtbot, collection, browsing, rest, monkeypatch):
     """`show(SomePanel)` gives it on its own, at the size it has in a small window."""
     monkeypatch.setattr("annotool.gui.panels.panel._AFTER_A_DECISION", 10)
     monkeypatch.setattr("annotool.gui.panels.panel._AFTER_A_MOVE", 5)
-    monkeypatch.setattr("annotool.workspace.evaluation.comparing.FEWEST_EACH_WAY", 2)
+    monkeypatch.setattr("annotool.workspace.inspecting.comparing.FEWEST_EACH_WAY", 2)
     failures = []
     collection.failed.connect(failures.append)
 

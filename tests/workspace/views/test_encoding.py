@@ -24,6 +24,7 @@ from annotool.workspace.learning.fitting import fit, update
 from annotool.workspace.workspace import Workspace
 from tests.features.encoders import tiny
 from tests.media.pictures import photo_folder, save_video
+from tests.name_matches import name_matches
 
 TAGS = [(("beach",), ""), (("Pets", "Rex"), "a brown terrier")]
 
@@ -63,7 +64,7 @@ def test_best_encoder_gives_views_tag_names_and_search(annotool, folder, models,
         wholes = [[embed_regions(squash(frame), *towers)[0] for frame in each] for each in frames]
         np.testing.assert_allclose(view(workspace, "SigLIP 2"), list(map(pool, wholes)), atol=0.005)
 
-        prior = views.name_prior(TAGS)
+        prior = name_matches(views, TAGS)
         assert prior.shape == (7, 2)
         assert not np.allclose(prior[:, 0], prior[:, 1])
         np.testing.assert_allclose(views.search("brown terrier"), prior[:, 1], atol=1e-5)
@@ -71,11 +72,11 @@ def test_best_encoder_gives_views_tag_names_and_search(annotool, folder, models,
         for on in (False, True):
             for name in model.views:
                 views.switch(name, on)
-            assert (views.name_prior(TAGS) is not None) == on
+            assert (name_matches(views, TAGS) is not None) == on
 
     monkeypatch.setattr(TextTower, "__init__", lambda *_: pytest.fail("The names were not cached."))
     with Workspace(folder) as workspace:
-        np.testing.assert_allclose(workspace.views.name_prior(TAGS), prior, atol=1e-6)
+        np.testing.assert_allclose(name_matches(workspace.views, TAGS), prior, atol=1e-6)
 
 
 def test_earlier_best_serves_until_its_successor_has_seen_every_photo(annotool, folder, models):
@@ -198,8 +199,8 @@ def test_offline_all_else_works(annotool, folder, models):
     assert "facebook/dinov2-small could not be downloaded" in result.stderr
     with Workspace(folder) as workspace:
         assert "texture" in workspace.views.current().names
-        assert workspace.views.name_prior([(("sea",), "")]) is None
-        assert workspace.views.name_prior(TAGS) is None
+        assert name_matches(workspace.views, [(("sea",), "")]) is None
+        assert name_matches(workspace.views, TAGS) is None
         with pytest.raises(AnnotoolError, match="best encoder"):
             workspace.views.search("beach")
 

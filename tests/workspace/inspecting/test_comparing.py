@@ -3,7 +3,7 @@ import pytest
 
 from annotool.errors import AnnotoolError, Cancelled
 from annotool.workspace.curating import tagging
-from annotool.workspace.evaluation.comparing import compare_models
+from annotool.workspace.inspecting.comparing import compare_models
 from annotool.workspace.learning.model_settings import ModelKind
 from tests.clusters import clustered_rows, clustered_workspace
 

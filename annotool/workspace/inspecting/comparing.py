@@ -38,17 +38,18 @@ class Comparison:
     better: ModelKind | None
 
 
-def collection_task(
-    workspace: Workspace, report: Report = silent
-) -> tuple[protocols.Task, tuple[TagId, ...]]:
-    """Return what the models learn from in this collection, and the tag of each column."""
+def _task(
+    workspace: Workspace, report: Report
+) -> tuple[protocols.Task, tuple[TagId, ...], tuple[str, ...]]:
+    """Return what the models learn from here, the tag of each column, and the views' names."""
     with prepared_views(workspace, report) as views:
         geometry, labels = views.geometry, workspace.labels
     tags = tuple(labels.vocabulary)
     # A box would give away the label of a photo that is held out.
     matches = name_evidence(workspace, labels, tags, len(geometry), report, boxes=False)
     names = matches.scores if isinstance(matches, Matches) else matches
-    return protocols.Task(geometry, *training_labels(labels, tags, len(geometry)), names), tags
+    task = protocols.Task(geometry, *training_labels(labels, tags, len(geometry)), names)
+    return task, tags, views.names
 
 
 def from_collection(
@@ -58,25 +59,18 @@ def from_collection(
 
     A private tag gets a number for a name, unless it is among the `named`.
     """
-    with prepared_views(workspace, report) as views:
-        view_names = views.names
-    task, tags = collection_task(workspace, report)
+    task, tags, view_names = _task(workspace, report)
     vocabulary, asked = workspace.labels.vocabulary, set(map(name_key, named))
     names = [spell_tag(vocabulary.path(tag)) for tag in tags]
     for column, tag in enumerate(tags):
         if vocabulary.is_private(tag) and name_key(names[column]) not in asked:
             names[column] = f"private tag {tag}"
-    return Subject(
-        task,
-        view_names,
-        names,
-        workspace.photos.paths[: len(task.labels)].tolist(),
-    )
+    return Subject(task, view_names, names, workspace.photos.paths[: len(task.labels)].tolist())
 
 
 def compare_models(workspace: Workspace, report: Report = silent) -> Comparison:
     """Cross-validate both models, holding near-duplicates out together. It takes ten full fits."""
-    task, tags = collection_task(workspace, report)
+    task, tags, _ = _task(workspace, report)
     folds = group_folds(task.labels, task.geometry.groups, FOLDS)
     too_few = AnnotoolError(
         f"There are too few labels: it takes a tag with {FEWEST_EACH_WAY} yeses and "

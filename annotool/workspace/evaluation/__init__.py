@@ -1,1 +1,0 @@
-"""Measuring the models on labels that they have not seen."""
