@@ -8,6 +8,7 @@ at any time.
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
@@ -15,8 +16,9 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
-from annotool.arrays import BoolArray
+from annotool.arrays import BoolArray, IntArray
 from annotool.atomic import replacing
+from annotool.errors import AnnotoolError
 
 Keys: TypeAlias = NDArray[np.bytes_]
 Rows: TypeAlias = NDArray[Any]
@@ -71,6 +73,26 @@ class FeatureCache:
         copies = np.flatnonzero(first[inverse] != np.arange(len(keys)))
         rows[copies] = rows[first[inverse[copies]]]
         return rows
+
+    def stored_rows(self, keys: Sequence[str]) -> "StoredRows":
+        """Return `rows` in a form that leaves the large pieces on disk."""
+        pieces: list[Rows | Path] = []
+        stored_keys = [np.empty(0, _KEY)]
+
+        def read(piece: Path) -> tuple[Keys, Rows | Path] | None:
+            if (content := self._content_of(piece)) is None or _count(piece) < _SMALL_ROWS:
+                return content
+            return content[0].copy(), piece
+
+        for own_keys, piece in self._read_all(read):
+            stored_keys.append(own_keys)
+            pieces.append(piece)
+        stored, wanted = np.concatenate([*stored_keys, [b""]]), np.array(keys, _KEY)
+        order = np.argsort(stored)
+        nearest = order[np.searchsorted(stored, wanted, side="right", sorter=order) - 1]
+        places = np.where(stored[nearest] == wanted, nearest, len(stored) - 1)
+        starts = np.cumsum(list(map(len, stored_keys)))
+        return StoredRows(pieces, starts, places, np.dtype((self._number, self.width)))
 
     def add(self, keys: Sequence[str], rows: Rows) -> None:
         """Store rows of shape (len(keys), width): all of them or, after a crash, none."""
@@ -137,6 +159,36 @@ class FeatureCache:
                 merged = self._write(keys, rows)
                 for piece in set(small) - {merged}:
                     _discard(piece)
+
+
+@dataclass(frozen=True, eq=False)
+class StoredRows:
+    """Rows that are read when asked for. Those that the cache lacks are zero.
+
+    starts: where each piece begins among all the stored rows, and then their number.
+    places: for each key, its row among them; that number if it has none.
+    """
+
+    pieces: Sequence[Rows | Path]
+    starts: IntArray
+    places: IntArray
+    row_type: np.dtype[Any]
+
+    def __getitem__(self, keys: IntArray | slice) -> Rows:
+        places = self.places[keys]
+        rows = np.zeros(len(places), self.row_type)
+        numbers = np.searchsorted(self.starts, places, side="right") - 1
+        for number in np.unique(numbers[numbers < len(self.pieces)]).tolist():
+            piece, own = self.pieces[number], numbers == number
+            if isinstance(piece, Path):
+                try:
+                    piece = np.memmap(piece, self.row_type, "r", _count(piece) * _KEY.itemsize)
+                except (OSError, ValueError) as error:
+                    raise AnnotoolError("Cached features have gone; index again.") from error
+            if own.all():
+                return np.asarray(np.take(piece, places - self.starts[number], axis=0))
+            rows[own] = piece[places[own] - self.starts[number]]
+        return rows
 
 
 def forget_rows(cache: Path, keys: Sequence[str]) -> None:

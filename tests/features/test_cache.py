@@ -1,9 +1,15 @@
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
+from annotool.errors import AnnotoolError
 from annotool.features.cache import FeatureCache
+from annotool.features.encoders import photos
+from annotool.features.encoders.published import SIGLIP2
+from annotool.models.text_prior.matching import RegionIndex
+from annotool.models.text_prior.regions import Regions
 
 
 def rows(*numbers):
@@ -55,3 +61,24 @@ def test_cache_may_be_deleted_while_in_use(tmp_path):
     shutil.rmtree(tmp_path / "cache")
     cache.add(["b"], rows(2))
     assert cache.missing(["a", "b"]).tolist() == [True, False]
+
+
+def test_regions_left_on_disk_equal_those_in_memory(tmp_path, monkeypatch):
+    model, random = replace(SIGLIP2, width=16), np.random.default_rng(0)
+    parts = random.normal(size=(2100, 32, 16)).astype(np.float32)
+    records = Regions.pack(parts[:, 0], parts, np.zeros((2100, 14, 14), int)).records
+    keys, cache = [f"key {number}" for number in range(2100)], photos.encoder_cache(tmp_path, model)
+    for piece in (slice(2050), slice(2050, None)):
+        cache.add(keys[piece], records[piece].view(np.uint8).reshape(-1, cache.width))
+    asked = [*keys[::-1], "unknown", "", keys[7]]
+    expected = Regions(np.concatenate([records[::-1], np.zeros(2, records.dtype), records[7:8]]))
+
+    monkeypatch.setattr(photos, "MOST_IN_MEMORY", 0)
+    stored = photos.load_regions(tmp_path, model, asked)
+    np.testing.assert_array_equal(stored.encoded, expected.encoded)
+    np.testing.assert_array_equal(stored.means(), expected.means())
+    found = [RegionIndex(regions).match(parts[0, 0]) for regions in (stored, expected)]
+    np.testing.assert_allclose(*found, atol=1e-3)
+    shutil.rmtree(tmp_path / "features")
+    with pytest.raises(AnnotoolError, match="index again"):
+        stored.wholes()

@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 
 from annotool.models import Geometry, OptimalGraph, SemanticContext
+from annotool.models.inspection.themes import named_groups
 from annotool.models.labels import TrainingLabels
 from annotool.models.metrics import mean_average_precision
+from annotool.models.numerics.blocks import quiet
 from annotool.models.text_prior.matching import RegionIndex
 from annotool.models.text_prior.region_classifier import _Classifier
 from annotool.models.text_prior.regions import GRID, Regions, record_type
@@ -103,3 +105,14 @@ def test_one_box_finds_more_than_one_yes_whatever_the_name():
         for direction in (name, index.of_boxes(photo, np.array([CORNER]), name))
     )
     assert precision(by_box.decision_function()) > precision(by_yes.decision_function()) + 0.2
+
+
+def test_themes_are_the_terms_that_photos_show_and_no_tag_covers():
+    everyday = unit(np.random.default_rng(1).normal(size=(200, WIDTH)))
+    terms, index = np.vstack([everyday[:50], THING, THING]), RegionIndex(REGIONS)
+    first, *others = named_groups(index, terms, everyday, TRUTH.T[:0], 5, quiet)
+    assert first.term >= 50 > max(group.term for group in others)
+    assert TRUTH[first.photos, 0].mean() > 0.9
+    assert len(first.photos) > TRUTH[:, 0].sum() / 2
+    covered = named_groups(index, terms, everyday, TRUTH.T[:1], 5, quiet)
+    assert max(group.term for group in covered) < 50

@@ -59,8 +59,9 @@ class RegionIndex:
         found = np.empty((len(regions), len(queries)), np.float32, order="F")
         of_regions, of_whole, of_mean = queries.astype(np.float32).swapaxes(0, 1)
         sharpness = tuning.ATTENTION / self.deviations(of_regions)
-        for rows in blocks(len(regions), 30_000 * (len(queries) + 20), report):
-            some = regions[rows]
+        order = regions.reading_order
+        for part in blocks(len(regions), 30_000 * (len(queries) + 150), report):
+            some = regions[rows := order[part]]
             similarities = some.similarities(of_regions)
             found[rows] = np.sum(softmax(similarities * sharpness, axis=1) * similarities, axis=1)
             found[rows] += some.wholes() @ of_whole.T

@@ -68,8 +68,13 @@ class Regions:
     def __len__(self) -> int:
         return len(self.records)
 
-    def __getitem__(self, photos: IntArray | slice) -> Self:
-        return type(self)(self.records[photos])
+    def __getitem__(self, photos: IntArray | slice) -> "Regions":
+        return Regions(self.records[photos])
+
+    @property
+    def reading_order(self) -> IntArray:
+        """The order in which to go through all the photos."""
+        return np.arange(len(self))
 
     @property
     def count(self) -> int:

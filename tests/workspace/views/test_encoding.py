@@ -1,5 +1,6 @@
 import shutil
 import time
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -12,10 +13,13 @@ from annotool.features.encoders.photos import squash
 from annotool.features.encoders.published import WEIGHTS
 from annotool.features.encoders.regions import embed_regions
 from annotool.features.encoders.runtime import Tower, pool
+from annotool.features.encoders.terms import everyday_subjects
 from annotool.features.encoders.texts import TextTower
 from annotool.media.thumbnails import Thumbnails
+from annotool.models import tuning
 from annotool.terms import Box
 from annotool.workspace.curating.locating import where
+from annotool.workspace.curating.organising import change_tag
 from annotool.workspace.curating.pointing import add_box
 from annotool.workspace.curating.searching import like_box, more_like
 from annotool.workspace.indexing import early_encoding, refreshing
@@ -166,6 +170,33 @@ def test_box_finds_its_photo_teaches_at_once_and_is_where_the_tag_is(folder, mod
         taught = update(workspace, suggestions)
         before, after = (each.column(tag, workspace.labels) for each in (suggestions, taught))
         assert np.abs(after - before).max() > 0.01
+
+
+def test_themes_are_named_from_the_keyword_list_if_there_is_one(
+    tmp_path, folder, models, monkeypatch
+):
+    # Random weights match nothing well.
+    monkeypatch.setattr(tuning, "THEME_MATCH", -9)
+    tiny.save_siglip2(models / "second")
+    (tmp_path / "list.txt").write_text("Birds\n\theron\n\twren\nboat\n")
+    with open_collection(folder) as collection:
+        collection.index(encoder="best", encoder_folder=models)
+        (subject,) = collection.discover()
+        assert subject in everyday_subjects()
+        collection.add_tags(subject)
+        assert subject not in collection.discover()
+        file = collection.files()[0]
+        assert len(collection.where(subject, collection.files())) == 6
+        assert len(collection.search(like=file, box=(0, 0, 0.5, 0.5))) == 6
+
+        collection.import_tags(tmp_path / "list.txt")
+        (term,) = collection.discover()
+        assert term in {"Birds", "Birds|heron", "Birds|wren", "boat"}
+        workspace = collection.workspace
+        change_tag(
+            workspace, *(replace(t, private=True) for t in workspace.labels.vocabulary.values())
+        )
+        assert collection.discover() == {}
 
 
 def test_encoding_resumes_repairs_and_never_mixes_weights(folder, models):
