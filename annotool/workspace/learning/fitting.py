@@ -204,7 +204,13 @@ def _by_tag(learned: Learned) -> dict[TagId, TagSuggestions]:
         )
 
     return {
-        tag: TagSuggestions(source, tag, threshold(tag, state.threshold), state.is_calibrated)
+        tag: TagSuggestions(
+            source,
+            tag,
+            threshold(tag, state.threshold),
+            state.is_calibrated,
+            hash(state.platt.tobytes() + state.change.tobytes()),
+        )
         for tag, state in zip(learned.tags, model.confidences_.tags, strict=True)
         if tag in vocabulary
     }

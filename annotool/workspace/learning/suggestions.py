@@ -33,14 +33,17 @@ class ConfidenceSource(Protocol):
         """Return shape (photos, tags)."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class TagSuggestions:
-    source: ConfidenceSource
+    """Two are equal if the model has learned nothing about the tag between them."""
+
+    source: ConfidenceSource = field(compare=False)
     """Shared by all the tags of one `Suggestions`."""
     tag: TagId
     threshold: float
     calibrated: bool
     """False while the tag has too few labels for its confidences to be probabilities."""
+    revision: object = field(default_factory=object)
 
     @property
     def confidences(self) -> FloatArray:

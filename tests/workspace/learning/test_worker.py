@@ -195,3 +195,10 @@ def test_a_decision_is_learned_while_it_is_saved_and_counts_only_if_it_is(
     workspace.catalog.saving_listeners.remove(slow_disk)
     wait_until(lambda: worker.settled and worker.suggestions.learned.labels is workspace.labels)
     assert (worker.suggestions is before) == fails
+
+
+def test_an_update_leaves_the_other_tags_suggestions_equal(workspace):
+    before = fitting.fit(workspace)
+    tagging.decide(workspace, 2, 0, Verdict.YES)
+    after = fitting.update(workspace, before)
+    assert [tag for tag, own in after.by_tag.items() if own != before.by_tag[tag]] == [0]
