@@ -59,6 +59,7 @@ def merge(edit: Edit, tag: TagId, into: TagId) -> None:
             new,
             synonyms=(*new.synonyms, old.name, *old.synonyms),
             description=new.description or old.description,
+            taught=new.taught or old.taught,
             private=new.private or before.vocabulary.is_private(tag),
         )
     )

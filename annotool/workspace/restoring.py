@@ -110,6 +110,8 @@ def _best(backups: list[Backup], location: Location) -> Backup | None:
     in_place = {b.origin for b in backups if (b.origin, b.last_action, b.fullness) == state}
 
     def is_given_up(backup: Backup) -> bool:
+        if now and now.origin and now.origin < (backup.origin or 0):
+            return True
         newest = max(each.taken for each in backups if each.origin == backup.origin)
         return any((b.origin or 0) < (backup.origin or 0) and b.taken > newest for b in backups)
 

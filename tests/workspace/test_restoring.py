@@ -46,6 +46,8 @@ def test_catalog_begun_after_a_loss_neither_hides_nor_rotates_the_good_backup(ca
         tag(card, "later", "and", "fuller", "than before")
     assert "annotool merge" in annotool("restore", card).stderr
     assert tags(card) == {"a", "b", "c"}
+    annotool("restore", card)
+    assert tags(card) == {"a", "b", "c"}
     assert "annotool restore" not in annotool("index", card).stderr
 
 

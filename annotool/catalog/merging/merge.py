@@ -14,9 +14,11 @@ from annotool.catalog.ledger import EMPTY_LEDGER, Ledger
 from annotool.catalog.merging import decisions, tags
 from annotool.catalog.merging.actions import ActionUnion, take_later_times
 from annotool.catalog.merging.photos import PhotoMatch
+from annotool.catalog.merging.stale_keywords import drop_stale_keywords
 from annotool.catalog.merging.tables import order_actions, work_tables
 from annotool.catalog.tag_set import TagSet
 from annotool.progress import Report, silent
+from annotool.terms import Source
 
 _STAGE = "Merging"
 _STEPS = 5
@@ -104,6 +106,7 @@ def _merge(
 
     report(_STAGE, 3, _STEPS)
     count = here.execute("SELECT count(*) FROM photos").fetchone()[0]
+    drop_stale_keywords(here, actions, count)
     theirs = log.read_labels(there, there.execute("SELECT count(*) FROM photos").fetchone()[0])
     arrived = _among(_moved(theirs.standing(), photos.ids, tag_ids, actions.ids), steps)
     marks = _among(_moved(theirs.done_marks.in_force(), photos.ids, {}, actions.ids, scopes), steps)
@@ -130,7 +133,7 @@ def _merge(
         len(actions.withdrawn),
         arrived,
         disagreements,
-        int(np.sum(~np.isin(unshared.tags, after.vocabulary.ids))),
+        int(np.sum(~np.isin(unshared.tags[unshared.sources != Source.FILE], after.vocabulary.ids))),
         successors,
         tuple(sorted(authors - {""})),
     )

@@ -19,6 +19,7 @@ from annotool.catalog.merging.tables import (
     replace_ids,
     work_tables,
 )
+from annotool.catalog.past_names import PastNames
 from annotool.catalog.tag_set import TagSet
 from annotool.catalog.vocabulary import Tag, TagId, Vocabulary
 from annotool.pacing import paced
@@ -129,20 +130,33 @@ def paths_here(here: Connection, there: Connection) -> dict[TagPath, TagPath]:
     """Return the path here for the `path_key` of each tag there: empty if it was deleted here."""
     ours, theirs = _uids(here), _uids(there)
     ids = {tag: ours[uid] for uid, tag in theirs.items() if uid in ours}
+    other = Vocabulary(log.read_tags(there))
+    return _present_paths(here, {other.path(tag): ids.get(tag) for tag in other})
+
+
+def paths_by_past_names(here: Connection, paths: list[TagPath]) -> dict[TagPath, TagPath]:
+    """Return the same as `paths_here`, for a backup that knows its tags only by their paths."""
+    names, own = PastNames(here), Vocabulary(log.read_tags(here))
+    present = {path_key(own.path(tag)): tag for tag in own}
+    ids = {p: present.get(path_key(p), max(names.find(p), default=None)) for p in paced(paths)}
+    return _present_paths(here, ids)
+
+
+def _present_paths(here: Connection, ids: dict[TagPath, TagId | None]) -> dict[TagPath, TagPath]:
+    """ids: the tag here, if any, that each path stood for. Parents come first."""
     fates = {row.version.tag.id: row.version for row in _rows(here, "v.id") if row.is_applied}
     own = Vocabulary(log.read_tags(here))
-    other = Vocabulary(log.read_tags(there))
-    paths: dict[TagId | None, TagPath] = {None: ()}
-    for tag in other:
-        found, passed = ids.get(tag), set()
+    paths: dict[TagPath, TagPath] = {}
+    for path, found in ids.items():
+        key, passed = path_key(path), set()
         while found is not None and found in fates and found not in own and found not in passed:
             passed.add(found)
             found = fates[found].merged_into
         if found is not None and found in own:
-            paths[tag] = own.path(found)
+            paths[key] = own.path(found)
         else:
-            paths[tag] = () if passed else (*paths[other[tag].parent], other[tag].name)
-    return {path_key(other.path(tag)): paths[tag] for tag in other}
+            paths[key] = () if passed else (*paths.get(key[:-1], path[:-1]), path[-1])
+    return paths
 
 
 def _unite(here: Connection, tag: TagId, others: list[TagId]) -> None:

@@ -13,7 +13,7 @@ from annotool.catalog.files import all_files
 from annotool.catalog.merging import other as copies
 from annotool.catalog.merging.merge import merge_catalog
 from annotool.catalog.merging.photos import PhotoMatch
-from annotool.catalog.merging.tags import paths_here
+from annotool.catalog.merging.tags import paths_by_past_names, paths_here
 from annotool.exchange.incoming import Incoming
 from annotool.features.matching import UNMATCHED
 from annotool.progress import Report
@@ -60,11 +60,14 @@ def with_tags_as_here(
 ) -> Incoming:
     """Name a backup's tags as they are now called here. Unless `revive`, drop the deleted ones."""
     records = incoming.records
-    with (
-        closing(copies.from_history_lines(records.history, path, only_tags=True)) as there,
-        workspace.catalog.database.reading() as here,
-    ):
-        now = paths_here(here, there)
+    notes = []
+    with workspace.catalog.database.reading() as here:
+        if records.history:
+            with closing(copies.from_history_lines(records.history, path, only_tags=True)) as there:
+                now = paths_here(here, there)
+            notes.append(f"`annotool merge` would take the history and boxes in {path.name} too.")
+        else:
+            now = paths_by_past_names(here, [tag.path for tag in records.tags])
     paths = [now.get(path_key(tag.path), tag.path) for tag in records.tags]
     kept = np.array([bool(new) or revive for new in paths], bool)
     places = np.cumsum(kept) - 1
@@ -73,7 +76,6 @@ def with_tags_as_here(
     done: dict[tuple[int, ...], list[int]] = {}
     for scope, files in records.done.items():
         done.setdefault(tuple(int(places[tag]) for tag in scope if kept[tag]), []).extend(files)
-    notes = [f"`annotool merge` would take the history and boxes in {path.name} too."]
     if not kept.all():
         deleted = counted(int(np.sum(~kept)), "tag")
         notes.append(f"Left out {deleted} that you deleted; overwriting brings them back.")

@@ -122,7 +122,7 @@ def import_file(
         if not options.dry_run:
             restore_history(workspace, path, incoming, report)
         return replace(would, options=options)
-    if records.history:
+    if records.history or any(records.fingerprints):
         incoming = with_tags_as_here(workspace, path, incoming, revive=options.overwrite)
     return _import(workspace, title, incoming, options)
 

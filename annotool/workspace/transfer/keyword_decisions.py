@@ -11,6 +11,7 @@ from annotool.arrays import BoolArray, IntArray
 from annotool.catalog import rules
 from annotool.catalog.edit import Edit
 from annotool.catalog.ledger import Ledger, pair_keys
+from annotool.catalog.past_names import PastNames
 from annotool.catalog.pending import Claim, spelling
 from annotool.catalog.vocabulary import TagId
 from annotool.exchange.keyword_damage import comma_pieces
@@ -32,6 +33,7 @@ class ScanContext:
     """Whether a keyword that is no tag has to wait for the curator."""
     predecessors: Mapping[int, list[int]]
     """The photos whose path a photo has taken."""
+    past_names: PastNames
 
 
 @dataclass(frozen=True)
@@ -126,6 +128,13 @@ class _Decider:
             if tag is None:
                 if earlier is not None:
                     is_deleted[rows] = self._was_decided(np.array(earlier), rows)
+                # Another copy may have written the file, and renamed or deleted the tag since.
+                for old in self._context.past_names.find(keyword) if is_added else ():
+                    had = rows[self._was_decided(np.array(old), rows)]
+                    if old in vocabulary:
+                        self._tags[had] = old
+                    else:
+                        is_deleted[had] = True
                 for whole in self._cut_tags.get(path_key(keyword), ()):
                     self._tags[rows[self._was_decided(np.array(whole), rows)]] = whole
                 rows = rows[~is_deleted[rows] & (self._tags[rows] == _NO_TAG)]

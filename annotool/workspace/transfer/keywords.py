@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from annotool.catalog import pending, transfer
 from annotool.catalog.ledger import Ledger
+from annotool.catalog.past_names import PastNames
 from annotool.catalog.succession import predecessors
 from annotool.catalog.vocabulary import TagId
 from annotool.errors import AnnotoolError
@@ -157,11 +158,16 @@ def _save(
     catalog = workspace.catalog
     with catalog.changing_files() as files:
         files.save_details({file: said for e in unsaved for file, said in e.details.items()})
-    with catalog.action("Read keywords", undoable=False) as edit:
+    with (
+        catalog.action("Read keywords", undoable=False) as edit,
+        catalog.database.reading() as connection,
+    ):
         photos = {row.photo for edits in unsaved if edits.events for row in edits.rows}
         earlier = predecessors(catalog.database, catalog.photos, photos)
         spellings = catalog.settings.get(_SPELLINGS, {})
-        context = ScanContext(spellings, branches, is_locked(workspace), earlier)
+        context = ScanContext(
+            spellings, branches, is_locked(workspace), earlier, PastNames(connection)
+        )
         verdicts = decide_from_files(edit, unsaved, context)
         regions = {photo: found for e in unsaved for photo, found in e.regions.items()}
         named = take_in_regions(edit, regions, catalog.photos.orientations)

@@ -290,3 +290,61 @@ def test_the_name_is_set_once_and_leaves_only_in_the_table_of_decisions(desk, an
     for form in ("csv", "pairs", "keywords", "decisions", "jsonl"):
         exported = annotool("export", desk, "--format", form).stdout
         assert ("Ana" in exported) == (form in ("decisions", "jsonl"))
+
+
+@pytest.mark.parametrize("way", ["merge first", "scan first", "lost catalog"])
+def test_sidecars_with_old_names_do_not_undo_a_rename_or_a_deletion(desk, annotool, pairs, way):
+    tag(desk, "Pets|dog", "1.jpg")
+    annotool("export", desk, "--format", "xmp")
+    with open_collection(desk) as collection:
+        vocabulary = collection.workspace.labels.vocabulary
+        me, old, pets = (vocabulary[vocabulary.find((name,))] for name in ("me", "old", "Pets"))
+        changed = replace(me, name="myself", private=True), replace(pets, name="Animals")
+        organising.change_tag(collection.workspace, *changed)
+        organising.delete_tag(collection.workspace, old.id)
+    annotool("export", desk, "-o", backup := desk.with_name("backup.jsonl"))
+    top = desk.with_name("top")
+    if way == "scan first":
+        save_photo(top / "other.jpg", 9)
+        annotool("index", top)
+    top.mkdir(exist_ok=True)
+    desk = desk.rename(top / "desk")
+    if way == "lost catalog":
+        shutil.rmtree(desk / ".annotool")
+    if way != "merge first":
+        annotool("index", top)
+    annotool("merge", top, backup if way == "lost catalog" else desk)
+    annotool("index", top)
+    assert pairs(top) == {"desk/0.jpg,sea,yes", "desk/1.jpg,Animals|dog,yes"}
+    assert annotool("export", top, "--format", "keywords").stdout.split() == [
+        "Animals",
+        "dog",
+        "sea",
+    ]
+
+
+def test_a_backup_without_history_follows_renames_and_deletions(desk, annotool, pairs):
+    tag(desk, ["sea|wave", "me"], "1.jpg")
+    lines = annotool("export", desk, "--format", "jsonl").stdout.splitlines()
+    lines = [line for line in lines if not json.loads(line).keys() & {"table", "checksum"}]
+    lines[0] = json.dumps({"annotool": 1, "photos": 4})
+    (backup := desk.with_name("old.jsonl")).write_text("\n".join(lines) + "\n")
+    with open_collection(desk) as collection:
+        collection.undo()
+    reorganise(desk)
+    assert "that you deleted" in annotool("import", desk, backup).stderr
+    assert pairs(desk) == {"0.jpg,ocean,yes", "1.jpg,ocean|wave,yes"}
+
+
+def test_teaching_survives_a_merge_of_copies_and_of_tags(desk, annotool):
+    tag(other := photo_folder(desk.with_name("other"), 6), ["sea", "boat"], ["1.jpg", "2.jpg"])
+    laptop = shutil.copytree(desk, desk.with_name("laptop"))
+    annotool("use-taught", laptop, other)
+    reorganise(desk)
+    tag(desk, "ship", "3.jpg")
+    with open_collection(desk) as collection:
+        collection.merge(laptop)
+        find = (workspace := collection.workspace).labels.vocabulary.find
+        organising.merge_tags(workspace, find(("boat",)), find(("ship",)))
+        taught = {each.name for each in workspace.labels.vocabulary.values() if each.taught}
+    assert taught == {"ocean", "ship"}
