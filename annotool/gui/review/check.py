@@ -72,12 +72,12 @@ class CheckMyTags(WallPage):
         if self.isVisible() and not len(self.wall.photos):
             self.fetch_page()
 
-    def _offer(self, doubts: LabelErrors) -> None:
+    def _offer(self, errors: LabelErrors) -> None:
         if len(self.wall.photos) or not self.isVisible():
             return
-        is_new = ~np.isin(pair_keys(doubts.photos, doubts.tags), self._passed)
-        is_new &= np.isin(doubts.tags, self.collection.labels.vocabulary.ids)
-        page = doubts[is_new][: self.page_size]
+        is_new = ~np.isin(pair_keys(errors.photos, errors.tags), self._passed)
+        is_new &= np.isin(errors.tags, self.collection.labels.vocabulary.ids)
+        page = errors[is_new][: self.page_size]
         if self.collection.suggestions.learned is None:
             self.say("Still learning…", "The doubted decisions appear here when that is done.")
         elif not len(page):

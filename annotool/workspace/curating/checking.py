@@ -34,15 +34,15 @@ def doubted_decisions(workspace: Workspace, suggestions: Suggestions) -> LabelEr
         return find_label_errors([], [])
     labels, allowed = reachable(workspace)
     one_by_one = find_label_errors(learned.model.held_out_, learned.model.confidences_)
-    doubts = LabelErrors.joined([*find_wrong_pages(learned.model, _pages(learned)), one_by_one])
-    doubts = replace(doubts, tags=np.array(learned.tags, int)[doubts.tags])
-    doubts = doubts[allowed[doubts.photos] & np.isin(doubts.tags, suggestions.offered_tags(labels))]
-    doubts = doubts[~np.isin(pair_keys(doubts.photos, doubts.tags), _repeated(labels.decisions))]
+    errors = LabelErrors.joined([*find_wrong_pages(learned.model, _pages(learned)), one_by_one])
+    errors = replace(errors, tags=np.array(learned.tags, int)[errors.tags])
+    errors = errors[allowed[errors.photos] & np.isin(errors.tags, suggestions.offered_tags(labels))]
+    errors = errors[~np.isin(pair_keys(errors.photos, errors.tags), _repeated(labels.decisions))]
 
-    verdicts = by_pair(labels.confirmed, doubts.photos, doubts.tags)
-    explicit = by_pair(labels.sources, doubts.photos, doubts.tags) != NO_SOURCE
-    return doubts[
-        np.where(doubts.yes, (verdicts == Verdict.YES) & explicit, verdicts == Verdict.NO)
+    verdicts = by_pair(labels.confirmed, errors.photos, errors.tags)
+    explicit = by_pair(labels.sources, errors.photos, errors.tags) != NO_SOURCE
+    return errors[
+        np.where(errors.yes, (verdicts == Verdict.YES) & explicit, verdicts == Verdict.NO)
     ]
 
 
@@ -75,20 +75,20 @@ def _repeated(log: Ledger) -> IntArray:
 
 
 def write_doubts(
-    workspace: Workspace, doubts: LabelErrors, out: TextIO, named: Collection[TagId] = ()
+    workspace: Workspace, errors: LabelErrors, out: TextIO, named: Collection[TagId] = ()
 ) -> None:
     """Write `file,tag,verdict,confidence`, where the confidence is that of a yes.
 
     named: the only tags to write. Without any, all that are not private.
     """
-    doubts = doubts[np.isin(doubts.tags, tags_to_write(workspace.labels.vocabulary, named))]
-    photos, rows = np.unique(doubts.photos, return_inverse=True)
-    tags, columns = np.unique(doubts.tags, return_inverse=True)
+    errors = errors[np.isin(errors.tags, tags_to_write(workspace.labels.vocabulary, named))]
+    photos, rows = np.unique(errors.photos, return_inverse=True)
+    tags, columns = np.unique(errors.tags, return_inverse=True)
     writer = PairWriter(
         out,
         [workspace.name(photo) for photo in photos.tolist()],
         [workspace.labels.vocabulary.path(tag) for tag in tags.tolist()],
         ["verdict", "confidence"],
     )
-    verdicts = np.where(doubts.yes, Verdict.YES, Verdict.NO)
-    writer.write(rows, columns, verdicts=verdicts, confidences=doubts.confidences)
+    verdicts = np.where(errors.yes, Verdict.YES, Verdict.NO)
+    writer.write(rows, columns, verdicts=verdicts, confidences=errors.confidences)

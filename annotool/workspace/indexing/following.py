@@ -69,14 +69,14 @@ def follow_pictures(workspace: Workspace, first_new: PhotoId, report: Report) ->
     if not lost.any():
         return notes
     pairs = _exact_copies(photos, labels, lost)
-    doubts: list[tuple[PhotoId, PhotoId]] = []
+    unsure: list[tuple[PhotoId, PhotoId]] = []
     lost[[missing for missing, _ in pairs]] = False
     unsought = np.flatnonzero(lost & labels.worked_on & (sought < len(photos)))
     claimed: dict[PhotoId, str] = {}
     for missing, candidate, likeness in _Search(workspace, first_new).run(unsought, sought, report):
         picture = photos.fingerprints[missing]
         is_sure = likeness is _Likeness.SAME and claimed.setdefault(candidate, picture) == picture
-        (pairs if is_sure else doubts).append((missing, candidate))
+        (pairs if is_sure else unsure).append((missing, candidate))
 
     followed: list[str] = []
     while pairs:
@@ -84,16 +84,16 @@ def follow_pictures(workspace: Workspace, first_new: PhotoId, report: Report) ->
         report(STAGE, len(followed), len(followed) + len(step) + len(pairs))
         before = workspace.photos
         joined, disputed = _join(workspace, succession, step)
-        doubts += disputed
+        unsure += disputed
         followed += [
             f"{before.paths[missing]} → {before.paths[candidate]}"
             for missing, candidate, _ in joined
             if labels.worked_on[missing]
         ]
         survivors = {candidate: survivor for _, candidate, survivor in joined}
-        pairs, doubts = ([(m, survivors.get(c, c)) for m, c in rest] for rest in (pairs, doubts))
-    if doubts:
-        succession.ask(doubts)
+        pairs, unsure = ([(m, survivors.get(c, c)) for m, c in rest] for rest in (pairs, unsure))
+    if unsure:
+        succession.ask(unsure)
     if len(unsought):
         succession.set_sought(unsought[workspace.photos.missing[unsought]], len(photos))
     return notes + listed(followed, "photo", "kept the tags in another file of the same picture")
