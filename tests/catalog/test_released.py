@@ -35,7 +35,7 @@ def assert_holds(exported, backup):
             assert old == {name: new[name] for name in old}
 
 
-@pytest.mark.parametrize("name", ["1-desk"])
+@pytest.mark.parametrize("name", ["1-desk", "2"])
 @pytest.mark.parametrize("read_only", [False, True])
 def test_catalog_exports_what_its_own_version_did(tmp_path, annotool, monkeypatch, name, read_only):
     catalog = install(name, tmp_path)
@@ -48,7 +48,7 @@ def test_catalog_exports_what_its_own_version_did(tmp_path, annotool, monkeypatc
     assert (catalog.read_bytes() == (RELEASED / f"{name}.sqlite").read_bytes()) == is_untouched
 
 
-@pytest.mark.parametrize("name", ["1-desk"])
+@pytest.mark.parametrize("name", ["1-desk", "2"])
 def test_full_backup_comes_back_whole(tmp_path, annotool, name):
     lines = list(map(json.loads, (backup := RELEASED / f"{name}.jsonl").read_text().splitlines()))
     with Workspace(tmp_path) as workspace, workspace.catalog.changing_files() as files:
