@@ -6,7 +6,7 @@ if TYPE_CHECKING:
     from annotool.workspace.collection import Collection, open_collection
 
 __all__ = ["Collection", "open_collection"]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 
 def __getattr__(name: str) -> object:
