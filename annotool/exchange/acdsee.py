@@ -1,5 +1,6 @@
 """The small XML dialect in which ACDSee keeps its categories."""
 
+import re
 from collections.abc import Iterable
 
 from lxml import etree
@@ -8,11 +9,14 @@ from annotool.exchange.safe_xml import escape_bare_ampersands, parse_xml
 from annotool.exchange.spelling import clean_path
 from annotool.terms import TagPath
 
+_BARE_BRACKET = re.compile(r"<(?!/?Categor|[?!])")
+
 
 def parse_categories(text: str) -> list[TagPath] | None:
     """Return the assigned categories, or None for text that cannot be parsed."""
     try:
-        root = parse_xml(escape_bare_ampersands(text.encode()))
+        # digiKam escapes nothing in a name.
+        root = parse_xml(escape_bare_ampersands(_BARE_BRACKET.sub("&lt;", text).encode()))
     except ValueError:
         return None
     lineages = (

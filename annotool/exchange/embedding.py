@@ -18,6 +18,7 @@ from annotool.exchange.keyword_damage import IPTC_WORD_BYTES
 from annotool.exchange.keyword_fields import Field, Fields, difference, spell_fields, tags_by_field
 from annotool.exchange.keyword_files import DEFAULT_CODE_PAGE
 from annotool.exchange.safe_xml import parse_xml
+from annotool.exchange.striking import OTHER_KEYWORDS, private_words, without_words
 from annotool.media.decode import open_original
 from annotool.media.formats import Unreadable
 from annotool.terms import TagPath, name_key
@@ -25,7 +26,6 @@ from annotool.terms import TagPath, name_key
 # Camera RAW files and videos keep their sidecars, which is where other programs look.
 _WRITABLE = re.compile(r"\.(jpe?g|jpe|jfif|png|tiff?|dng|psd|webp|hei[cf]|hif|avif)", re.IGNORECASE)
 _NAMES = {field: field.value.replace("EXIF:", "IFD0:") for field in Field}
-_OTHER_KEYWORDS = re.compile(r":.*(Keyword|CatalogSets|SupplementalCategories|Tags$|TagsList)")
 _WRITTEN_BY_PEOPLE = ("XMP-", "IPTC", "IFD0:XP", "IFD0:ImageDescription", "PNG:", "File:Comment")
 _CLIP = re.compile(r":.*(MotionPhoto|MicroVideo|EmbeddedVideo|mpvd)")
 # What follows from the layout of the file, and so moves with any write.
@@ -83,16 +83,20 @@ def rehearse(
     fields = spell_fields(tags, present, categories, held)
     old_words, new_words = _words(present.values()), _words(fields.values())
     names = {name_key(name) for tag in (*tags, *held) for name in tag}
-    private_words = {name_key(tag[-1]) for tag in private} - names
-    unwanted = private_words | {name_key(name) for tag in removed for name in tag} - names
+    secret = private_words(private, (*tags, *held))
+    unwanted = secret | {name_key(name) for tag in removed for name in tag} - names
     struck = {
         name: kept
         for name, entries in before.items()
-        if _OTHER_KEYWORDS.search(name) and name not in _NAMES.values()
+        if OTHER_KEYWORDS.search(name) and name not in _NAMES.values()
         if (kept := _without(entries, unwanted)) != entries
     }
+    if Field.ACDSEE not in fields:  # It cannot be parsed, and so loses private words alone.
+        name = _NAMES[Field.ACDSEE]
+        if (kept := _without(before.get(name, []), secret)) != before.get(name, []):
+            struck[name] = kept
     # An original is not rewritten merely to spell the same tags in one more field.
-    differs = found.needs_writing or bool(private_words & old_words.keys())
+    differs = found.needs_writing or bool(secret & old_words.keys())
     if not (differs or struck):
         return None
     _check_safe(path, before, present)
@@ -125,7 +129,7 @@ def rehearse(
     removed += [(word,) for key, word in lost.items() if key not in left and key not in named]
     remarks += [f"also from {name}" for name in cleared]
     remarks += [f"{name} cannot be changed" for name in struck if name not in cleared]
-    remarks += [f"a private word stays in {name}" for name in _mentioning(after, private_words)]
+    remarks += [f"a private word stays in {name}" for name in _mentioning(after, secret)]
     if path.stat().st_nlink > 1:
         remarks.append("its hard links change with it")
     changes = values | struck | bookkeeping
@@ -258,19 +262,10 @@ def _without(entries: list[Value], unwanted: set[str]) -> list[Value]:
                 if (rest := _without(item, unwanted) if isinstance(item, list) else item)
             }
         elif isinstance(entry, str):
-            entry = _without_words(entry, unwanted)
+            entry = without_words(entry, unwanted)
         if entry:
             kept.append(entry)
     return kept
-
-
-def _without_words(text: str, unwanted: set[str]) -> str:
-    """Strike each word, with the rest of its path, from between commas or semicolons."""
-    kept = text
-    for word in (word for word in unwanted if word in name_key(text)):
-        path = rf"\s*([^;,]*[|/])?{re.escape(word)}([|/][^;,]*)?\s*"
-        kept = re.sub(rf"(^|[;,]){path}(?=$|[;,])", "", kept, flags=re.IGNORECASE)
-    return text if kept == text else kept.strip(" ;,")
 
 
 def _mentioning(metadata: Metadata, words: set[str]) -> list[str]:

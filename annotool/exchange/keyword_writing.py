@@ -20,6 +20,7 @@ from annotool.exchange.keyword_files import (
     stamp_of,
 )
 from annotool.exchange.sidecar import Sidecar
+from annotool.exchange.striking import private_words
 from annotool.terms import TagPath
 
 
@@ -37,6 +38,8 @@ class Change:
     known: list[TagPath]
     """The tags that `fields` spell."""
     embedding: Rehearsal | None = None
+    struck: Collection[str] = ()
+    """The private words to take out of a sidecar's other keyword fields."""
 
     @property
     def is_new(self) -> bool:
@@ -103,7 +106,9 @@ def make_changes(job: tuple[list[Change], Mapping[int, FileRow]]) -> WrittenBatc
                 if change.embedding:
                     embed(exiftool, change.path, change.embedding)
                 elif stamp_of(change.path) == change.stamp:
-                    Sidecar(change.path).write(change.fields)
+                    sidecar = Sidecar(change.path)
+                    sidecar.strike(change.struck, change.fields)
+                    sidecar.write(change.fields)
                 else:
                     raise AnnotoolError(
                         f"{change.path} was changed by another program meanwhile: write it again."
@@ -154,7 +159,7 @@ def _plan_embedding(
 
 
 def _change(file: LocatedFile, place: Place, path: Path, wanted: Wanted) -> Change | None:
-    present = Sidecar(path).fields()
+    present = (sidecar := Sidecar(path)).fields()
     memory = Memory.of(file.row)
     if file.stamps[place] != memory.stamps[place]:
         raise AnnotoolError(f"{path} has keywords that have not been read yet.")
@@ -163,8 +168,15 @@ def _change(file: LocatedFile, place: Place, path: Path, wanted: Wanted) -> Chan
     # A sidecar with no keywords lets the embedded ones show through.
     shown = own or {Field.SUBJECT: list(memory.keywords.get(Place.EMBEDDED, ()))}
     found = difference(shown, tags, held)
-    if not (found.needs_writing or difference(own, tags, held).needs_writing):
+    secret = (
+        private_words(wanted.private, (*tags, *held))
+        if wanted.private and file.stamps[place]
+        else ()
+    )
+    has_secret = sidecar.strike(secret, own.keys() | present.keys() - {Field.ACDSEE})
+    if not (has_secret or found.needs_writing or difference(own, tags, held).needs_writing):
         return None
     fields = spell_fields(tags, present, wanted.categories, held)
     where = file.row.id, place, file.stamps[place]
-    return Change(path, found.added, found.removed, *where, fields, [*tags, *held])
+    struck = secret if has_secret else ()
+    return Change(path, found.added, found.removed, *where, fields, [*tags, *held], None, struck)

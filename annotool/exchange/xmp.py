@@ -1,7 +1,7 @@
 """One reader and editor of XMP packets, for photos and sidecars alike."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cache, cached_property
 from itertools import chain, product
 from typing import TypeAlias
@@ -10,6 +10,7 @@ from lxml import etree
 
 from annotool.exchange.keyword_fields import Field, Fields
 from annotool.exchange.safe_xml import parse_xml
+from annotool.exchange.striking import OTHER_KEYWORDS, without_words
 
 _Element: TypeAlias = etree._Element
 _RDF = "{http://www.w3.org/1999/02/22-rdf-syntax-ns#}"
@@ -157,6 +158,27 @@ class Packet:
         for field, entries in unplaced.items():
             _fill(_append(home, _PROPERTIES[field]), field, entries)
 
+    def strike(self, words: Collection[str], known: Collection[Field]) -> bool:
+        """Take words out of all keyword fields but the `known` ones, and tell if there were any."""
+        before = bytes(self) if words else b""
+
+        def is_other(name: str) -> bool:
+            if name in _FIELDS:
+                return _FIELDS[name] not in known
+            return bool(OTHER_KEYWORDS.search(etree.QName(name).localname))
+
+        for description in self._descriptions() if words else ():
+            for name, value in description.items():
+                if is_other(name):
+                    description.set(name, without_words(value, words))
+            for field in (
+                each for each in description.iterchildren("*") if is_other(str(each.tag))
+            ):
+                for part in list(field.iter("*")):
+                    _strike(part, words)
+        self.__dict__.pop("_properties", None)
+        return bool(words) and bytes(self) != before
+
     def _entries(self, element: _Element) -> list[str]:
         items = list(self._holder(element).iter(_RDF + "li"))
         items.sort(key=lambda item: item.get(_LANGUAGE) != "x-default")
@@ -187,6 +209,20 @@ def _text(item: _Element) -> str:
     if not len(item) and not item.attrib:
         return item.text or ""
     return str(item.xpath("string((.//@*|.//*)[local-name()='value'])") or item.xpath("string()"))
+
+
+def _strike(part: _Element, words: Collection[str]) -> None:
+    """An item of a list that was only such a word goes, with what is below it."""
+    texts = {name: value for name, value in part.items() if not name.startswith(_RDF)}
+    kept = {name: without_words(value, words) for name, value in texts.items()}
+    is_emptied = any(texts[name] and not kept[name] for name in texts)
+    part.attrib.update(kept)
+    if part.text:
+        part.text = without_words(part.text, words)
+        is_emptied |= not part.text
+    for item in part.xpath("ancestor-or-self::*[local-name()='li'][1]") if is_emptied else ():
+        if (items := item.getparent()) is not None:
+            items.remove(item)
 
 
 def _append(description: _Element, name: str) -> _Element:

@@ -22,7 +22,7 @@ from annotool.media.pool import run_isolated
 from annotool.pacing import paced
 from annotool.progress import Report, silent
 from annotool.terms import TagPath
-from annotool.workspace.privacy import private_tags
+from annotool.workspace.privacy import private_names
 from annotool.workspace.transfer.exporting import public_tags
 from annotool.workspace.transfer.keywords import (
     folder_batches,
@@ -105,6 +105,7 @@ def describe(workspace: Workspace, change: Change) -> str:
     edits = {"add": change.added, "remove": change.removed}
     what = ", ".join(f"{verb} {spell_tags(tags)}" for verb, tags in edits.items() if tags)
     remarks = "".join(f" ({text})" for text in change.embedding.remarks) if change.embedding else ""
+    remarks += " (a private word goes from its other keyword fields)" * bool(change.struck)
     name = change.path.relative_to(workspace.folder).as_posix()
     return f"{name}: {what or 'the same tags'}{remarks}"
 
@@ -139,7 +140,7 @@ def plan_writing(
         chosen = np.arange(labels.photo_count) if photos is None else distinct(as_ids(photos))
         tags = public_tags(labels, chosen)
         categories = {vocabulary.path(tag.id) for tag in vocabulary.values() if tag.category}
-        private = [vocabulary.path(tag) for tag in private_tags(vocabulary)]
+        private = [(name,) for name in private_names(vocabulary)]
         jobs = [
             Wanted(batch, wanted, categories, private, embed, _held_in(batch, held))
             for batch in batches

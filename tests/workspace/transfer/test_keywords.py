@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import sqlite3
 from contextlib import closing
@@ -483,6 +484,34 @@ def test_what_digikam_and_darktable_make_of_our_tags_is_no_change(here, tags, na
     here.sidecar(name, **rewritten)
     assert (here.tags(), here.pending()) == (set(tags), set())
     assert len(here.notes) == here.write().written == 0
+
+
+OTHER_FIELDS = [
+    acdsee(
+        '<Categories><Category Assigned="1">Ana</Category><Category><3 sea</Category></Categories>'
+    ),
+    acdsee('<Categories><Category Assigned="1">Ana</Category><Category Assigned="1">sea'),
+    '<pdf:Keywords xmlns:pdf="http://ns.adobe.com/pdf/1.3/">sea, ana</pdf:Keywords>',
+    """<p:SupplementalCategories xmlns:p="http://ns.adobe.com/photoshop/1.0/"><rdf:Bag>
+    <rdf:li>Ana</rdf:li><rdf:li>sea</rdf:li></rdf:Bag></p:SupplementalCategories>""",
+]
+
+
+@pytest.mark.parametrize("other", OTHER_FIELDS)
+@pytest.mark.parametrize("embed", [False, pytest.param(True, marks=needs_exiftool)])
+def test_a_private_word_leaves_every_keyword_field(here, other, embed, no_processes):
+    fields = {"subject": ["Ana", "sea"], "other": other}
+    here.photo("a.jpg", **fields if embed else {})
+    if not embed:
+        here.sidecar("a.jpg.xmp", **fields)
+    here.tags()
+    here.change("Ana", private=True)
+    plan = sidecars.plan_writing(here.workspace, embed=embed)
+    assert sidecars.write_keywords(here.workspace, plan).written == 1
+    written = (here.folder / ("a.jpg" if embed else "a.jpg.xmp")).read_bytes()
+    assert not re.search(rb"[> ]ana\b", written, re.IGNORECASE)
+    assert (here.tags(), here.pending()) == ({"Ana", "sea"}, set())
+    assert not sidecars.plan_writing(here.workspace, embed=embed).changes
 
 
 def test_a_table_makes_a_keyword_the_curators_and_scripts_can_settle(tmp_path, annotool):
