@@ -17,15 +17,12 @@ from annotool.exchange.decision_lines import BACKUP_SUFFIXES, read_decision_line
 from annotool.exchange.keyword_list import read_keyword_list
 from annotool.exchange.records import Records, TagRecord
 from annotool.exchange.spelling import clean_path
-from annotool.exchange.table_columns import Closeness, TableLayout
+from annotool.exchange.table_columns import COUNTED_NAME, Closeness, TableLayout
 from annotool.exchange.table_reader import has_header, read_table
 from annotool.features.matching import UNMATCHED, NameMatches, match_names
 from annotool.media.formats import medium_of
 from annotool.terms import Source, TagPath, Verdict
 from annotool.user_files import NOT_UTF8, not_utf8
-
-_COUNTED_NAME = re.compile(r"(_?(img|dsc[a-z]?|mg|mvi|dji|gopr|pict|scan)|p)[ _-]?\d{3,7}\b", re.I)
-"""The names that cameras and scanners count up, and give again in every folder."""
 
 _SAMPLE_LINES = 500
 
@@ -152,7 +149,7 @@ def _drop_other_folders(
         name = PureWindowsPath(names[row].strip())
         folder = name.parent.name.casefold()
         is_elsewhere = folder not in ("", own_folder.casefold()) and (
-            folder in folders or bool(not name.anchor and _COUNTED_NAME.match(name.name))
+            folder in folders or bool(not name.anchor and COUNTED_NAME.match(name.name))
         )
         if matches.moved[row] or is_elsewhere:
             matches.photos[row] = UNMATCHED

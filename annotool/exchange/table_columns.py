@@ -13,6 +13,9 @@ from annotool.terms import name_key
 Closeness: TypeAlias = Callable[[list[str]], IntArray]
 """For each name: 0 if it is no photo's, 1 if only its last part fits one, and else more."""
 
+COUNTED_NAME = re.compile(r"(_?(img|dsc[a-z]?|mg|mvi|dji|gopr|pict|scan)|p)[ _-]?\d{3,7}\b", re.I)
+"""The names that cameras and scanners count up, and give again in every folder."""
+
 # What people call each column, best name first, without case, spaces, numbers or punctuation.
 FILE = (
     *("file", "sourcefile", "filepath", "imagepath", "path", "filename", "files", "photo"),
@@ -82,7 +85,8 @@ def named_columns(header: list[str], names: Sequence[str]) -> list[int]:
 def file_columns(header: list[str], rows: list[list[str]], fit: Closeness | None) -> list[int]:
     """Of the columns that may name files, take the one that finds most photos.
 
-    A column of folders goes before it, if those are the photos' folders and not an archive's own.
+    A column of folders goes before it, if those are the photos' folders and not an archive's own,
+    or if the names are such as recur in every folder.
     """
     choices = [found[:1] for name in FILE if (found := columns_called(header, [name]))]
     if fit is None:
@@ -93,6 +97,8 @@ def file_columns(header: list[str], rows: list[list[str]], fit: Closeness | None
         for joined in ([folder, *name] for name in choices if name != [folder]):
             if (fit([file_name(row, joined) for row in rows if row[folder]]) > 1).any():
                 return joined
+        if choices[0] != [folder] and any(COUNTED_NAME.match(row[choices[0][0]]) for row in rows):
+            return [folder, *choices[0]]
     return choices[0]
 
 

@@ -246,6 +246,7 @@ class _RowReader:
     def _columns_of_marks(self, samples: dict[int, list[str]]) -> list[int]:
         """Beside a column of words that may be the tags, one of 0 and 1 could be anything."""
         header = self._header
+        rows = max(map(len, samples.values()), default=0)
         unsure = [c for c in samples if _BOOKKEEPING.fullmatch(header[c])]
         # A column with a few stray cells is still a tag's, so that they are reported.
         marks = [c for c, cells in samples.items() if 2 * _count_verdicts(cells) >= len(cells)]
@@ -253,7 +254,11 @@ class _RowReader:
         columns = [column for column in marks if column not in unsure]
         if columns in ([], columns_called(header, _VERDICT)):
             raise self._unclear("has no column named tags or tag, and no 0/1 column for each tag")
-        if len(columns) < len(marks) or (words and not self._is_own):
+        # One value in every row is how a batch or an annotator is noted.
+        is_constant = all(
+            len(samples[c]) == rows > 1 and len(set(samples[c])) == 1 for c in columns
+        )
+        if len(columns) < len(marks) or (words and (is_constant or not self._is_own)):
             raise self._unclear("has no column named tags, and its 0/1 columns may not all be tags")
         return columns
 

@@ -75,6 +75,10 @@ class Tiff:
     def _interpreted(self, samples: Samples) -> Image.Image:
         page, mode = self._page, _MODES[self._page.photometric]
         bits = page.bitspersample if isinstance(page.bitspersample, int) else None
+        # Cameras keep 10 to 14 bits in 16, and say so by the greatest value.
+        top = int(np.max(page.tags.valueof(Base.MaxSampleValue, 0)))
+        if bits == 16 and top in (1023, 4095, 16383) and samples.max() <= top:
+            bits = top.bit_length()
         count = 1 if page.photometric == PHOTOMETRIC.PALETTE else Image.getmodebands(mode)
         if mode == "LAB" and samples.shape[2] < count:
             mode, count = "L", 1

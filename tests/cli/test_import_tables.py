@@ -71,6 +71,11 @@ def test_a_plain_table_needs_no_options(photos, annotool, tmp_path, table, expec
 @pytest.mark.parametrize(
     ("table", "options", "expected"),
     [
+        (
+            "file,batch,kind\na.jpg,1,cat\nb.jpg,1,dog",
+            "--tag-column kind",
+            {"a.jpg": "cat", "b.jpg": "dog"},
+        ),
         (STUDIO, "--tag-column choice", {"a.jpg": "cat", "b.jpg": "dog"}),
         ('SourceFile,Subject\na.jpg,"beach, sea"', "--separator ,", {"a.jpg": "beach;sea"}),
         ('image,label\na.jpg,"Smith, Jo"', "--separator none", {"a.jpg": "Smith, Jo"}),
@@ -110,6 +115,13 @@ def test_an_ambiguous_table_is_refused_until_the_options_settle_it(
 def test_a_file_about_photos_is_no_keyword_list(photos, annotool, tmp_path, text):
     (tmp_path / "t.txt").write_text(text)
     assert "lists photos" in annotool("import", photos, tmp_path / "t.txt", fails=True).stderr
+
+
+def test_a_column_of_folders_keeps_a_row_from_a_namesake_elsewhere(annotool, tmp_path):
+    save_photo((photos := tmp_path / "photos") / "2020/IMG_0001.jpg")
+    annotool("index", photos)
+    (tmp_path / "t.csv").write_text("Folder,Filename,Keywords\n2019,IMG_0001.jpg,sea")
+    assert "2019/IMG_0001" in annotool("import", photos, tmp_path / "t.csv", fails=True).stderr
 
 
 def test_a_workbook_is_read_as_it_is_shown(photos, annotool, tmp_path):

@@ -52,6 +52,7 @@ def save_psd(path, bands, mode, version=1, packet=b""):
     ("samples", "options", "expected"),
     [
         (GREY.astype(np.uint16) * 16, {"bitspersample": 12}, GREY),
+        (GREY.astype(np.uint16) * 16, {"extratags": [(281, "H", 1, 4095)]}, GREY),
         (np.moveaxis(DEEP, 2, 0), {"photometric": "rgb", "planarconfig": "separate"}, RGB),
         (
             DEEP,
@@ -65,7 +66,18 @@ def save_psd(path, bands, mode, version=1, packet=b""):
         (LAB.astype(np.uint16) * 257, {"photometric": "icclab"}, RGB),
         (np.dstack([RGB, SELECTION]), {"photometric": "rgb", "extrasamples": [0]}, RGB),
     ],
-    ids=["12", "planar", "big", "float", "measured", "inverted", "Lab", "ICC Lab", "selection"],
+    ids=[
+        "12",
+        "12 in 16",
+        "planar",
+        "big",
+        "float",
+        "measured",
+        "inverted",
+        "Lab",
+        "ICC Lab",
+        "selection",
+    ],
 )
 def test_a_tiff_shows_its_picture(tmp_path, samples, options, expected):
     tifffile.imwrite(tmp_path / "a.tif", samples, **options)

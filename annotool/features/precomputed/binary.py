@@ -4,7 +4,7 @@ import json
 import zipfile
 from collections import defaultdict
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 import numpy as np
@@ -66,7 +66,7 @@ def read_hdf5(path: Path) -> Features:
     with h5py.File(path, "r", locking=False) as file:
         names: list[str] = []
         file.visit(names.append)
-        if any("pandas_type" in file[name].attrs for name in file):
+        if any("pandas_type" in file[name].attrs for name in names if "/" not in name):
             raise AnnotoolError(f"{path} is a pandas store, which is not read: use to_parquet.")
         datasets = {name: node for name in names if isinstance(node := file[name], h5py.Dataset)}
         check_size(path, *[node.shape or () for node in datasets.values()])
@@ -76,8 +76,13 @@ def read_hdf5(path: Path) -> Features:
             array = np.asarray(node.asstr("utf-8")[()], str) if is_text else np.asarray(node[()])
             members = array.dtype.names or ()
             arrays |= {f"{name}/{m}": array[m] for m in members} or {name: array}
-    if is_by_photo(arrays):
-        return sort_out(path, arrays)
+        if is_by_photo(arrays):
+            return sort_out(path, arrays)
+        for name, node in {"": file, **datasets}.items():
+            for key in filter(naming.names_rows, node.attrs):
+                if (texts := np.asarray(node.attrs[key])).ndim == 1 and texts.dtype.kind in "OS":
+                    texts = texts.astype(str) if texts.dtype.hasobject else texts
+                    arrays.setdefault(str(PurePosixPath(name).parent / key), texts)
     parents = (key.rpartition("/") for key, array in arrays.items() if array.dtype.kind in "SU")
     naming_groups = {group for group, _, name in parents if naming.names_rows(name)} - {""}
     groups: dict[str, NamedArrays] = defaultdict(dict)

@@ -32,6 +32,13 @@ def sort_out(path: Path, arrays: NamedArrays, either_way: bool = False) -> Featu
             array = array.T
         if not is_numeric(array) or (array.size == 1 and len(arrays) > 1):
             found.notes.append(f"{path}: skipped '{key}', which is not an array of numbers.")
+        elif (
+            naming.names_rows(key)
+            and array.dtype.kind in "iu"
+            and array.size == len(array)
+            and row_names
+        ):
+            found.notes.append(f"{path}: skipped '{key}', which only numbers the rows.")
         elif row_names and len(array) != len(row_names):
             found.notes.append(
                 f"{path}: skipped '{key}', which has {len(array):,} rows "

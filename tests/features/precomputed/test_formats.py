@@ -54,7 +54,14 @@ def struct_array(path):
     scipy.io.savemat(path, {"s": np.array([*BY_PHOTO.items()], [("file", "O"), ("view", "O")])})
 
 
+def names_in_attributes(path):
+    with h5py.File(path, "w") as file:
+        file.update({"view": VALUES, "ids": [7, 8, 9], "gone": h5py.SoftLink("/nowhere")})
+        file["view"].attrs["files"] = NAMES
+
+
 WRITERS = {
+    "attributes.h5": names_in_attributes,
     "plain.h5": lambda p: hdf5(p, {"view": VALUES, "files": list(NAMES), "y": [0, 1, 0]}),
     "shards.hdf5": lambda p: hdf5(
         p,
