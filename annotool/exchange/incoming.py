@@ -198,4 +198,11 @@ def _follow_fingerprints(
     for row in by_name:
         if not records.fingerprints[row] or (is_same_collection and matches.closeness[row] > 1):
             found[row] = named[row]
+    if edited := [
+        records.files[r] for r in by_name if found[r] != UNMATCHED and records.fingerprints[r]
+    ]:
+        records.notes.append(
+            f"Matched by name alone, as the picture is not the same: {', '.join(edited[:20])}"
+            f"{f' and {len(edited) - 20:,} more' * (len(edited) > 20)}."
+        )
     matches.photos[:] = found

@@ -9,7 +9,7 @@ from sqlite3 import Connection
 
 import numpy as np
 
-from annotool.arrays import IntArray
+from annotool.arrays import BoolArray, IntArray
 from annotool.catalog import log, rules, schema
 from annotool.catalog.labels import Labels, as_ids
 from annotool.catalog.ledger import CLEARED, Ledger
@@ -19,7 +19,7 @@ from annotool.catalog.merging.tags import TagMerge
 from annotool.catalog.tag_set import TagSet
 from annotool.catalog.vocabulary import TagId
 from annotool.pacing import paced
-from annotool.terms import Source
+from annotool.terms import Source, Verdict
 
 _NOT_CARRIED = ("set_aside", "disagreements", "page_photos")
 
@@ -67,7 +67,8 @@ def carry_to_successors(
 def set_keywords_aside(here: Connection, repair: int, labels: Labels, unshared: Ledger) -> Labels:
     """Keep what one side's scans read in files from overruling the other side's curator.
 
-    unshared: the decisions that stood on one side only. Returns the labels afterwards.
+    unshared: the decisions that stood on one side only, or that only the other side's scans have
+    read over. Returns the labels afterwards.
     """
     entries = labels.decisions
     is_read = (entries.sources == Source.FILE) & np.isin(entries.photos, unshared.photos)
@@ -81,10 +82,32 @@ def set_keywords_aside(here: Connection, repair: int, labels: Labels, unshared: 
     contrary = latest.keys[rules.contradicts(own, latest, labels.vocabulary)]
     is_later = read.actions > np.append(own.actions, np.iinfo(np.int32).max)[own.find(read.keys)]
     is_read[is_read] = is_later | np.isin(read.keys, contrary)
-    aside = entries[is_read]
+    return set_aside(here, repair, labels, is_read)
+
+
+def set_guesses_aside(here: Connection, repair: int, labels: Labels, unshared: Ledger) -> Labels:
+    """A yes that one side's curator gave does not become a guess by the other's bulk accept."""
+    entries = labels.decisions
+    is_guess = entries.sources == Source.THRESHOLD
+    if not is_guess.any():
+        return labels
+    seen = unshared[
+        (unshared.values == Verdict.YES)
+        & ~np.isin(unshared.sources, [Source.THRESHOLD, Source.FILE])
+    ]
+    is_guess &= np.isin(entries.keys, seen.keys) & entries.is_latest()
+    if is_guess.any():
+        without = replace(labels, decisions=entries[~is_guess])
+        is_guess[is_guess] = without.holds(entries[is_guess])
+    return set_aside(here, repair, labels, is_guess)
+
+
+def set_aside(here: Connection, repair: int, labels: Labels, chosen: BoolArray) -> Labels:
+    """Make some of the labels' decisions count no longer, and return the labels without them."""
+    aside = labels.decisions[chosen]
     columns = aside.actions.tolist(), aside.photos.tolist(), aside.tags.tolist()
     here.executemany("INSERT INTO set_aside VALUES (?, ?, ?, ?)", zip(repeat(repair), *columns))
-    return replace(labels, decisions=entries[~is_read])
+    return replace(labels, decisions=labels.decisions[~chosen])
 
 
 def widen_done_marks(

@@ -112,14 +112,19 @@ def _merge(
     marks = _among(_moved(theirs.done_marks.in_force(), photos.ids, {}, actions.ids, scopes), steps)
     marks = marks.joined(_among(before.done_marks.in_force(), actions.unshared))
     unshared = _among(before.standing(), actions.unshared).joined(arrived)
+    # The scans of version 0.1 reversed decisions that both sides had.
+    own = before.standing()
+    scanned = arrived.keys[arrived.sources == Source.FILE]
+    protected = unshared.joined(own[np.isin(own.keys, scanned)])
     new = order_actions(here)
     actions.follow(new)
     successors = {tag: merge.into for tag, merge in merges.items()}
-    unshared = _moved(unshared, None, successors, new)
+    unshared, protected = (_moved(each, None, successors, new) for each in (unshared, protected))
 
     report(_STAGE, 4, _STEPS)
     repair = actions.repair
-    after = decisions.set_keywords_aside(here, repair, log.read_labels(here, count), unshared)
+    after = decisions.set_keywords_aside(here, repair, log.read_labels(here, count), protected)
+    after = decisions.set_guesses_aside(here, repair, after, unshared)
     decisions.widen_done_marks(here, repair, after, marks, merges)
     disagreements = decisions.note_disagreements(here, repair, after, unshared)
     if not any(next(table.rows(here, f"action = {repair}"), None) for table in work_tables(here)):

@@ -1,7 +1,6 @@
 """Keywords that one side read from files, which the other side has since renamed or deleted."""
 
 import json
-from itertools import repeat
 from sqlite3 import Connection
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from annotool.catalog import log
 from annotool.catalog.ledger import Ledger, pair_keys
 from annotool.catalog.merging.actions import ActionUnion
+from annotool.catalog.merging.decisions import set_aside
 from annotool.catalog.past_names import PastNames
 from annotool.catalog.vocabulary import Vocabulary
 from annotool.pacing import paced
@@ -30,7 +30,7 @@ def drop_stale_keywords(here: Connection, actions: ActionUnion, photo_count: int
     }
     if not namesakes:
         return
-    entries = log.read_labels(here, photo_count).decisions
+    entries = (labels := log.read_labels(here, photo_count)).decisions
     is_stale = np.zeros(len(entries), bool)
     sides = [np.isin(entries.actions, list(side)) for side in (actions.unshared, actions.arrived)]
     for scanned, decided in (sides, sides[::-1]):
@@ -40,12 +40,8 @@ def drop_stale_keywords(here: Connection, actions: ActionUnion, photo_count: int
             own = rows[read.tags == tag]
             for other in others:
                 is_stale[own] |= theirs.find(pair_keys(entries[own].photos, np.array(other))) >= 0
-    stale = entries[is_stale]
-    columns = stale.actions.tolist(), stale.photos.tolist(), stale.tags.tolist()
-    here.executemany(
-        "INSERT INTO set_aside VALUES (?, ?, ?, ?)", zip(repeat(actions.repair), *columns)
-    )
-    _delete_unused(here, actions.repair, vocabulary, stale, entries[~is_stale])
+    rest = set_aside(here, actions.repair, labels, is_stale).decisions
+    _delete_unused(here, actions.repair, vocabulary, entries[is_stale], rest)
 
 
 def _delete_unused(

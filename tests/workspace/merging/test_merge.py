@@ -348,3 +348,34 @@ def test_teaching_survives_a_merge_of_copies_and_of_tags(desk, annotool):
         organising.merge_tags(workspace, find(("boat",)), find(("ship",)))
         taught = {each.name for each in workspace.labels.vocabulary.values() if each.taught}
     assert taught == {"ocean", "ship"}
+
+
+def test_a_decision_that_an_old_scan_reversed_in_the_other_copy_stands(desk, laptop, pairs):
+    with (
+        open_collection(laptop) as collection,
+        collection.workspace.catalog.action("Read keywords", undoable=False) as edit,
+    ):
+        edit.decide(0, edit.tag(("sea",)), Verdict.NO, Source.FILE)
+    for into, other in ((desk, laptop), (laptop, desk)):
+        with open_collection(into) as collection:
+            collection.merge(other)
+            assert not collection.pending()
+        assert "0.jpg,sea,yes" in pairs(into)
+
+
+def test_a_yes_does_not_become_a_guess_by_the_other_sides_bulk_accept(desk, laptop, annotool):
+    tag(desk, "sea", "1.jpg")
+    with open_collection(laptop) as collection:
+        sea = collection.workspace.labels.vocabulary.find(("sea",))
+        tagging.decide(collection.workspace, [1, 2], sea, Verdict.YES, Source.THRESHOLD)
+    annotool("merge", desk, laptop)
+    rows = annotool("export", desk, "--format", "pairs").stdout.splitlines()
+    assert rows[-2:] == ["1.jpg,sea,yes,typed", "2.jpg,sea,yes,threshold"]
+
+
+def test_a_backup_names_the_photos_that_it_matched_by_name_alone(desk, annotool):
+    annotool("export", desk, "-o", backup := desk.with_name("backup.jsonl"))
+    shutil.rmtree(desk / ".annotool")
+    save_photo(desk / "0.jpg", 9)
+    annotool("index", desk)
+    assert "not the same: 0.jpg." in annotool("import", desk, backup).stderr
