@@ -20,7 +20,9 @@ def main(source, photos, output, threads, *texts):
     model = AutoModel.from_pretrained(source, dtype=torch.float32).eval()
     is_siglip = model.config.model_type == "siglip"
     whole = {"size": {"height": 224, "width": 224}, "do_center_crop": False}
-    processor = AutoImageProcessor.from_pretrained(source, **({} if is_siglip else whole))
+    processor = AutoImageProcessor.from_pretrained(
+        source, resample=Image.Resampling.BICUBIC, **({} if is_siglip else whole)
+    )
     paths, found = sorted(Path(photos).glob("*.jpg")), {}
 
     def encode(batch):
@@ -40,7 +42,9 @@ def main(source, photos, output, threads, *texts):
         if texts:
             tokenizer = AutoTokenizer.from_pretrained(source)
             options = {"padding": "max_length", "truncation": True, "return_tensors": "pt"}
-            found["ids"] = tokenizer(list(texts), **options)["input_ids"]
+            # Both were trained on lower case and 64 tokens; SigLIP 2's tokenizer sets neither.
+            lower = [text.lower() for text in texts]
+            found["ids"] = tokenizer(lower, max_length=64, **options)["input_ids"]
             found["texts"] = model.text_model(input_ids=found["ids"]).pooler_output
     np.savez(output, **{name: np.asarray(value) for name, value in found.items()})
 

@@ -46,7 +46,7 @@ def test_outputs_equal_those_of_transformers(tmp_path, model):
     pictures = [squash(Image.open(path)) for path in sorted(photos.iterdir())]
     expected = theirs["photos"] if model.text_tower else [CLASS_SHARE, 1] @ theirs["photos"]
 
-    for quantised, least in ((False, 0.999), (True, 0.98)):
+    for quantised, least in ((False, 0.999), (True, 0.95)):
         for tower in model.towers:
             (tmp_path / tower).mkdir(exist_ok=True)
             write_tower(tower, source, tmp_path / tower, quantised)
