@@ -1,5 +1,7 @@
 """Names for the kinds of array that cross layers, and what they all need of arrays."""
 
+import mmap
+import sys
 from tokenize import TokenError
 from typing import Any, TypeAlias
 
@@ -19,3 +21,15 @@ def distinct(*ids: IntArray) -> IntArray:
     """Return the ids in any of these, ascending. `np.unique` hashes, which is far slower."""
     ordered = np.sort(np.concatenate(ids))
     return np.compress(np.diff(ordered, prepend=ordered[:1] - 1) != 0, ordered)
+
+
+def page_out(array: NDArray[Any]) -> None:
+    """Give back the memory that reading a mapped array took. It can still be read.
+
+    Any other array is left alone. Windows has no such call, and trims idle pages by itself.
+    """
+    owner: Any = array
+    while isinstance(owner.base, np.ndarray):
+        owner = owner.base
+    if sys.platform != "win32" and isinstance(owner.base, mmap.mmap) and not owner.flags.writeable:
+        owner.base.madvise(mmap.MADV_DONTNEED)

@@ -1,6 +1,7 @@
 """The collection's precomputed features: which files, and the views that they give."""
 
 import threading
+import weakref
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -10,7 +11,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import xxhash
 
-from annotool.arrays import FloatArray, IntArray, distinct
+from annotool.arrays import FloatArray, IntArray, distinct, page_out
 from annotool.atomic import can_write_in
 from annotool.catalog.catalog import Catalog
 from annotool.errors import AnnotoolError
@@ -52,12 +53,15 @@ class FileView:
     def arrange(self, photo_count: int) -> FloatArray:
         """Return shape (photo_count, width), with NaN for the photos that have no row."""
         if len(self.parts) == 1 and np.array_equal(self.photos[0], np.arange(photo_count)):
-            return np.asarray(self.parts[0].values)
+            lent = self.parts[0].values.view(np.ndarray)
+            weakref.finalize(lent, page_out, self.parts[0].values)
+            return lent
         arranged = np.full((photo_count, self.width), np.nan, np.float32)
         for part, photos in zip(self.parts, self.photos, strict=True):
             rows = np.flatnonzero((photos != UNMATCHED) & (photos < photo_count))
             for block in np.split(rows, range(_ROWS_AT_ONCE, len(rows), _ROWS_AT_ONCE)):
                 arranged[photos[block]] = part.values[block]
+            page_out(part.values)
         return arranged
 
 

@@ -1,4 +1,7 @@
+import re
 import shutil
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -184,3 +187,19 @@ def test_index_adds_feature_files_beside_the_basic_views(annotool, tmp_path):
     with Workspace(folder) as workspace:
         assert "texture" in workspace.views.current().names
         assert column(workspace, "texture (2)") == [int(path[0]) for path in workspace.photos.paths]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Reads the process's memory from /proc.")
+@pytest.mark.parametrize("names", [["0", "1", "2"], ["2", "0", "1"]])
+def test_a_feature_file_takes_no_memory_once_it_has_been_read(workspace, tmp_path, names):
+    def resident_kilobytes():
+        maps = Path("/proc/self/smaps").read_text()
+        sizes = re.findall(rf"{re.escape(str(workspace.cache))}/.*?\nRss: +(\d+)", maps, re.DOTALL)
+        assert sizes
+        return sum(map(int, sizes))
+
+    np.savez(tmp_path / "f.npz", files=names, deep=np.full((3, 10_000), 0.5, np.float32))
+    workspace.views.add_features([tmp_path / "f.npz"])
+    for _ in range(2):
+        assert workspace.views.current().arrays[-1].sum() == 15_000
+        assert resident_kilobytes() == 0
