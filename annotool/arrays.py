@@ -1,5 +1,6 @@
 """Names for the kinds of array that cross layers, and what they all need of arrays."""
 
+import ctypes
 import mmap
 import sys
 from tokenize import TokenError
@@ -33,3 +34,9 @@ def page_out(array: NDArray[Any]) -> None:
         owner = owner.base
     if sys.platform != "win32" and isinstance(owner.base, mmap.mmap) and not owner.flags.writeable:
         owner.base.madvise(mmap.MADV_DONTNEED)
+
+
+def trim_heap() -> None:
+    """Give back the memory of freed arrays, which glibc keeps for those below 32 MB."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(ctypes.c_size_t(0))

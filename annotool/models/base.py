@@ -13,7 +13,7 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted, check_random_state
 
-from annotool.arrays import BoolArray, FloatArray, IntArray
+from annotool.arrays import BoolArray, FloatArray, IntArray, page_out, trim_heap
 from annotool.errors import AnnotoolError
 from annotool.models import tuning
 from annotool.models.calibration.platt import HeldOut
@@ -149,6 +149,8 @@ class TagModel(BaseEstimator, ABC):  # type: ignore[misc]
             alpha = fixed_weights(self.view_weights, points)
         embedding = Embedding.fit(points, alpha, limits.embedding_width, weighing, seed)
         z = embedding.apply(points, stage("Combining features"))
+        for view in points.views:
+            page_out(view)
         g, to_g = np.zeros((len(z), 0), np.float32), None  # No graph view until step 3.
         width = min(limits.update_width, z.shape[1])
         labelled = labels.photos[labels.observed.any(axis=1)]
@@ -198,8 +200,10 @@ class TagModel(BaseEstimator, ABC):  # type: ignore[misc]
         after = solution.scores[some].astype(np.float32)
         held_out = before.held_out_after(after) if solution.held_out is None else solution.held_out
         correction = LinearMap.fit(z[some], after - before.scores)
+        del problem, graph, base, before
+        trim_heap()  # This is where a fit needs the most memory.
         features = update_features(kernel, z[:, :width], g)
-        del problem, graph, base, z
+        del z
 
         # 6. The concept graph, and what a photo's decided tags say of its others.
         relating = stage("Learning how tags relate")

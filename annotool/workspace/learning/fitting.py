@@ -16,7 +16,7 @@ from annotool.progress import Report, silent
 from annotool.terms import Source, Verdict
 from annotool.workspace.learning.caption_evidence import name_evidence
 from annotool.workspace.learning.coherence import CoherentConfidences
-from annotool.workspace.learning.geometry_cache import prepared_views
+from annotool.workspace.learning.geometry_cache import mapped, prepared_views
 from annotool.workspace.learning.model_settings import ModelKind, ModelSettings
 from annotool.workspace.learning.page_evidence import recalibrate
 from annotool.workspace.learning.suggestions import (
@@ -80,6 +80,9 @@ def fit(
             report=report,
             early=None if early is None else lambda draft: early(conclude(draft)),
         )
+    if views is not known:
+        views = mapped(workspace, views)
+        model.geometry_ = views.geometry
     return conclude(model)
 
 

@@ -22,6 +22,7 @@ _ENTRY = "geometry"
 # Below this size a fresh start costs little, and gives the same result whatever came before.
 _MIN_PHOTOS_TO_EXTEND = 20_000
 _MAX_GROWTH = 1.25
+_MIN_PHOTOS_TO_MAP = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,11 +50,18 @@ def prepared_views(
         return
     prepared = _prepare(workspace, cached, report)
     yield prepared
-    facts = {name: value for name, value in vars(prepared).items() if name != "geometry"}
     try:
-        cache.store(_ENTRY, facts, prepared.geometry.to_arrays())
+        cache.store(_ENTRY, _facts(prepared), prepared.geometry.to_arrays())
     except OSError as error:
         _log.warning("The geometry was not cached: %s.", error.strerror or error)
+
+
+def mapped(workspace: Workspace, views: PreparedViews) -> PreparedViews:
+    """Return large views from the cache if it has them, where they take no memory until read."""
+    if len(views.geometry) < _MIN_PHOTOS_TO_MAP:
+        return views
+    cached = Cache(workspace.cache).load(_ENTRY, _from_cache)
+    return cached if cached is not None and _facts(cached) == _facts(views) else views
 
 
 def _prepare(workspace: Workspace, cached: PreparedViews | None, report: Report) -> PreparedViews:
@@ -85,6 +93,10 @@ def _checksum(views: Sequence[FloatArray], count: int, report: Report) -> str:
             report("Checking features", start, count)
             digest.update(np.ascontiguousarray(view[start : min(start + 4096, count)]).data)
     return digest.hexdigest()
+
+
+def _facts(views: PreparedViews) -> dict[str, object]:
+    return {name: value for name, value in vars(views).items() if name != "geometry"}
 
 
 def _from_cache(facts: Any, arrays: Arrays) -> PreparedViews:

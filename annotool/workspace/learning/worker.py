@@ -6,6 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass
 
+from annotool.arrays import trim_heap
 from annotool.catalog.labels import Labels
 from annotool.errors import Cancelled
 from annotool.workspace.jobs import Meter, explain_failure
@@ -168,6 +169,8 @@ class Worker:
 
         def between_blocks(stage: str, done: int, total: int) -> None:
             meter.cancelled |= self._stopping
+            if stage != meter.progress.stage:
+                trim_heap()
             meter(stage, done, total)
             self._update()
 
@@ -183,6 +186,7 @@ class Worker:
             raise Cancelled
         self._publish_updated(fitted)
         save_suggestions(self._workspace, self.suggestions)
+        trim_heap()
 
     def _publish_updated(self, suggestions: Suggestions) -> None:
         from annotool.workspace.learning.fitting import update

@@ -151,6 +151,16 @@ def test_idle_worker_sleeps_until_features_arrive(workspace, worker, monkeypatch
     wait_until(lambda: "own" in worker.suggestions.learned.views)
 
 
+def test_a_large_geometry_moves_to_the_disk_and_gives_the_same_suggestions(workspace, monkeypatch):
+    monkeypatch.setattr("annotool.workspace.learning.geometry_cache._MIN_PHOTOS_TO_MAP", 0)
+    first = fitting.fit(workspace)
+    assert not any(view.flags.writeable for view in first.learned.model.geometry_.points.views)
+    second = fitting.fit(workspace, previous=first)
+    assert first.by_tag
+    for tag, own in first.by_tag.items():
+        assert second.by_tag[tag].confidences == pytest.approx(own.confidences, abs=1e-4)
+
+
 def test_damaged_array_header_is_passed_over(workspace):
     fitting.fit(workspace)
     for path in (workspace.cache / "geometry").rglob("*.npy"):
