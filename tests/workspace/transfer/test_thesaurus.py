@@ -80,7 +80,7 @@ def test_a_cycle_and_two_terms_of_one_name_lose_no_concept(tmp_path):
         + ':c skos:prefLabel "A"; skos:broader :b .'
     )
     assert [tag.path for tag in read_skos(path).tags] == [("b",), ("b", "a"), ("b", "A (c)")]
-    path.write_text(TURTLE[:-20])
+    path.write_text(TURTLE[:-20], encoding="utf-8")
     with pytest.raises(AnnotoolError, match="cannot be read as SKOS"):
         read_skos(path)
 
@@ -135,7 +135,7 @@ def test_a_done_mark_costs_the_same_with_any_vocabulary(collection):
     assert workspace.location.catalog.stat().st_size - before < 30_000
     assert (workspace.labels.verdicts(0) == 0).all()
     collection.export(backup := workspace.folder / "backup.jsonl")
-    assert backup.read_text().count('"extends"') == 2
+    assert backup.read_text(encoding="utf-8").count('"extends"') == 2
     assert sorted(map(len, read_records(backup).done)) == [3013, 3014, 3015]
     collection.undo(), collection.undo()
     vocabulary = workspace.labels.vocabulary
