@@ -36,11 +36,20 @@ def duplicate_groups(points: Points, alpha: FloatArray, report: StageReport) -> 
     second = photos[np.append(found[rows, columns], order[same + 1])]
     close = np.empty(len(first), bool)
     for pairs in blocks(len(first), 500 * points.width, report):
-        one, other = (unit_rows(points[side[pairs]].joined(alpha)) for side in (first, second))
-        close[pairs] = 2 - 2 * np.einsum("ij,ij->i", one, other) <= reach
+        close[pairs] = 2 - 2 * _cosines(points[first[pairs]], points[second[pairs]], alpha) <= reach
     links = coo_array((close[close], (first[close], second[close])), (len(points), len(points)))
     components = connected_components(links, directed=False)[1]
     return np.unique(components, return_index=True)[1][components]
+
+
+def _cosines(one: Points, other: Points, alpha: FloatArray) -> FloatArray:
+    """Return each pair's cosine in the α-weighted views, without joining the views."""
+
+    def dots(left: Points, right: Points) -> FloatArray:
+        return np.asarray(alpha @ np.array(list(map(np.vecdot, left.views, right.views))))
+
+    lengths = np.sqrt(dots(one, one) * dots(other, other))
+    return np.asarray(dots(one, other) / np.maximum(lengths, 1e-24))
 
 
 def _stranger_distance(strangers: Points, alpha: FloatArray) -> float:
