@@ -15,7 +15,7 @@ from annotool.catalog.ledger import Ledger
 from annotool.catalog.vocabulary import Tag, TagId, Vocabulary
 from annotool.errors import AnnotoolError
 from annotool.exchange.spelling import spell_tag
-from annotool.terms import Verdict
+from annotool.terms import Source, Verdict
 from annotool.workspace.inspecting import tag_relations
 from annotool.workspace.learning.suggestions import Learned
 from annotool.workspace.wording import counted
@@ -84,7 +84,7 @@ def propose_tidying(workspace: Workspace, learned: Learned) -> list[Tidying]:
     proposals = [
         *merges,
         *_nestings(labels.vocabulary, tags, counts, len(distinct(pairs[0]))),
-        *_groups(labels.vocabulary, tags, counts, yes, {merge.tags[0] for merge in merges}),
+        *_groups(labels.without_guesses, tags, counts, yes, {merge.tags[0] for merge in merges}),
     ]
     dismissed = set(workspace.catalog.settings.get(_DISMISSED, []))
     wanted = [
@@ -205,20 +205,34 @@ def _nestings(
 
 
 def _groups(
-    vocabulary: Vocabulary,
+    labels: Labels,
     tags: IntArray,
     counts: FloatArray,
     yes: sparse.csr_array,
     merging: set[TagId],
 ) -> Iterator[Tidying]:
     """Propose siblings that never meet, if they cover most of the photos that any sibling has."""
-    parents = vocabulary.parents[tags]
-    free = (vocabulary.groups[tags] < 0) & ~np.isin(tags, list(merging))
+    parents = labels.vocabulary.parents[tags]
+    free = (labels.vocabulary.groups[tags] < 0) & ~np.isin(tags, list(merging))
     for parent in np.unique(parents[free]).tolist():
         siblings = np.flatnonzero(free & (parents == parent))
         tagged = int(np.count_nonzero(yes[:, siblings].sum(axis=1)))
         group = tag_relations.rivals(counts, tagged, siblings)
         covered = int(counts[group, group].sum())
-        if len(group) > 1 and covered >= 0.75 * tagged:
+        is_wide = len(group) > 1 and covered >= 0.75 * tagged
+        if is_wide and _could_have_two(labels, tags[group]) >= covered / 2:
             reason = f"{counted(covered, 'photo')} have one of them, and none has two."
             yield Tidying(Relation.EXCLUSIVE, tuple(tags[group].tolist()), reason)
+
+
+def _could_have_two(labels: Labels, tags: IntArray) -> int:
+    """Count the photos with one of these tags on which a second would have been noticed.
+
+    A review asks about one tag only, so its yes counts only beside a no to another of them.
+    """
+    standing = labels.standing(tags=tags)
+    within = np.concatenate([labels.vocabulary.subtree(tag) for tag in tags.tolist()])
+    yeses = standing[np.isin(standing.tags, within) & (standing.values == Verdict.YES)]
+    given = distinct(yeses.photos[yeses.sources != Source.REVIEWED])
+    reviewed = np.setdiff1d(yeses.photos, given)
+    return len(given) + int((labels.verdicts(reviewed, tags) == Verdict.NO).any(axis=1).sum())

@@ -74,3 +74,14 @@ def test_a_view_finds_a_subject_but_not_an_arbitrary_tag(workspace):
     bear = workspace.labels.vocabulary.find(("bear",))
     assert min(views_of_tag(learned, bear).values()) > 0.95
     assert max(views_of_tag(learned, arbitrary).values()) < 0.62
+
+
+def test_tags_reviewed_one_at_a_time_are_exclusive_only_once_noes_say_so(tmp_path):
+    with clustered_workspace(tmp_path, clustered_rows(len(PHOTOS))) as workspace:
+        tags = tagging.add_tags(workspace, [], [("sky",), ("bird",), ("car",)])
+        subjects = PHOTOS.reshape(-1, 3).T
+        for tag, photos in zip(tags, subjects, strict=True):
+            tagging.decide(workspace, photos, tag, Verdict.YES)
+        assert not proposed(workspace)
+        tagging.decide(workspace, subjects[1:].ravel(), tags[0], Verdict.NO)
+        assert [relation for relation, *_ in proposed(workspace)] == [Relation.EXCLUSIVE]
