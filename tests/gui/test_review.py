@@ -316,3 +316,15 @@ def test_accepting_on_2000_photos_is_one_step_off_the_windows_thread(qtbot, lone
     tagger.undo()
     qtbot.waitUntil(lambda: collection.labels.yes_counts[tag] == 0)
     assert tag in collection.labels.vocabulary
+
+
+def test_a_first_page_of_long_shots_asks_and_does_not_say_probably_not(lonely):
+    wall = lonely(np.linspace(0.45, 0.1, 60)).wall
+    assert [group.heading for group in wall._groups] == ["Which of these are “sea”?"]
+    assert not wall.marks.yes.any()
+
+
+def test_pictures_of_one_shape_stand_in_columns(lonely):
+    wall = lonely(np.linspace(0.9, 0.2, 22)).wall
+    cells = [wall.cell_area(position) for position in range(len(wall.photos))]
+    assert len({(cell.width(), cell.height()) for cell in cells}) == 1

@@ -341,12 +341,16 @@ class ReviewByTag(WallPage):
         self._page, name, likely = page, self._name(), int(page.marked.sum())
         own = self.collection.suggestions.by_tag.get(page.tag)
         groups = [
-            WallGroup(likely, True, f"Probably “{name}”", "Click any that is not"),
-            WallGroup(len(page) - likely, False, f"Probably not “{name}”", "Click any that is"),
+            WallGroup(likely, True, f"Probably “{name}”", "Click those that are not"),
+            WallGroup(len(page) - likely, False, f"Probably not “{name}”", "Click those that are"),
         ]
         captions = [percent(each, bool(own and own.calibrated)) for each in page.confidences]
-        if self._picked is not None and not has_ranking(self.collection.suggestions, page.tag):
-            groups[1] = replace(groups[1], heading=f"Which of these are “{name}”?", advice="")
+        is_unranked = not has_ranking(self.collection.suggestions, page.tag)
+        # A name alone can put a common tag's best photos below a half, which speaks against none.
+        is_first_look = not likely and not self.collection.labels.yes_counts[page.tag]
+        if is_first_look or (self._picked is not None and is_unranked):
+            advice = "Click them. If most are, press All yes and click the others"
+            groups[1] = replace(groups[1], heading=f"Which of these are “{name}”?", advice=advice)
             captions = [""] * len(page)
         self.wall.put_up(page.photos, captions, marks, groups)
         self.strip.follow(page.tag, self.page_size)

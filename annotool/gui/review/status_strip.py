@@ -133,7 +133,7 @@ def _advice(status: TagStatus) -> str:
         return "Every photo is decided"
     if status.stage is TagStage.READY:
         return f"At {a_page} a page, more pages are hardly worth it"
-    return f"Expect {a_page} a page" if status.has_estimate else ""
+    return f"Expect to find {a_page} a page" if status.has_estimate else ""
 
 
 def _set_role(widget: QWidget, role: str) -> None:

@@ -6,9 +6,9 @@ from PySide6.QtCore import QRect, QSize
 
 from annotool.gui.widgets.theme import GAP
 
-_HEIGHTS = range(260, 8, -4)
-_SQUEEZE = 1.12
-"""A row may be this much too long, and is then narrowed, rather than begin another."""
+_HEIGHTS = range(260, 8, -2)
+_MOST_WIDENING = 1.12
+"""Cells are widened alike to fill the longest row, but only so far, or the rows fall apart."""
 _PADDING = 16
 """What a cell has beyond its picture, in both directions."""
 
@@ -23,14 +23,15 @@ def arrange(
     across, down = room.width() - 2 * GAP, room.height() - len(groups) * (heading + GAP)
     for height in _HEIGHTS:
         widths = [[round(shape * height) + _PADDING for shape in group] for group in groups]
-        rows = [_rows(group, across * _SQUEEZE) for group in widths]
+        rows = [_rows(group, across) for group in widths]
         if sum(map(len, rows)) * (height + _PADDING) <= down:
             break
+    longest = max((sum(row) for group in rows for row in group), default=1)
+    scale = min(across / longest, _MOST_WIDENING)
     cells, bands, top = [], [], 0
     for group in rows:
         for number, row in enumerate(group):
-            # A short row is widened only a little, or it would fall apart.
-            left, scale = GAP, min(across / sum(row), _SQUEEZE)
+            left = GAP
             for width in (int(each * scale) for each in row):
                 corner = left, top + heading + number * (height + _PADDING)
                 cells.append(QRect(*corner, width, height + _PADDING))
