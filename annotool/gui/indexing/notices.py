@@ -19,6 +19,7 @@ from annotool.gui.widgets.controls import button
 from annotool.gui.widgets.frame import Frame
 from annotool.gui.widgets.report_dialog import ReportDialog
 from annotool.media.placeholders import IN_THE_CLOUD
+from annotool.workspace.indexing.following import open_questions
 from annotool.workspace.indexing.stages import Outcome
 from annotool.workspace.sample.making import sample_folder
 from annotool.workspace.syncing import fetch_placeholders
@@ -117,7 +118,10 @@ class IndexingNotices(QObject):
         self._collection.start_job("Downloading photos", fetch, lambda _: refresh())
 
     def _ask_questions(self) -> None:
-        QuestionsDialog(self._banners, self._collection).open()
+        if open_questions(self._workspace):
+            QuestionsDialog(self._banners, self._collection).open()
+        else:
+            self._collection.noted.emit("No file looks like a missing photo.")
 
     def _offer_new_photos(self) -> None:
         """Photos are numbered as they arrive. On a first scan, all of them are on show anyway."""

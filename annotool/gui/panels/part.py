@@ -60,5 +60,10 @@ def install(state: WindowState, frame: Frame) -> None:
             drawer.hide()
             navigation.go(Command.INSPECT)
 
+    def leave_the_overview_clear() -> None:
+        if navigation.page is Command.OVERVIEW:
+            drawer.hide()
+
+    navigation.page_changed.connect(leave_the_overview_clear)
     frame.actions.on(Command.WHY, explain)
     frame.actions.on(Command.INSPECT, inspect)

@@ -128,9 +128,8 @@ class WhyPanel(Panel[WhyAnswer | None]):
         )
         name = isolated(self.collection.workspace.name(answer.photo))
         text = f"{shown} for “{self.tag_text(answer.tag)}” on {name}"
-        return (
-            text if shown == own else f"{text} ({own} before its review pages and its tree count)"
-        )
+        adjusted = f" (adjusted from {own} by your reviews and related tags)"
+        return text + adjusted * (shown != own)
 
 
 def _explain(

@@ -86,10 +86,10 @@ class Label(QLabel):
             super().paintEvent(event)
             return
         colour = self.palette().color(self.foregroundRole())
+        # The size hint is rounded, so text that has the room it asked for may be a fraction over.
+        elide = self.elide if self._is_shortened() else Qt.TextElideMode.ElideNone
         with QPainter(self) as painter:
-            paint_text(
-                painter, self.contentsRect(), self.text(), colour, self.alignment(), self.elide
-            )
+            paint_text(painter, self.contentsRect(), self.text(), colour, self.alignment(), elide)
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and not self.toolTip() and self._is_shortened():

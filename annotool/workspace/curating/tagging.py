@@ -19,7 +19,7 @@ _VERBS = {Verdict.YES: "Accept", Verdict.NO: "Reject", Verdict.UNKNOWN: "Clear"}
 
 def _title(verb: str, names: Sequence[str], photos: IntArray) -> str:
     what = named_or_counted(names, "tag")
-    return f"{verb} {what} on {counted(len(photos), 'photo')}"
+    return f"{verb} {what}" + f" on {counted(len(photos), 'photo')}" * bool(len(photos))
 
 
 def _names(workspace: Workspace, tags: ArrayLike) -> list[str]:

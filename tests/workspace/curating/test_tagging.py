@@ -20,6 +20,8 @@ def test_tagging_all_of_250000_photos_is_one_step_that_undo_takes_back(tmp_path)
 
     with Workspace(tmp_path) as workspace:
         catalog = workspace.catalog
+        tagging.add_tags(workspace, [], [("sea",)])
+        assert catalog.undoable.title == "Add “sea”"
         [sea] = tagging.add_tags(workspace, [7], [("sea",)])
         tagging.decide(workspace, [8], sea, Verdict.NO)
         before = workspace.labels.column(sea)
