@@ -136,7 +136,9 @@ class TagModel(BaseEstimator, ABC):  # type: ignore[misc]
         new._biases = None
         limits = self.limits or Limits.for_size(len(points))
         labels = TrainingLabels.of(y, listed, reviewed, geometry.groups, seed)
-        names = new._names(name_scores, [None] * y.shape[1], stage("Reading tag names"))
+        tag_count = y.shape[1]
+        del y, listed, reviewed
+        names = new._names(name_scores, [None] * tag_count, stage("Reading tag names"))
         zero_shot = zero_shot_scores(names, labels.photos)
 
         # 2. The view weights α, and the embedding z of the weighted views.
@@ -181,8 +183,9 @@ class TagModel(BaseEstimator, ABC):  # type: ignore[misc]
             predictor, learned = CrossValidated.fit(
                 self.fitting_model, z, g, labels, zero_shot, learning
             )
-        base = BaseScores(score_matrix(*y.shape), learned.held_out)
-        cost = min(len(labels.photos), limits.landmarks) * (z.shape[1] + y.shape[1] + 1_000)
+        del residuals, batches, zero_shot
+        base = BaseScores(score_matrix(len(z), tag_count), learned.held_out)
+        cost = min(len(labels.photos), limits.landmarks) * (z.shape[1] + tag_count + 1_000)
         for part in blocks(len(z), cost, stage("Scoring photos")):
             base.scores[part] = predictor.predict(z[part], g[part])
         for tag, name in enumerate(names):

@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -70,12 +71,14 @@ def fit(
             learned = recalibrate(workspace, Learned(model, settings, labels, tags, views))
             return _conclude(learned, previous.rounds)
 
-        y, listed, reviewed = training_labels(labels, tags, count)
+        # No reference stays here, so that the model can free these large arrays early.
+        given: dict[str, Any] = {}
+        given["y"], given["listed"], given["reviewed"] = training_labels(labels, tags, count)
         model = estimator(settings).fit(
             views.geometry,
-            y,
-            listed=listed,
-            reviewed=reviewed,
+            given.pop("y"),
+            listed=given.pop("listed"),
+            reviewed=given.pop("reviewed"),
             name_scores=name_evidence(workspace, labels, tags, count, report),
             report=report,
             early=None if early is None else lambda draft: early(conclude(draft)),
