@@ -21,10 +21,10 @@ with tempfile.TemporaryDirectory() as home:
 
     def open_and_watch(*arguments):
         window = open_window(*arguments)
-        collection = window.collection
+        collection, browsing = window.state.collection, window.state.browsing
 
         def look():
-            table = collection.suggestions.table(window.browsing.shown, collection.labels)
+            table = collection.suggestions.table(browsing.shown, collection.labels)
             if table.proposed.any() and collection.settled:
                 suggested.append(int(table.proposed.sum()))
                 window.close()
