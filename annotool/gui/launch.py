@@ -23,6 +23,9 @@ def launch(folder: Path | None, features: list[Path], library: Path | None) -> N
         _check_display()
     # Idle OpenBLAS threads would spin for some 20 ms, on the core that the window needs.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", BLAS_THREAD_TIMEOUT)
+    if sys.platform == "win32":
+        # Its Windows thread pool hangs or crashes when the worker and a job call it at once.
+        os.environ["OPENBLAS_NUM_THREADS"] = "1"
     try:
         from annotool.gui.window.application import run
     except ImportError as error:
