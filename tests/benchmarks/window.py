@@ -143,7 +143,8 @@ def seconds_to_next_page(window):
     window.browsing.show(Query())
     window.navigation.review(int(np.argmax(window.collection.labels.yes_counts)))
     wall, seconds, held = window.reviews.by_tag.wall, [], []
-    for _ in range(PAGES):
+    # A small collection runs out of pages.
+    for _ in range(min(PAGES, len(window.collection.photos) // 200)):
         ready = time.perf_counter() + 0.5
         held.append(run_until(lambda ready=ready: wall.is_seen and time.perf_counter() > ready))
         began, photos = time.perf_counter(), wall.photos
