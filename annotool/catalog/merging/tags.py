@@ -134,6 +134,18 @@ def paths_here(here: Connection, there: Connection) -> dict[TagPath, TagPath]:
     return _present_paths(here, {other.path(tag): ids.get(tag) for tag in other})
 
 
+def old_private_names(here: Connection, there: Connection) -> list[TagPath]:
+    """Return the paths of the tags here that only bear an earlier name of a private tag there."""
+    own, other = Vocabulary(log.read_tags(here)), Vocabulary(log.read_tags(there))
+    names, shared = PastNames(there), _uids(there)
+    return [
+        own.path(tag)
+        for uid, tag in paced(_uids(here).items())
+        if tag in own and uid not in shared and other.find(own.path(tag)) is None
+        if any(old in other and other.is_private(old) for old in names.find(own.path(tag)))
+    ]
+
+
 def paths_by_past_names(here: Connection, paths: list[TagPath]) -> dict[TagPath, TagPath]:
     """Return the same as `paths_here`, for a backup that knows its tags only by their paths."""
     names, own = PastNames(here), Vocabulary(log.read_tags(here))

@@ -13,8 +13,9 @@ from annotool.catalog.files import all_files
 from annotool.catalog.merging import other as copies
 from annotool.catalog.merging.merge import merge_catalog
 from annotool.catalog.merging.photos import PhotoMatch
-from annotool.catalog.merging.tags import paths_by_past_names, paths_here
+from annotool.catalog.merging.tags import old_private_names, paths_by_past_names, paths_here
 from annotool.exchange.incoming import Incoming
+from annotool.exchange.records import TagRecord
 from annotool.features.matching import UNMATCHED
 from annotool.progress import Report
 from annotool.terms import Source, path_key
@@ -60,11 +61,11 @@ def with_tags_as_here(
 ) -> Incoming:
     """Name a backup's tags as they are now called here. Unless `revive`, drop the deleted ones."""
     records = incoming.records
-    notes = []
+    notes, exposed = [], []
     with workspace.catalog.database.reading() as here:
         if records.history:
             with closing(copies.from_history_lines(records.history, path, only_tags=True)) as there:
-                now = paths_here(here, there)
+                now, exposed = paths_here(here, there), old_private_names(here, there)
             notes.append(f"`annotool merge` would take the history and boxes in {path.name} too.")
         else:
             now = paths_by_past_names(here, [tag.path for tag in records.tags])
@@ -84,6 +85,8 @@ def with_tags_as_here(
         for tag, new, keep in zip(records.tags, paths, kept, strict=True)
         if keep
     ]
+    # Sidecars that were written before a rename have made a public tag of the old name.
+    tags += [TagRecord(name, private=True) for name in exposed]
     changed = replace(
         records, tags=tags, decisions=decisions, done=done, notes=records.notes + notes
     )

@@ -323,6 +323,21 @@ def test_sidecars_with_old_names_do_not_undo_a_rename_or_a_deletion(desk, annoto
     ]
 
 
+def test_importing_a_backup_hides_a_private_tags_old_name_from_sidecars(desk, annotool):
+    annotool("export", desk, "--format", "xmp")
+    with open_collection(desk) as collection:
+        vocabulary = collection.workspace.labels.vocabulary
+        me = vocabulary[vocabulary.find(("me",))]
+        organising.change_tag(collection.workspace, replace(me, name="myself", private=True))
+    annotool("export", desk, "-o", backup := desk.with_name("backup.jsonl"))
+    shutil.rmtree(desk / ".annotool")
+    annotool("index", desk)
+    tag(desk, "new", "1.jpg")
+    assert "me" in annotool("export", desk, "--format", "keywords").stdout.split()
+    annotool("import", desk, backup)
+    assert annotool("export", desk, "--format", "keywords").stdout.split() == ["new", "old", "sea"]
+
+
 def test_a_backup_without_history_follows_renames_and_deletions(desk, annotool, pairs):
     tag(desk, ["sea|wave", "me"], "1.jpg")
     lines = annotool("export", desk, "--format", "jsonl").stdout.splitlines()
