@@ -302,12 +302,14 @@ class TagModel(BaseEstimator, ABC):  # type: ignore[misc]
             weight = (
                 tuning.REGION_VIEW_PREDICTION_WEIGHT if has_parts else tuning.VIEW_PREDICTION_WEIGHT
             )
-            return name_priors(name_scores.scores, biases, self.geometry_, weight, report)
+            return name_priors(
+                name_scores.scores, biases, self.geometry_, weight, name_scores.odds, report
+            )
         check_name_scores(name_scores, (len(self.geometry_), len(otherwise)))
         if self._biases is None:
             self._biases: FloatArray | None = photo_biases(name_scores, report)
         return name_priors(
-            name_scores, self._biases, self.geometry_, tuning.VIEW_PREDICTION_WEIGHT, report
+            name_scores, self._biases, self.geometry_, tuning.VIEW_PREDICTION_WEIGHT, {}, report
         )
 
     @property

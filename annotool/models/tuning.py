@@ -114,6 +114,12 @@ BOX_SHRINKAGE = 3.0
 """Added to the regions' covariance, in mean variances, before a box is whitened with it."""
 BOX_MATCHES_NAME = 1.5
 """A name counts half if what is in its boxes matches it by this many deviations."""
+NAME_ODDS = (16.0, 0.09, 0.65)
+"""a, b and c of `RegionIndex.odds`, for SigLIP 2. Without b, vague words would fit many photos."""
+LEAST_NAME_SPREAD = 0.03
+"""No word's matches vary less than this, unless the photos are few or all alike."""
+CHANCE_UNIT = 0.145
+"""The chance that is a zero-shot score of 1. It is what the slope of a new name makes of that."""
 REGION_PRIOR = (-4.5, 2.0)
 """The log-odds of a tag for an average photo, and their rise for each deviation of its match."""
 MENTION = (6.0, 1.5)

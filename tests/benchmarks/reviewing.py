@@ -27,6 +27,11 @@ FITS = {"always": range(100), "sometimes": CHECKPOINTS, "once": (0,)}
 BANDS = (0.3, 0.6, 0.8)
 ACCEPT_FROM = (0.5, 0.8)
 PAGE_SIZE = 24
+UNLIKELY_THINGS = (
+    "submarine,volcano,penguin,chess board,tractor,igloo,harp,kangaroo,lighthouse,microscope,"
+    "walrus,rocket launch"
+)
+MEANINGLESS = "series-B,xq7,todo,batch 12,misc,keep,client A,IMG,zzkw,project-x,favourites,2019"
 
 
 @contextmanager
@@ -123,6 +128,24 @@ def held(ranges):
     return f"{share:.0%} of {len(truth)}", f"{np.median((high + 3) / (low + 3)):.1f}"
 
 
+def first_pages(curator):
+    """Print how true the marks and the numbers are before any page."""
+    collection = curator.collection
+    collection.learn()
+    print(0, *curator.check(), sep=" | ")
+    wrong = {
+        tag: sum(item.marked != (item.file in files) for item in collection.review(tag, PAGE_SIZE))
+        for tag, files in curator.truth.items()
+    }
+    worst = {tag: wrong[tag] for tag in sorted(wrong, key=wrong.get)[-4:]}
+    print(f"wrong marks a first page: {np.mean(list(wrong.values())):.1f}; the most: {worst}")
+    for names in (UNLIKELY_THINGS.split(","), MEANINGLESS.split(",")):
+        collection.add_tags(names)
+        collection.learn()
+        marked = {n: sum(item.marked for item in collection.review(n, PAGE_SIZE)) for n in names}
+        print(f"marked: {np.mean(list(marked.values())):.1f} a page; {marked}")
+
+
 def ridge_work(collection, truth, tags):
     """Review likeliest first with a ridge that corrects the same name scores on the same views.
 
@@ -168,6 +191,7 @@ def main():
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--work", action="store_true", help="find 80%% of the 2nd to 40th tags")
     parser.add_argument("--ridge", action="store_true", help="with --work: also the ridge")
+    parser.add_argument("--first", action="store_true", help="only the first pages")
     options = parser.parse_args()
     truth = true_tags(options.dataset)
     with untagged(options.photos) as collection:
@@ -177,6 +201,9 @@ def main():
             print(
                 "pages | shown/right from 0.3 | 0.6 | 0.8 | left, width | mistakes, width | yield"
             )
+        if options.first:
+            first_pages(curator)
+            return
         for pages in range(100 if options.work else options.pages + 1):
             due = [tag for tag in tags if not (options.work and curator.work(tag))]
             if not due:

@@ -116,3 +116,31 @@ def test_themes_are_the_terms_that_photos_show_and_no_tag_covers():
     assert len(first.photos) > TRUTH[:, 0].sum() / 2
     covered = named_groups(index, terms, everyday, TRUTH.T[:1], 5, quiet)
     assert max(group.term for group in covered) < 50
+
+
+def by_name_alone(share, strength, count=PHOTOS):
+    """Return the truth and the confidences, where a name matches as strongly as real ones do."""
+    random = np.random.default_rng(1)
+    name = unit(random.normal(size=768))
+    truth = np.arange(count) < share * count
+    parts = unit(random.normal(size=(count, 16, 768))) + unit(random.normal(size=(count, 1, 768)))
+    parts = unit(parts) - 0.06 * name
+    parts[truth, :4] += strength * name
+    regions = Regions.pack(unit(parts.mean(axis=1)), unit(parts), np.tile(CELLS, (count, 1, 1)))
+    index = RegionIndex(regions)
+    found = index.matches(index.of_texts(name[None]), count)
+    (found.odds[0],) = index.odds(name[None], found.directions)
+    model = OptimalGraph().fit([regions.wholes()], np.full((count, 1), -1), name_scores=found)
+    return truth, model.confidences_[0]
+
+
+@pytest.mark.parametrize("share", [0.02, 0.2, 0.5, 0.8])
+def test_a_name_makes_its_photos_likely_however_common_they_are(share):
+    truth, confidences = by_name_alone(share, 0.36)
+    assert np.mean(confidences[truth] >= 0.5) > 0.9
+    assert confidences[~truth].max() < 0.5
+
+
+@pytest.mark.parametrize("count", [2, 30, PHOTOS])
+def test_a_name_that_fits_no_photo_makes_none_likely(count):
+    assert by_name_alone(0, 0, count)[1].max() < 0.3

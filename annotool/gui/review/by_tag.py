@@ -346,7 +346,7 @@ class ReviewByTag(WallPage):
         ]
         captions = [percent(each, bool(own and own.calibrated)) for each in page.confidences]
         is_unranked = not has_ranking(self.collection.suggestions, page.tag)
-        # A name alone can put a common tag's best photos below a half, which speaks against none.
+        # The model may not know the name, so its low confidences speak against no photo.
         is_first_look = not likely and not self.collection.labels.yes_counts[page.tag]
         if is_first_look or (self._picked is not None and is_unranked):
             advice = "Click them. If most are, press All yes and click the others"

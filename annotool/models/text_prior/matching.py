@@ -16,11 +16,13 @@ from annotool.arrays import BoolArray, FloatArray, IntArray
 from annotool.models import tuning
 from annotool.models.numerics.algebra import sigmoid
 from annotool.models.numerics.blocks import StageReport, blocks, quiet, sample
-from annotool.models.text_prior.names import ENOUGH_TAGS
+from annotool.models.text_prior.names import ENOUGH_TAGS, NameOdds
 from annotool.models.text_prior.regions import Regions
 
 FEEDBACK_PHOTOS = 4_000
 COVARIANCE_PHOTOS = 1_500
+LEVEL_PHOTOS = 1_000
+LEADERS = 24
 CACHED_NUMBERS = 20_000_000
 AS_THING = np.array([1, tuning.WHOLE_WEIGHT, 0], np.float32)[:, None]
 AS_SCENE = np.array([0, 1, 1.5], np.float32)[:, None]
@@ -35,12 +37,14 @@ class Matches:
     directions: shape (tags, d), standardised; zero for a tag with neither a name nor a box.
     scores: shape (photos, tags), NaN where a photo is not encoded.
     mentions: by tag, the photos whose scores were raised for what their captions say.
+    odds: by tag, what its scores say on their own, where that is known. See `RegionIndex.odds`.
     """
 
     index: "RegionIndex"
     directions: FloatArray
     scores: FloatArray
     mentions: dict[int, IntArray] = field(default_factory=dict)
+    odds: dict[int, NameOdds] = field(default_factory=dict)
 
 
 class RegionIndex:
@@ -100,6 +104,38 @@ class RegionIndex:
         for tag, column in zip(told, columns, strict=True):
             scores[:, tag] = column[:count]
         return Matches(self, directions, scores)
+
+    def odds(
+        self, texts: FloatArray, directions: FloatArray, report: StageReport = quiet
+    ) -> list[NameOdds]:
+        """Return what each direction's scores say, given the embedding (m, d) that it came from.
+
+        A direction is scaled to this collection and moved towards it, so its scores only rank. The
+        match m with the text itself is in cosines, which mean the same in any collection:
+
+            log-odds = a·m − b / (deviation of m) − c
+
+        Scores are turned into m by the line through the average photo and the average leader.
+        """
+
+        def lines(new: list[int]) -> FloatArray:
+            (a, b, c), some = tuning.NAME_ODDS, self.some_photos(LEVEL_PHOTOS)
+            queries = texts[new, None] * AS_THING
+            usual, found = self.scan(queries, report, some), np.empty((len(new), 2))
+            columns = self.columns(directions[new, None] * AS_THING, report)
+            for place, (query, m, scores) in enumerate(zip(queries, usual.T, columns, strict=True)):
+                report(place, len(new))
+                count = min(LEADERS, len(self._encoded) // 4 + 1)
+                leaders = np.sort(np.argpartition(-scores, count - 1)[:count])
+                rise = self.scan(query[None], photos=leaders).mean() - m.mean()
+                lead = scores[leaders].mean() - scores[some].mean()
+                gain = max(rise, 1e-3) / max(lead, 1e-3)
+                level = a * m.mean() - b / max(m.std(), tuning.LEAST_NAME_SPREAD) - c
+                found[place] = a * gain, level - a * gain * scores[some].mean()
+            return found
+
+        causes = np.stack([texts, directions], axis=1)
+        return [NameOdds(*line.tolist()) for line in self.remembered(causes, lines)]
 
     def of_texts(
         self, texts: FloatArray, among: FloatArray | None = None, report: StageReport = quiet

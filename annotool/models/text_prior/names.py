@@ -2,11 +2,15 @@
 
 Photo-text similarity is noisy, in ways that the other views do not share. So each view learns to
 predict it by ridge regression, and a photo's score is its own match plus those predictions.
+
+Where the similarities have `NameOdds`, a match is the chance of the tag, so that a common tag has
+many good matches and an absent one has none. Otherwise only a tag's own photos can be compared, and
+every tag's scores get the same mean and variance.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -25,46 +29,58 @@ LEAST_ALPHA = 0.1
 """A view that starts with less than this share of the best one's α is not asked."""
 
 
+class NameOdds(NamedTuple):
+    """By a tag's name alone, its log-odds on a photo are gain · similarity + offset."""
+
+    gain: float
+    offset: float
+
+
 @dataclass(frozen=True)
 class _Scale:
     """Turns one tag's similarities into matches that average 0. A photo without one is average."""
 
-    centre: float
-    spread: float
+    odds: NameOdds
+    tilt: float
     usual: float = 0.0
 
     @classmethod
-    def of(cls, debiased: FloatArray) -> Self | None:
+    def of(cls, debiased: FloatArray, odds: NameOdds | None) -> Self | None:
         known = debiased[np.isfinite(debiased)]
         if not len(known) or not np.ptp(known):
             return None
         centre, spread = float(known.mean()), float(known.std())
-        return cls(centre, spread, float(cls(centre, spread)(known).mean()))
+        gain = tuning.STEEPNESS / spread
+        odds = odds or NameOdds(gain, -gain * (centre + tuning.EVEN_MATCH * spread))
+        tilt = tuning.MATCH_TILT / spread
+        return cls(odds, tilt, float(cls(odds, tilt)(known).mean()))
+
+    def chances(self, debiased: FloatArray) -> FloatArray:
+        return sigmoid(self.odds.gain * debiased + self.odds.offset)
 
     def __call__(self, debiased: FloatArray) -> FloatArray:
-        deviations = (debiased - self.centre) / self.spread
-        squashed = sigmoid(tuning.STEEPNESS * (deviations - tuning.EVEN_MATCH))
-        return np.where(
-            np.isfinite(squashed), squashed + tuning.MATCH_TILT * deviations - self.usual, 0
-        )
+        matches = self.chances(debiased) + self.tilt * debiased - self.usual
+        return np.where(np.isfinite(matches), matches, 0)
 
 
 @dataclass(frozen=True)
 class NamePrior:
-    """One tag's zero-shot scores, of unit variance, and the means to score other photos.
+    """One tag's zero-shot scores, and the means to score other photos.
 
-    coefficients: by view, those of its prediction. spread: that of the sum of all terms.
+    coefficients: by view, those of its prediction.
+    spread, mean: the scores are the sum of all terms over the first, plus the second.
     """
 
     zero_shot: FloatArray
     scale: _Scale
     coefficients: dict[int, FloatArray]
     spread: float
+    mean: float
 
     def of_others(self, cosines: FloatArray, biases: FloatArray, points: Points) -> FloatArray:
         """Return the zero-shot scores of photos from outside the collection."""
         terms = (points.views[view] @ weights for view, weights in self.coefficients.items())
-        return sum(terms, self.scale(cosines - biases)) / self.spread
+        return sum(terms, self.scale(cosines - biases)) / self.spread + self.mean
 
 
 def name_priors(
@@ -72,16 +88,17 @@ def name_priors(
     biases: FloatArray,
     geometry: Geometry,
     weight: float,
+    odds: Mapping[int, NameOdds],
     report: StageReport = quiet,
 ) -> list[NamePrior | None]:
     """Return each column as a `NamePrior`, or None if it has no similarities.
 
-    biases: see `photo_biases`. weight: that of the views' predictions.
+    biases: see `photo_biases`. weight: that of the views' predictions. odds: by column.
     """
-    parts = blocks(name_scores.shape[1], 200 * len(geometry), report)
-    return [
-        n for tags in parts for n in _names(name_scores[:, tags], biases, geometry, weight, report)
-    ]
+    own, names = [odds.get(tag) for tag in range(name_scores.shape[1])], []
+    for tags in blocks(len(own), 200 * len(geometry), report):
+        names += _names(name_scores[:, tags], biases, geometry, weight, own[tags], report)
+    return names
 
 
 def _names(
@@ -89,12 +106,13 @@ def _names(
     biases: FloatArray,
     geometry: Geometry,
     weight: float,
+    odds: Sequence[NameOdds | None],
     report: StageReport,
 ) -> list[NamePrior | None]:
     zero_shot, scales = np.zeros(name_scores.shape, np.float32, order="F"), []
     for tag, cosines in enumerate(name_scores.T):
         debiased = np.asarray(cosines, np.float32) - biases
-        scales.append(scale := _Scale.of(debiased))
+        scales.append(scale := _Scale.of(debiased, odds[tag]))
         if scale:
             zero_shot[:, tag] = scale(debiased)
     names: list[NamePrior | None] = [None] * len(scales)
@@ -111,10 +129,12 @@ def _names(
     for tag, scale in enumerate(scales):
         if scale:
             own = {view: weights[:, tag] for view, weights in coefficients.items()}
-            spread = float(zero_shot[examples, tag].std()) or 1.0
-            names[tag] = NamePrior(
-                (zero_shot[:, tag] / spread).astype(np.float16), scale, own, spread
-            )
+            spread, mean = float(zero_shot[examples, tag].std()) or 1.0, 0.0
+            if odds[tag]:
+                share = float(np.nanmean(scale.chances(name_scores[:, tag] - biases)))
+                spread, mean = (1 + weight) * tuning.CHANCE_UNIT, share / tuning.CHANCE_UNIT
+            scores = (zero_shot[:, tag] / spread + mean).astype(np.float16)
+            names[tag] = NamePrior(scores, scale, own, spread, mean)
     return names
 
 

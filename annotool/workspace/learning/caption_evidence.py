@@ -17,6 +17,8 @@ from annotool.workspace.workspace import Workspace
 
 MENTION_DEVIATIONS = 3.0
 """A mention lifts a photo's match with the name by this many standard deviations."""
+MENTION_ODDS = 1.5
+"""It lifts an average photo to these log-odds at least: no picture looks like a person's name."""
 
 
 def name_evidence(
@@ -47,7 +49,10 @@ def name_evidence(
             known = own[np.isfinite(own)].astype(np.float32)
             usual, spread = (known.mean(), known.std()) if len(known) else (0, 0)
             own[np.isnan(own)] = usual
-            own[named] += MENTION_DEVIATIONS * (spread or 1)
+            lift = MENTION_DEVIATIONS * (spread or 1)
+            if found and (odds := found.odds.get(column)):
+                lift = max(lift, (MENTION_ODDS - odds.offset) / odds.gain - usual)
+            own[named] += lift
             if found:
                 found.mentions[column] = named
     return with_taught(workspace, labels, tags, found or matches, count)

@@ -31,33 +31,48 @@ def tag_matches(
     """Return how well the first photos match each tag, if an encoder understands text."""
     if (index := workspace.views.region_index()) is None:
         return None
-    directions = tag_directions(workspace, index, labels, tags, report, boxes=boxes)
-    return index.matches(directions, count, partial(report, _STAGE))
+    texts, named = _named(workspace, index, labels, tags, report)
+    directions = _with_boxes(index, labels, tags, named) if boxes else named
+    matches = index.matches(directions, count, partial(report, _STAGE))
+    # The odds were measured for names alone, and on the model that has regions.
+    if index.regions.count > 1:
+        plain = np.flatnonzero(named.any(axis=1) & (directions == named).all(axis=1))
+        odds = index.odds(texts[plain], named[plain], partial(report, _STAGE))
+        matches.odds.update(zip(plain.tolist(), odds, strict=True))
+    return matches
 
 
 def tag_directions(
-    workspace: Workspace,
-    index: RegionIndex,
-    labels: Labels,
-    tags: Sequence[TagId],
-    report: Report = silent,
-    *,
-    boxes: bool = True,
+    workspace: Workspace, index: RegionIndex, labels: Labels, tags: Sequence[TagId]
 ) -> FloatArray:
     """Return what to look for in regions, shape (tags, d); zero where nothing says."""
-    directions = np.zeros((len(tags), index.regions.width), np.float32)
+    return _with_boxes(index, labels, tags, _named(workspace, index, labels, tags, silent)[1])
+
+
+def _named(
+    workspace: Workspace, index: RegionIndex, labels: Labels, tags: Sequence[TagId], report: Report
+) -> tuple[FloatArray, FloatArray]:
+    """Return the embeddings of the tags' names, and their directions."""
     typical = select_tags(labels)[:_TYPICAL_NAMES]
     wordings = [wording(labels.vocabulary, tag) for tag in (*tags, *typical)]
     encoder = workspace.views.texts()
-    if encoder and (texts := encoder.of_tags(wordings, report)) is not None:
-        own, among = np.split(texts, [len(tags)])
-        own = own * np.array([labels.vocabulary[tag].by_name for tag in tags])[:, None]
-        directions = index.of_texts(own, among, partial(report, _STAGE))
-    for place, tag in enumerate(tags if boxes and index.regions.count > 1 else ()):
+    if not encoder or (texts := encoder.of_tags(wordings, report)) is None:
+        nothing = np.zeros((len(tags), index.regions.width), np.float32)
+        return nothing, nothing
+    own, among = np.split(texts, [len(tags)])
+    own = own * np.array([labels.vocabulary[tag].by_name for tag in tags])[:, None]
+    return own, index.of_texts(own, among, partial(report, _STAGE))
+
+
+def _with_boxes(
+    index: RegionIndex, labels: Labels, tags: Sequence[TagId], named: FloatArray
+) -> FloatArray:
+    directions = named.copy()
+    for place, tag in enumerate(tags if index.regions.count > 1 else ()):
         if drawn := labels.boxes(tag)[-_MOST_BOXES:]:
             photos, corners = map(np.array, zip(*drawn, strict=True))
             if (seen := index.has(photos)).any():
-                directions[place] = index.of_boxes(photos[seen], corners[seen], directions[place])
+                directions[place] = index.of_boxes(photos[seen], corners[seen], named[place])
     return directions
 
 

@@ -80,6 +80,8 @@ def with_taught(
         seen = [place for place, taught in taught_tags.items() if len(taught.direction) == width]
         # Learning afresh from a few photos' regions would drown what hundreds have taught.
         evidence.directions[list(taught_tags)] = 0
+        for place in taught_tags:
+            evidence.odds.pop(place, None)
         directions = np.reshape([taught_tags[p].direction for p in seen], (-1, width))
         found = evidence.index.matches(directions, count).scores
         matches = dict(zip(seen, found.T, strict=True))

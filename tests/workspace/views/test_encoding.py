@@ -26,6 +26,7 @@ from annotool.workspace.indexing import early_encoding, refreshing
 from annotool.workspace.indexing.stages import index
 from annotool.workspace.learning.fitting import fit, update
 from annotool.workspace.workspace import Workspace
+from tests.exchange.keyworded import xmp
 from tests.features.encoders import tiny
 from tests.media.pictures import photo_folder, save_video
 from tests.name_matches import name_matches
@@ -170,6 +171,25 @@ def test_box_finds_its_photo_teaches_at_once_and_is_where_the_tag_is(folder, mod
         taught = update(workspace, suggestions)
         before, after = (each.column(tag, workspace.labels) for each in (suggestions, taught))
         assert np.abs(after - before).max() > 0.01
+
+
+def test_a_name_that_fits_nothing_marks_only_the_photo_whose_caption_has_it(
+    folder, models, monkeypatch
+):
+    # What random weights match is chance, so no name may fit.
+    monkeypatch.setattr(tuning, "NAME_ODDS", (*tuning.NAME_ODDS[:2], 8))
+    tiny.save_siglip2(models / "second")
+    with open_collection(folder) as collection:
+        collection.index(encoder="best", encoder_folder=models)
+        files = collection.files()
+        for file, words in zip(files, ["Anna", "b", "c", "d", "e", "f"], strict=True):
+            caption = f"<dc:description>with {words} today</dc:description>"
+            (folder / f"{file}.xmp").write_bytes(xmp(caption))
+        collection.index()
+        collection.add_tags(["Anna", "walrus"])
+        collection.learn()
+        assert [item.file for item in collection.review("Anna") if item.marked] == files[:1]
+        assert max(collection.confidences("walrus").values()) < 0.1
 
 
 def test_themes_are_named_from_the_keyword_list_if_there_is_one(
