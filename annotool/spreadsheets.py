@@ -18,6 +18,7 @@ WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 # one apostrophe always gives back what was written. Some spreadsheets honour full-width signs.
 _FORMULA = re.compile(r"'*[=+\-@\t\r\uff1d\uff0b\uff0d\uff20]")
 _MOST_ROWS, _LONGEST_CELL = 1_048_576, 32_767
+_MERGED = re.compile(rb"""<(?:\w+:)?mergeCell\s+ref=["']([A-Z]+)(\d+):[A-Z]+(\d+)""")
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 
@@ -33,7 +34,10 @@ def unguard(cell: str) -> str:
 
 @contextmanager
 def open_workbook(path: Path, max_bytes: int) -> Iterator[dict[str, Iterator[list[str]]]]:
-    """Yield the rows of each sheet that is not hidden, with the cells as the sheet shows them."""
+    """Yield the rows of each sheet that is not hidden, with the cells as the sheet shows them.
+
+    A merged cell stands in each row that it spans, in its first column.
+    """
     import openpyxl
 
     with _explaining(path):
@@ -83,8 +87,38 @@ def write_workbook(table: TextIO, draft: Path, path: Path) -> None:
 def _rows(path: Path, sheet: Any) -> Iterator[list[str]]:
     sheet.reset_dimensions()  # Some programs state them wrongly.
     with _explaining(path):
-        for row in sheet.iter_rows():
-            yield list(map(_shown, row))
+        merged = _merged_down(sheet)
+        carried: dict[int, tuple[int, str]] = {}
+        for number, row in enumerate(sheet.iter_rows(), 1):
+            cells = list(map(_shown, row))
+            for column, last in merged.get(number, ()):
+                carried[column] = last, cells[column] if column < len(cells) else ""
+            for column, (last, text) in list(carried.items()):
+                cells += [""] * (column + 1 - len(cells))
+                cells[column] = text
+                if last == number:
+                    del carried[column]
+            yield cells
+
+
+def _merged_down(sheet: Any) -> dict[int, list[tuple[int, int]]]:
+    """Return the column (from 0) and last row of each cell that spans rows, by its first row.
+
+    They are listed after the cells, and openpyxl gives them only for a sheet held in memory.
+    """
+    from openpyxl.utils import column_index_from_string
+
+    merged: dict[int, list[tuple[int, int]]] = {}
+    with sheet._get_source() as source:
+        unfinished = b""
+        while block := source.read(1 << 20):
+            text, bracket, rest = (unfinished + block).rpartition(b"<")
+            unfinished = bracket + rest[:100]
+            for letters, first, last in _MERGED.findall(text):
+                if int(last) > int(first):
+                    column = column_index_from_string(letters.decode()) - 1
+                    merged.setdefault(int(first), []).append((column, int(last)))
+    return merged
 
 
 def _shown(cell: Any) -> str:

@@ -142,6 +142,16 @@ def test_a_workbook_is_read_as_it_is_shown(photos, annotool, tmp_path):
     assert "is damaged" in annotool("import", photos, path, fails=True).stderr
 
 
+def test_a_merged_cell_counts_in_each_of_its_rows(photos, annotool, tmp_path):
+    rows = [["Prints"], ["file", "tags"], [], ["a.jpg", "sea"], ["b.jpg"], [None, "sand"]]
+    book = workbook(path := tmp_path / "t.xlsx", Prints=[*rows, [NAMES[0]]])
+    for cells in ("A1:B1", "A2:A3", "B2:B3", "B4:B5", "A5:A6"):
+        book["Prints"].merge_cells(cells)
+    book.save(path)
+    assert "no photo" not in annotool("import", photos, path).output
+    assert tags_of(annotool, photos) == {"a.jpg": "sea", "b.jpg": "sand;sea"}
+
+
 def test_a_workbook_is_written_as_text_and_reads_back(photos, indexed, annotool, tmp_path):
     with open_collection(photos) as collection:
         collection.add_tags("=SUM(A1)", "a.jpg")
