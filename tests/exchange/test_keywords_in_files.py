@@ -1,6 +1,8 @@
 import subprocess
 
+import imagecodecs
 import pillow_heif
+import pillow_jxl  # noqa: F401  Importing registers it.
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -96,6 +98,22 @@ def test_xmp_is_read_in_every_container(tmp_path, suffix):
     Image.new("RGB", (64, 64)).save(path := tmp_path / f"a.{suffix}")
     subprocess.run(["exiftool", "-q", "-XMP-dc:Subject=sea", path], check=True)
     assert read_embedded(path) == {Field.SUBJECT: ["sea"]}
+
+
+@pytest.mark.parametrize("is_recompressed", [False, True])
+def test_jpeg_xl_has_its_keywords_in_plain_or_compressed_boxes(tmp_path, is_recompressed):
+    exif, path = Image.Exif(), tmp_path / "a.jxl"
+    exif[0x9C9E] = "犬\0".encode("utf-16-le")
+    metadata = {"xmp": xmp(subject=["sea"]), "exif": exif.tobytes()}
+    if is_recompressed:
+        jpeg = save_photo(tmp_path / "a.jpg", **metadata).read_bytes()
+        path.write_bytes(imagecodecs.jpegxl_encode_jpeg(jpeg))
+    else:
+        Image.new("RGB", (64, 64)).save(path, **metadata)
+    assert (b"brob" in path.read_bytes()) == is_recompressed
+    assert read_embedded(path) == {Field.SUBJECT: ["sea"], Field.WINDOWS: ["犬"]}
+    Image.new("RGB", (64, 64)).save(path)
+    assert read_embedded(path) is None
 
 
 def test_a_packet_is_mended_or_refused_but_never_taken_for_empty(tmp_path):
