@@ -1,7 +1,10 @@
 import gc
+import sys
+from importlib.resources import files
 
 import pytest
 from PySide6.QtCore import QCoreApplication, QEvent
+from PySide6.QtGui import QFont, QFontDatabase
 from shiboken6 import isValid
 
 from annotool.gui.state.browsing import Browsing
@@ -11,6 +14,16 @@ from annotool.gui.widgets.theme import theme
 from annotool.gui.window.parts import open_window
 from annotool.workspace.workspace import Workspace
 from tests.gui.driving import within_reach
+
+
+@pytest.fixture(scope="session", autouse=True)
+def text_font(qapp):
+    """On Windows, Qt's offscreen platform finds no font, and would write with that of the icons."""
+    if sys.platform == "win32":
+        for name in ("DejaVuSans.ttf", "DejaVuSans-Bold.ttf"):
+            path = files("matplotlib") / "mpl-data/fonts/ttf" / name
+            assert QFontDatabase.addApplicationFont(str(path)) >= 0
+        qapp.setFont(QFont("DejaVu Sans", 9))
 
 
 @pytest.fixture(autouse=True)

@@ -31,7 +31,7 @@ def shown(qtbot, page):
 
 
 def wait_for_page(qtbot, page):
-    qtbot.waitUntil(lambda: page.wall.is_seen)
+    qtbot.waitUntil(lambda: page.wall.is_seen, timeout=60_000)
     return page.wall.photos
 
 

@@ -1,5 +1,5 @@
 import pytest
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QDragEnterEvent, QDragMoveEvent, QDropEvent
 from PySide6.QtWidgets import QApplication
 
@@ -88,11 +88,12 @@ def test_rename_to_a_siblings_name_is_refused(qtbot, panel, collection, find):
         qtbot.keyClick(dialog_of(panel), Key.Key_Return)
 
 
+@pytest.mark.filterwarnings("ignore:.*QDrag.*deprecated")  # Qt 6.8 takes only a QPoint.
 def test_dragging_tags_onto_another_moves_them_in_one_step(qtbot, panel, collection, find):
     tree, sea, night = panel.tree, find("sea"), find("night")
     click(qtbot, panel, sea)
     add_to_selection(qtbot, panel, snow := find("snow"))
-    data, point = tree.mimeData([tree.currentItem()]), QPointF(centre(panel, night))
+    data, point = tree.mimeData([tree.currentItem()]), centre(panel, night)
     # A made-up event has no source, and the tree takes drags from itself alone.
     tree.setDragDropMode(tree.DragDropMode.DragDrop)
     for kind in (QDragEnterEvent, QDragMoveEvent, QDropEvent):
