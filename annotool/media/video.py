@@ -1,7 +1,7 @@
 """Videos, as a few frames spread evenly over their length."""
 
 from itertools import islice
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import av
 from av.container import InputContainer
@@ -18,6 +18,10 @@ _MOST_FRAMES_PER_SEEK = 300
 _ORIENTATION_OF_ANGLE = {90: 8, 180: 3, 270: 6}
 # Left to itself FFmpeg also opens playlists, and with them other files and network addresses.
 _CONTAINERS = "mov,matroska,avi,asf,flv,mpeg,mpegts,mpegvideo,ogg"
+# For tags that are not UTF-8. PyAV 19, which needs Python 3.12, always does this and has no option.
+_LENIENT: dict[str, Any] = (
+    {"metadata_errors": "surrogateescape"} if int(av.__version__.split(".")[0]) < 19 else {}
+)
 
 
 class Video:
@@ -80,15 +84,19 @@ class Video:
 def container_metadata(file: BinaryIO) -> dict[str, str]:
     """Return a video's tags, with its XMP packet as `xmp`."""
     with _open(file, export_xmp="1") as container:
-        return dict(container.metadata)
+        return {
+            name: text.encode(errors="surrogateescape").decode(errors="replace")
+            for name, text in container.metadata.items()
+        }
 
 
 def _open(file: BinaryIO, **options: str) -> InputContainer:
     options["format_whitelist"] = _CONTAINERS
     try:
-        return av.open(file, "r", options=options, metadata_errors="replace")
+        container: InputContainer = av.open(file, "r", options=options, **_LENIENT)
     except (av.FFmpegError, OSError) as error:
         raise Unreadable("it is truncated, damaged or not a video") from error
+    return container
 
 
 def _orientation(frame: av.VideoFrame) -> int:

@@ -89,6 +89,12 @@ def test_cyrillic_iptc_is_read_again_once_its_code_page_is_named(tmp_path, annot
     assert annotool("export", tmp_path).stdout == 'file,tags\na.jpg,"sea;кот"\n'
 
 
+def test_a_video_whose_title_is_not_utf8_is_read(tmp_path):
+    path = save_video(tmp_path / "a.avi", metadata={"title": "Cr?me"})
+    path.write_bytes(path.read_bytes().replace(b"Cr?me", "Crème".encode("latin-1")))
+    assert read_contents(path).details.title == "Cr\N{REPLACEMENT CHARACTER}me"
+
+
 @needs_exiftool
 def test_keywords_are_read_wherever_a_video_holds_them(tmp_path):
     fields = ["XMP-dc:Subject", "Keys:Keywords", "ItemList:Keyword", "Microsoft:Category"]
