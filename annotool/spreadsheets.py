@@ -123,7 +123,7 @@ def _merged_down(sheet: Any) -> dict[int, list[tuple[int, int]]]:
 
 def _shown(cell: Any) -> str:
     """The number 7 may be shown as 007, and 1975.1 as the accession number 1975.10."""
-    value = cell.value
+    value = None if cell.data_type == "e" else cell.value  # An error, such as #N/A or #REF!.
     if value is None or isinstance(value, str):
         return re.sub(r"_x([0-9A-F]{4})_", lambda code: chr(int(code[1], 16)), value or "")
     if isinstance(value, datetime) and value.time() == time():

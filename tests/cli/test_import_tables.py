@@ -142,9 +142,9 @@ def test_a_workbook_is_read_as_it_is_shown(photos, annotool, tmp_path):
     assert "is damaged" in annotool("import", photos, path, fails=True).stderr
 
 
-def test_a_merged_cell_counts_in_each_of_its_rows(photos, annotool, tmp_path):
+def test_a_merged_cell_counts_in_each_of_its_rows_and_an_error_in_none(photos, annotool, tmp_path):
     rows = [["Prints"], ["file", "tags"], [], ["a.jpg", "sea"], ["b.jpg"], [None, "sand"]]
-    book = workbook(path := tmp_path / "t.xlsx", Prints=[*rows, [NAMES[0]]])
+    book = workbook(path := tmp_path / "t.xlsx", Prints=[*rows, [NAMES[0], "#REF!"]])
     for cells in ("A1:B1", "A2:A3", "B2:B3", "B4:B5", "A5:A6"):
         book["Prints"].merge_cells(cells)
     book.save(path)
