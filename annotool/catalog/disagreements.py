@@ -41,7 +41,7 @@ def open_disagreements(catalog: Catalog) -> list[Disagreement]:
     lost = Ledger.of(*np.array(rows).T).in_force()
     lost = lost[np.isin(lost.tags, labels.vocabulary.ids)]
     entries = labels.decisions.of_photos(lost.photos)
-    latest = np.append(entries.actions, -1)[entries.find(lost.keys)]
+    latest = np.append(entries.actions, [-1])[entries.find(lost.keys)]
     is_open = (latest < lost.actions) & ~labels.holds(lost)
     found = []
     columns = np.c_[lost.tags, lost.photos, lost.values, lost.sources, latest][is_open]

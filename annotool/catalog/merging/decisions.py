@@ -80,7 +80,7 @@ def set_keywords_aside(here: Connection, repair: int, labels: Labels, unshared: 
     latest = read.in_force()
     latest = latest[np.isin(latest.tags, labels.vocabulary.ids)]
     contrary = latest.keys[rules.contradicts(own, latest, labels.vocabulary)]
-    is_later = read.actions > np.append(own.actions, np.iinfo(np.int32).max)[own.find(read.keys)]
+    is_later = read.actions > np.append(own.actions, [np.iinfo(np.int32).max])[own.find(read.keys)]
     is_read[is_read] = is_later | np.isin(read.keys, contrary)
     return set_aside(here, repair, labels, is_read)
 

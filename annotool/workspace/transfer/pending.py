@@ -140,7 +140,7 @@ def _open_claims(workspace: Workspace, labels: Labels) -> list[tuple[StoredClaim
         labels.is_yes(photos, ids).tolist(),
         labels.decisions.find(pair_keys(photos, ids)),
     )
-    latest = np.append(labels.decisions.actions, -1)[places].tolist()
+    latest = np.append(labels.decisions.actions, [-1])[places].tolist()
     times = pending.curators_actions(database, min(stored.noticed for stored in claims))
     return [
         (stored, tag)
