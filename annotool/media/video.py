@@ -36,7 +36,11 @@ class Video:
             self.close()
             raise Unreadable("it has no video track in a supported format")
         self._stream = streams[0]
-        check_size((self._stream.width, self._stream.height))
+        check_size(self._size)
+
+    @property
+    def _size(self) -> tuple[int, int]:
+        return self._stream.codec_context.width, self._stream.codec_context.height
 
     def close(self) -> None:
         self._container.close()
@@ -46,7 +50,7 @@ class Video:
         # The length tells a video from a copy whose end was trimmed.
         fingerprint = digest([str(self._stream.frames).encode(), *map(bytes, packets)])
         orientation = _orientation(self._frame(0))
-        size = turned_size((self._stream.width, self._stream.height), orientation)
+        size = turned_size(self._size, orientation)
         return Identity(fingerprint, orientation, size, video_capture(self._container.metadata))
 
     def picture(self, side: int, frame: int) -> Image.Image:
