@@ -104,6 +104,7 @@ def _fetch(model: Model, target: Path, size: int) -> None:
             file.truncate(have)
             for chunk in response.iter_bytes():
                 file.write(chunk[max(have - position, 0) :])
+                file.flush()  # The progress shown is the file's size.
                 if (position := position + len(chunk)) > size:
                     break
             if position != size:
