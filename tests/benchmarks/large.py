@@ -4,21 +4,30 @@ Each photo is mostly one original, whose tags it takes, blended with a second on
 """
 
 import io
+import os
+import shutil
 import tarfile
+import tempfile
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
+from annotool.features.encoders.photos import encode_photos, encoder_cache, load_regions
+from annotool.features.encoders.published import ENCODERS
+from annotool.progress import silent
 from annotool.terms import Source, Verdict
 from annotool.workspace.indexing.stages import index_in_stages
+from annotool.workspace.location import locate
 from annotool.workspace.workspace import Workspace
 from tests.benchmarks.datasets import photo_set
 
 _BLOCK = 10_000
 _NOISE = 0.35
 _SIZE = (96, 64)
+_ENCODED = 1_000
 
 
 @dataclass(frozen=True)
@@ -86,7 +95,7 @@ class Mixture:
 
 
 def build(data, folder, count, width=1152):
-    """Write and index the photos, with the mixed features as their only views. It resumes."""
+    """Write and index the photos, with the mixed features. It resumes."""
     mixture = Mixture(data, count)
     mixture.write_photos(folder / "photos")
     features = folder / "features.npz"
@@ -95,8 +104,6 @@ def build(data, folder, count, width=1152):
         np.savez(features, files=mixture.names(), **views)
     with Workspace(folder / "photos") as workspace:
         index_in_stages(workspace, features=[features])
-        for name in workspace.views.all_names():
-            workspace.views.switch(name, name.startswith("mixed"))
     return folder / "photos"
 
 
@@ -111,3 +118,40 @@ def retag(data, photos, tags, tagged):
             rows, columns = np.nonzero(labels)
             edit.decide(rows, ids[columns], Verdict.YES, Source.IMPORTED)
             edit.mark_done(np.arange(tagged))
+
+
+def choose_views(photos, regions):
+    """Learn from the mixed features, or from `best`, which sees only the first photos.
+
+    Each of the others gets half of the regions of two of those, and a blend of their wholes.
+    """
+    with Workspace(photos) as workspace:
+        views, keys, (model,) = workspace.views, workspace.photos.keys, ENCODERS["best"]
+        views.encoding.choose("best" if regions else "none")
+        store = encoder_cache(workspace.cache, model)
+        if regions and store.missing(keys).any():
+            encode_photos(model, workspace.cache, keys[:_ENCODED], silent)
+            real = load_regions(workspace.cache, model, keys[:_ENCODED]).records
+            random = np.random.default_rng(9)
+            for start in range(_ENCODED, len(keys), 2_500):
+                some = keys[start : start + 2_500]
+                one, other = real[random.integers(len(real), size=(2, len(some)))]
+                for field in ("scales", "signs"):
+                    one[field][:, ::2] = other[field][:, ::2]
+                one["whole_and_mean"] = one["whole_and_mean"] // 2 + other["whole_and_mean"] // 2
+                store.add(some, one.view(np.uint8).reshape(len(some), -1))
+        wanted = model.views if regions else [v for v in views.all_names() if "mixed" in v]
+        for name in sorted(views.all_names(), key=lambda name: name not in wanted):
+            views.switch(name, name in wanted)
+
+
+@contextmanager
+def copied_library(photos):
+    """Yield a copy of a collection's library, in a folder of its own. The thumbnails are shared."""
+    original = locate(photos).library
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        library = Path(scratch, "library")
+        shutil.copytree(original, library, ignore=shutil.ignore_patterns("thumbnails"))
+        (library / "cache" / "thumbnails").symlink_to(original / "cache" / "thumbnails")
+        os.sync()
+        yield library

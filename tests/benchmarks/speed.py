@@ -11,9 +11,6 @@ import multiprocessing
 import os
 import resource
 import shutil
-import subprocess
-import sys
-import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -27,7 +24,8 @@ from annotool.workspace.curating import tagging
 from annotool.workspace.learning import fitting
 from annotool.workspace.learning.model_settings import ModelKind, ModelSettings
 from annotool.workspace.workspace import Workspace
-from tests.benchmarks import large, thumbnails
+from tests.benchmarks import interfaces, large, thumbnails
+from tests.benchmarks.interfaces import command
 from tests.benchmarks.results import print_table
 
 TAGS, TAGGED = 81, 2_000
@@ -44,11 +42,14 @@ def _with_peak(function, *arguments):
     return results | {"GB": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9}
 
 
-def collection(data, work, photos, tags=TAGS, tagged=TAGGED, width=1_152, kind=ModelKind.OGL):
+def collection(
+    data, work, photos, tags=TAGS, tagged=TAGGED, width=1_152, kind=ModelKind.OGL, regions=False
+):
     folder = work / str(photos)
     if not (folder / "built").exists():
         large.build(data, folder, photos, width)
         (folder / "built").touch()
+    large.choose_views(folder / "photos", regions)
     large.retag(data, folder / "photos", tags, min(tagged, photos * 6 // 10))
     with Workspace(folder / "photos") as workspace:
         ModelSettings(kind).save(workspace.catalog.settings)
@@ -73,17 +74,16 @@ def through_python(folder):
     return results | {"update": np.median(seconds)}
 
 
-def in_window(folder):
+def in_window(function, folder):
     """Measure the window in a process of its own, set up as `launch` sets up the program's."""
     with patch.dict(os.environ, OPENBLAS_THREAD_TIMEOUT=BLAS_THREAD_TIMEOUT):
-        return alone(_through_window, folder)
+        return alone(function, folder)
 
 
 def _through_window(folder):
     from tests.benchmarks import window
 
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        results = window.measure(folder, Path(scratch))
+    results = window.measure(folder)
     holds = [np.ravel(hold)[0] for name, hold in results.items() if name.startswith("hold during")]
     return results | {"hold": max(holds)}
 
@@ -93,18 +93,6 @@ def through_peers(data, photos):
 
     views, labels = large.Mixture(data, photos).views(), large.Mixture(data, TAGGED).labels()[1]
     return speed_peers.measure(views, labels)
-
-
-def command(*arguments, runs=1):
-    """Return the median seconds of a command, from the start of its process to the end."""
-    seconds = []
-    for _ in range(runs):
-        began = time.perf_counter()
-        subprocess.run(
-            [sys.executable, "-m", "annotool", *arguments], check=True, capture_output=True
-        )
-        seconds.append(time.perf_counter() - began)
-    return float(np.median(seconds))
 
 
 def duration(seconds):
@@ -124,7 +112,7 @@ def targets(data, work):
     for kind in ModelKind:
         tenth = alone(through_python, collection(data, work, 10_000, kind=kind))
         folder = collection(data, work, 100_000, kind=kind)
-        python, window = alone(through_python, folder), in_window(folder)
+        python, window = alone(through_python, folder), in_window(_through_window, folder)
         decision = "a decision, to the new ranking on screen"
         beside(decision, window["decision to new ranking: median"], "logistic, one tag", 2)
         slowest = window["decision to new ranking: 95th percentile"]
@@ -153,7 +141,7 @@ def targets(data, work):
             "{:.1f}×, {:.1f}×".format(*growth),
             "12×",
         )
-        window = in_window(collection(data, work, 100_000, 1_000, kind=kind))
+        window = in_window(_through_window, collection(data, work, 100_000, 1_000, kind=kind))
         done = duration(window["done to new ranking: median"])
         under("with 1,000 tags: marking a photo done", done, "170 ms")
         under("with 1,000 tags: longest hold", duration(window["hold"]), "50 ms")
@@ -167,32 +155,37 @@ def targets(data, work):
 
 def sizes(data, work):
     columns = {}
-    for photos in (1_000, 10_000, 100_000):
-        for tags in (20, 1_000):
-            folder = collection(data, work, photos, tags)
-            python, window = alone(through_python, folder), in_window(folder)
-            table = folder.parent / "tags.csv"
-            seconds = {
-                "Python: cold fit": python["cold fit"],
-                "Python: decide and update": python["update"],
-                "`index`, nothing new": command("index", folder),
-                "`status`": command("status", folder),
-                "`export`": command("export", folder, "-o", table),
-                "`import --dry-run`": command("import", folder, table, "--complete", "--dry-run"),
-                "`suggest`": command("suggest", folder, "-o", os.devnull),
-                "`check`": command("check", folder),
-                "window: reopening": window["reopening, from the start of the process"],
-                "window: a decision": window["decision to new ranking: median"],
-                "window: a review page": window["Enter to next page: median"],
-                "window: done": window["done to new ranking: median"],
-                "window: longest hold": window["hold"],
-            }
-            column = {what: duration(each) for what, each in seconds.items()}
-            columns[f"{photos:,} × {tags:,}"] = column | {
-                "window: memory": f"{window['GB']:.2f} GB"
-            }
-    rows = [[what, *(each[what] for each in columns.values())] for what in columns["1,000 × 20"]]
-    print_table("Photos × tags, with OGL", ["what", *columns], rows)
+    cases = [(photos, tags, False) for photos in (1_000, 100_000) for tags in (20, 1_000)]
+    for photos, tags, regions in [*cases, (100_000, TAGS, True)]:
+        folder = collection(data, work, photos, tags, regions=regions)
+        cold, looped = alone(through_python, folder), in_window(_through_window, folder)
+        steps = in_window(interfaces.through_window, folder)
+        title = f"{photos:,} × {tags:,}" + ", `best`" * regions
+        holds = {what: hold[0] for what, hold in steps.pop("holds").items()}
+        holds["tagging, reviewing, fitting and indexing"] = looped["hold"]
+        columns[title] = {
+            "Window": {
+                "reopening": looped["reopening, from the start of the process"],
+                "a decision": looped["decision to new ranking: median"],
+                "a done mark": looped["done to new ranking: median"],
+                "the next review page": looped["Enter to next page: median"],
+                **steps,
+                "GB": looped["GB"],
+            },
+            "Commands": interfaces.through_commands(folder),
+            "Python": {"a cold fit": cold["cold fit"]} | alone(interfaces.through_python, folder),
+            "The longest holds of the window": holds,
+        }
+    for part, longest in columns[title].items():
+        rows = [
+            [what, *(_cell(what, each[part].get(what)) for each in columns.values())]
+            for what in longest
+        ]
+        print_table(f"{part}: photos × tags, with OGL", ["what", *columns], rows)
+
+
+def _cell(what, value):
+    return "" if value is None else f"{value:.2f}" if what == "GB" else duration(value)
 
 
 def largest(data, work):
@@ -203,7 +196,7 @@ def largest(data, work):
         rows.append([kind.caption, *seconds, f"{python['GB']:.2f} GB"])
     title = "269,648 photos, 161,789 tagged, 81 tags, 1,536 numbers"
     print_table(title, ["model", "cold fit", "first suggestions", "update", "memory"], rows)
-    window = in_window(collection(data, work, 269_648, TAGS, 161_789, 1_536))
+    window = in_window(_through_window, collection(data, work, 269_648, TAGS, 161_789, 1_536))
     rows = [[what, duration(np.ravel(each)[0])] for what, each in window.items() if " " in what]
     print_table("The window there", ["what", "time"], [*rows, ["memory", f"{window['GB']:.2f} GB"]])
 

@@ -10,10 +10,8 @@ spent between two ticks, which other load on the machine barely changes.
 
 import argparse
 import os
-import shutil
 import subprocess
 import sys
-import tempfile
 import time
 from itertools import cycle
 from pathlib import Path
@@ -28,8 +26,8 @@ from annotool.gui.window import windows
 from annotool.gui.window.parts import open_window
 from annotool.gui.window.responsiveness import keep_responsive
 from annotool.workspace.curating.finding import Query, Sort, State
-from annotool.workspace.location import locate
 from annotool.workspace.workspace import Workspace
+from tests.benchmarks.large import copied_library
 from tests.gui.driving import press, within_reach, write
 
 SECONDS_FOR_EACH = 4
@@ -178,16 +176,21 @@ def reopen_then_close_mid_fit(folder, library):
     launch(folder, [], library)
 
 
-def measure(folder, scratch):
-    """Return seconds by the name of each measure; holds are pairs, with the CPU time second."""
+def start_application(scratch):
     os.environ["XDG_DATA_HOME"] = str(scratch / "data")
-    original, library = locate(folder).library, scratch / "library"
-    shutil.copytree(original, library, ignore=shutil.ignore_patterns("thumbnails"))
-    (library / "cache" / "thumbnails").symlink_to(original / "cache" / "thumbnails")
-    application = QApplication.instance() or QApplication([])
+    application = QApplication([])
     theme()
     keep_responsive(application)
 
+
+def measure(folder):
+    """Return seconds by the name of each measure; holds are pairs, with the CPU time second."""
+    with copied_library(folder) as library:
+        start_application(library.parent)
+        return _measure(folder, library)
+
+
+def _measure(folder, library):
     window = shown(folder, library)
     collection, worker = window.collection, window.collection.worker
     results = {"hold while opening": run_until(lambda: collection.settled)}
@@ -213,7 +216,7 @@ def measure(folder, scratch):
     results["reopening, from the start of the process"] = usable - began
     results["closing mid-fit, to the end of the process"] = ended - closing
 
-    window = shown(folder, scratch / "empty library")
+    window = shown(folder, library.with_name("empty library"))
     during_indexing = holds(window, lambda: window.collection.jobs or window.indexing.index())
     results |= {f"hold during indexing: {name}": hold for name, hold in during_indexing.items()}
     window.close()
@@ -228,8 +231,7 @@ def main():
     if arguments.reopen:
         reopen_then_close_mid_fit(arguments.folder, arguments.reopen)
         return
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        results = measure(arguments.folder, Path(scratch))
+    results = measure(arguments.folder)
     print(f"{'':44}{'ms':>8}{'own CPU':>9}")
     for name, seconds in results.items():
         print(f"{name:44}" + " ".join(f"{each * 1000:8,.0f}" for each in np.ravel(seconds)))
