@@ -27,7 +27,8 @@ from annotool.models.labels import TrainingLabels
 from annotool.models.limits import Limits
 from annotool.models.marginal_likelihood import batches_of
 from annotool.models.numerics.algebra import LinearMap
-from annotool.models.numerics.blocks import StageReport, blocks, quiet, sample, score_matrix
+from annotool.models.numerics.blocks import StageReport, quiet, sample, score_matrix
+from annotool.models.numerics.parallel import fill_rows
 from annotool.models.preprocessing.geometry import Geometry
 from annotool.models.preprocessing.points import Embedding
 from annotool.models.preprocessing.view_weights import fixed_weights, label_guided_weights
@@ -186,8 +187,7 @@ class TagModel(BaseEstimator, ABC):  # type: ignore[misc]
         del residuals, batches, zero_shot
         base = BaseScores(score_matrix(len(z), tag_count), learned.held_out)
         cost = min(len(labels.photos), limits.landmarks) * (z.shape[1] + tag_count + 1_000)
-        for part in blocks(len(z), cost, stage("Scoring photos")):
-            base.scores[part] = predictor.predict(z[part], g[part])
+        fill_rows(base.scores, partial(_predicted, predictor, z, g), cost, stage("Scoring photos"))
         for tag, name in enumerate(names):
             if name:
                 base.scores[:, tag] += learned.slopes[tag] * name.zero_shot
@@ -372,6 +372,12 @@ class TagModel(BaseEstimator, ABC):  # type: ignore[misc]
             if not (value is None or 0 < value < np.inf or (zero and value == 0)):
                 least = "that is not below" if zero else "above"
                 raise AnnotoolError(f"The setting {name} must be a number {least} zero.")
+
+
+def _predicted(
+    predictor: KernelRidge | CrossValidated, z: FloatArray, g: FloatArray, rows: slice
+) -> FloatArray:
+    return predictor.predict(z[rows], g[rows])
 
 
 def _graph_view(z: FloatArray, smoothed: FloatArray, seed: int) -> tuple[FloatArray, LinearMap]:

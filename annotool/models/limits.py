@@ -19,6 +19,7 @@ class Limits:
     exact_search: with more photos than this, the search looks only in nearby clusters.
     landmarks: with more labelled photos than this, the kernel is a Nyström approximation.
     rounds: the most rounds of OGL's alternation.
+    probes: how many nearby clusters the search looks in.
     """
 
     view_width: int = 384
@@ -28,6 +29,7 @@ class Limits:
     exact_search: int = 8_000
     landmarks: int = 5_000
     rounds: int = 3
+    probes: int = 10
 
     @classmethod
     def for_size(cls, photos: int) -> Self:
@@ -36,7 +38,7 @@ class Limits:
             return cls()
         if photos <= LARGE:
             return cls(landmarks=2_500)
-        return cls(landmarks=2_500, embedding_width=384, update_width=192, rounds=1)
+        return cls(landmarks=2_500, embedding_width=384, update_width=192, rounds=1, probes=5)
 
 
 EXACT = Limits(_ALL, _ALL, _ALL, _ALL, _ALL, _ALL, rounds=10)

@@ -59,11 +59,9 @@ def cost(data):
 
 def search_recall(data, photos=100_000):
     """Return the share of the 20 true nearest neighbours that the graph's search finds."""
-    geometry, width = (
-        Geometry.of(Mixture(data, photos).views()),
-        Limits.for_size(photos).search_width,
-    )
-    embedding = Embedding.fit(geometry.points, geometry.prior, width, quiet)
+    geometry, limits = Geometry.of(Mixture(data, photos).views()), Limits.for_size(photos)
+    embedding = Embedding.fit(geometry.points, geometry.prior, limits.search_width, quiet)
     rows = unit_rows(embedding.apply(geometry.points))
-    found, truth = nearest_others(rows, 20)[0][:500], nearest(rows[:500], rows, 21)[0][:, 1:]
+    found = nearest_others(rows, 20, probes=limits.probes)[0][:500]
+    truth = nearest(rows[:500], rows, 21)[0][:, 1:]
     return (found[:, :, None] == truth[:, None]).any(axis=2).mean()

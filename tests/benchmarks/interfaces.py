@@ -140,7 +140,7 @@ def _steps(window):
     """
     from annotool.gui.panels.zoomable_chart import ZoomableChart
     from annotool.gui.state.commands import Command
-    from tests.gui.driving import press, type_tag
+    from tests.gui.driving import press, write
 
     collection, browsing, navigation = window.collection, window.browsing, window.navigation
     workspace, labels = collection.workspace, collection.labels
@@ -155,6 +155,11 @@ def _steps(window):
         window.bar.search.setText(SEARCH)
         press("Return")
 
+    def typed(text):
+        press("T")
+        write(text)
+        return partial(press, "Return", "Esc")
+
     def back():
         browsing.show_all()
         browsing.select(last)
@@ -164,7 +169,7 @@ def _steps(window):
         return partial(collection.write, step, workspace, *arguments)
 
     back()
-    yield "typing a new tag", partial(type_tag, NEW_TAG), answered
+    yield "entering a new tag", typed(NEW_TAG), answered
     yield "undo", partial(press, "Ctrl+Z"), answered
     yield "the loupe", partial(press, "E"), answered
     back()
@@ -210,5 +215,5 @@ def _steps(window):
     yield "renaming a tag", change(organising.change_tag, renamed), answered
     yield "merging two tags", change(organising.merge_tags, third, second), answered
     press("Ctrl+A")
-    yield "tagging every photo", partial(type_tag, "all of them"), answered
+    yield "tagging every photo", typed("all of them"), answered
     yield "undoing that", partial(press, "Ctrl+Z"), answered

@@ -56,7 +56,7 @@ def run_until(condition, step=None, milliseconds_between_steps=40):
     loop.exec()
     ticking.stop()
     stepping.stop()
-    if not condition():
+    if clocks[-1][0] - began > PATIENCE:
         raise TimeoutError
     return np.diff(clocks, axis=0).max(axis=0)
 

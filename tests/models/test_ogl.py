@@ -8,6 +8,7 @@ from scipy.sparse import csr_array
 
 from annotool.models import Geometry, OptimalGraph
 from annotool.models.labels import TrainingLabels
+from annotool.models.limits import Limits
 from annotool.models.numerics.blocks import quiet
 from annotool.models.ogl.graph import Candidates, gamma_for
 from annotool.models.ogl.printed import WeightStep, linear_term
@@ -18,7 +19,7 @@ from tests.models.scenes import SCENES
 GEOMETRY = Geometry.of(SCENES.views)
 RANDOM = np.random.default_rng(0)
 X = RANDOM.normal(size=(30, 4)).astype(np.float32)
-CANDIDATES = Candidates.of(X, 8, 100, quiet)
+CANDIDATES = Candidates.of(X, 8, Limits(), quiet)
 GAMMA = gamma_for(CANDIDATES.distances, 5)
 S = CANDIDATES.matrix(CANDIDATES.edges(CANDIDATES.distances, GAMMA)).toarray()
 L = np.diag((S + S.T).sum(axis=1) / 2) - (S + S.T) / 2

@@ -1,5 +1,6 @@
 """The vocabulary as a tree with counts."""
 
+from collections import Counter
 from functools import partial
 
 import numpy as np
@@ -58,6 +59,7 @@ class TagTree(QTreeWidget):
         """Of the tags in sight."""
         self._cache = StatusCache(collection.workspace)
         self._narrowed_to = ""
+        self._shown: dict[TagId, tuple[Tag, bool]] = {}
         self._opened: set[TagId] = set()
         self.setAccessibleName("Tags")
         self.setUniformRowHeights(True)
@@ -70,7 +72,7 @@ class TagTree(QTreeWidget):
         header.setStretchLastSection(False)
         header.setSectionsMovable(False)
         header.setSectionResizeMode(NAME, QHeaderView.ResizeMode.Stretch)
-        for column, widest in ((PHOTOS, "Found"), (LEFT, "999–9999")):
+        for column, widest in ((PHOTOS, "Found"), (LEFT, "9999–9999")):
             self.headerItem().setTextAlignment(column, RIGHT)
             header.setSectionResizeMode(column, QHeaderView.ResizeMode.Fixed)
             header.resizeSection(column, self.fontMetrics().horizontalAdvance(widest) + 3 * TIGHT)
@@ -111,8 +113,7 @@ class TagTree(QTreeWidget):
         self._narrowed_to = name_key(text)
         if self._is_partial:
             self._rebuild()
-        else:
-            self._hide_the_rest()
+        self._hide_the_rest()
 
     def _hide_the_rest(self) -> None:
         vocabulary = self.collection.labels.vocabulary
@@ -196,26 +197,16 @@ class TagTree(QTreeWidget):
     def _rebuild(self, current: TagId | None = None) -> None:
         vocabulary = self.collection.labels.vocabulary
         current = self.tag if current is None else current
-        closed = {t for t, i in self.items_by_tag.items() if i.childCount() and not i.isExpanded()}
+        closed = {tag for tag in self._parents() if not self.items_by_tag[tag].isExpanded()}
         scrolled_to = self.verticalScrollBar().value()
         self.blockSignals(True)
-        self.clear()
-        self.items_by_tag, roots = {}, []
-        for tag in map(vocabulary.__getitem__, self._listed(current)):
-            item = self.items_by_tag[tag.id] = _item(tag, path_text(vocabulary.path(tag.id)))
-            if vocabulary.children(tag.id):
-                item.setChildIndicatorPolicy(item.ChildIndicatorPolicy.ShowIndicator)
-            if tag.parent is None:
-                roots.append(item)
-            else:
-                self.items_by_tag[tag.parent].addChild(item)
-        self.addTopLevelItems(roots)
+        self.selectionModel().clear()
+        self._renew_items(self._listed(current))
         self.setRootIsDecorated(bool((vocabulary.parents >= 0).any()))
         part = f"{len(self.items_by_tag):,} of {len(vocabulary):,}"
         self.headerItem().setText(NAME, part if self._is_partial else "Tag")
-        for listed, item in self.items_by_tag.items():
-            if item.childCount() and listed not in closed:
-                item.setExpanded(True)
+        for parent in self._parents() - closed:
+            self.items_by_tag[parent].setExpanded(True)
         if self._narrowed_to:
             self._hide_the_rest()
         self.set_tag(current)
@@ -225,6 +216,31 @@ class TagTree(QTreeWidget):
         if self._is_partial:  # So that the first key typed does not wait for it.
             self.collection.compute(NameIndex, lambda _: vocabulary.index, lambda _: None)
         self._count_soon()
+
+    def _parents(self) -> set[TagId]:
+        """The tags that have items inside them."""
+        return {tag.parent for tag, _ in self._shown.values() if tag.parent is not None}
+
+    def _renew_items(self, tags: list[TagId]) -> None:
+        """List these tags, in tree order. An item stays if its whole lineage is as it was."""
+        vocabulary, root = self.collection.labels.vocabulary, self.invisibleRootItem()
+        shown = {tag: (vocabulary[tag], bool(vocabulary.children(tag))) for tag in tags}
+        items: dict[TagId | None, QTreeWidgetItem] = {None: root}
+        for tag, item in self.items_by_tag.items():
+            if (above := items.get(self._shown[tag][0].parent)) is not None:
+                if shown.get(tag) == self._shown[tag]:
+                    items[tag] = item
+                else:
+                    above.removeChild(item)
+        places = Counter[TagId | None]()
+        for tag, (own, has_children) in shown.items():
+            if tag not in items:
+                item = items[tag] = _item(own, path_text(vocabulary.path(tag)))
+                if has_children:
+                    item.setChildIndicatorPolicy(item.ChildIndicatorPolicy.ShowIndicator)
+                items[own.parent].insertChild(places[own.parent], item)
+            places[own.parent] += 1
+        self.items_by_tag, self._shown = {tag: items[tag] for tag in tags}, shown
 
     def _take_labels(self) -> None:
         if self._is_partial:

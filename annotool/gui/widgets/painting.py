@@ -1,12 +1,10 @@
 """Small shapes for widgets that paint themselves."""
 
-from functools import lru_cache
-
-from PySide6.QtCore import QPoint, QRect, QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QPainter, QPixmap
+from PySide6.QtCore import QPoint, QRect, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter
 
 from annotool.gui.widgets.text import paint_text
-from annotool.gui.widgets.theme import RADIUS, TIGHT, Colours, Ink, icon, theme
+from annotool.gui.widgets.theme import RADIUS, TIGHT, Ink, glyph, theme
 from annotool.terms import Verdict
 
 VERDICT_MARKS = {Verdict.YES: "✓ ", Verdict.NO: "✗ ", Verdict.UNKNOWN: ""}
@@ -38,13 +36,8 @@ def paint_rounded(
 
 
 def paint_icon(painter: QPainter, area: QRect, name: str, ink: Ink = "text") -> None:
-    ratio = painter.device().devicePixelRatio()
-    painter.drawPixmap(area, _drawn_icon(name, ink, area.height(), ratio, theme().colours))
-
-
-@lru_cache(maxsize=256)
-def _drawn_icon(name: str, ink: Ink, side: int, ratio: float, _colours: Colours) -> QPixmap:
-    return icon(name, ink).pixmap(QSize(side, side), ratio)
+    side = round(area.height() * painter.device().devicePixelRatioF())
+    painter.drawPixmap(area, glyph(name, ink, side))
 
 
 def paint_confidence(

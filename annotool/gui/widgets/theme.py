@@ -1,19 +1,20 @@
 """One palette for light and dark, which follows the system, with the spacing and the icons."""
 
 from dataclasses import asdict, dataclass
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from string import Template
 from typing import Literal, TypeAlias
 
 import qtawesome
-from PySide6.QtCore import QObject, Qt, Signal
-from PySide6.QtGui import QColor, QIcon, QPalette
+from PySide6.QtCore import QObject, QRect, QSize, Qt, Signal
+from PySide6.QtGui import QColor, QIcon, QIconEngine, QPainter, QPalette, QPixmap
 from PySide6.QtWidgets import QApplication
 
 TIGHT, GAP, MARGIN = 4, 8, 12
 """Pixels within a control, between controls, and around a panel's content."""
 RADIUS = 6
+_DISABLED = "#6e80848c"
 
 Ink: TypeAlias = Literal["text", "muted", "accent", "on_accent", "yes", "no", "warning"]
 
@@ -86,7 +87,6 @@ class ColourScheme(QObject):
     def __init__(self) -> None:
         super().__init__()
         self.colours = LIGHT
-        self._inks: dict[Ink, QColor] = {}
         QApplication.setStyle("Fusion")
         QApplication.styleHints().colorSchemeChanged.connect(self._follow_system)
         self._chosen: Colours | None = None
@@ -98,15 +98,9 @@ class ColourScheme(QObject):
             self._chosen = colours
             self._follow_system()
 
-    def ink(self, name: Ink) -> QColor:
-        """Return a colour that changes in place with the theme, so that icons follow it."""
-        return self._inks.setdefault(name, QColor(getattr(self.colours, name)))
-
     def _follow_system(self) -> None:
         is_dark = QApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
         self.colours = self._chosen or (DARK if is_dark else LIGHT)
-        for name, ink in self._inks.items():
-            ink.setRgba(QColor(getattr(self.colours, name)).rgba())
         here = Path(__file__).parent
         sheet = Template((here / "theme.qss").read_text(encoding="utf-8"))
         application = QApplication.instance()
@@ -126,10 +120,34 @@ def theme() -> ColourScheme:
 
 @cache
 def icon(name: str, ink: Ink = "text") -> QIcon:
-    """Return a Material Design icon, such as `check` or `folder-outline`."""
-    colours = {"color": theme().ink(ink), "color_disabled": QColor(128, 132, 140, 110)}
-    drawn: QIcon = qtawesome.icon(f"mdi6.{name}", **colours)
+    """Return a Material Design icon, such as `folder-outline`, which follows the theme."""
+    return QIcon(_Glyph(name, ink))
+
+
+def glyph(name: str, ink: Ink, side: int, disabled: bool = False) -> QPixmap:
+    """Return an icon as it looks now, so many device pixels wide."""
+    return _drawn(name, _DISABLED if disabled else getattr(theme().colours, ink), side)
+
+
+@lru_cache(maxsize=512)
+def _drawn(name: str, colour: str, side: int) -> QPixmap:
+    """Drawing an icon from its font takes as long as drawing the rest of a button."""
+    drawn: QPixmap = qtawesome.icon(f"mdi6.{name}", color=colour).pixmap(QSize(side, side), 1.0)
     return drawn
+
+
+class _Glyph(QIconEngine):
+    def __init__(self, name: str, ink: Ink) -> None:
+        super().__init__()
+        self._name, self._ink = name, ink
+
+    def pixmap(self, size: QSize, mode: QIcon.Mode, state: QIcon.State) -> QPixmap:
+        side = min(size.width(), size.height())
+        return glyph(self._name, self._ink, side, mode is QIcon.Mode.Disabled)
+
+    def paint(self, painter: QPainter, area: QRect, mode: QIcon.Mode, state: QIcon.State) -> None:
+        size = area.size() * painter.device().devicePixelRatioF()
+        painter.drawPixmap(area, self.pixmap(size, mode, state))
 
 
 def _palette(colours: Colours) -> QPalette:

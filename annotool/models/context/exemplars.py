@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 from annotool.arrays import FloatArray, IntArray
 from annotool.models.numerics.blocks import StageReport, blocks, product, sample
 from annotool.models.numerics.neighbours import centres, nearest, neighbour_matrix
+from annotool.models.numerics.parallel import fill_rows
 from annotool.models.numerics.solvers import conjugate_gradients
 from annotool.models.reconstruction import convex_weights
 
@@ -55,10 +56,13 @@ class AnchorGraph:
         """Solve Eq. 2 over each photo's `count` nearest exemplars; see `convex_weights`."""
         anchors = points[exemplars]
         found, _ = nearest(points, anchors, count, report)
-        weights = np.empty(found.shape, np.float32)
-        for rows in blocks(len(points), 800 * found.shape[1] * points.shape[1], report):
+
+        def rebuilt(rows: slice) -> FloatArray:
             offsets = anchors[found[rows]] - points[rows, None]
-            weights[rows] = convex_weights((offsets @ offsets.mT).astype(np.float64), ridge)
+            return convex_weights((offsets @ offsets.mT).astype(np.float64), ridge)
+
+        weights = np.empty(found.shape, np.float32)
+        fill_rows(weights, rebuilt, 800 * found.shape[1] * points.shape[1], report)
         coefficients = neighbour_matrix(weights, found, len(anchors))
         overlaps = (coefficients.T @ coefficients).toarray()
         # Of many identical exemplars, some go unused.

@@ -13,7 +13,8 @@ from annotool.models.numerics.blocks import StageReport, blocks, quiet
 faiss = importlib.import_module("faiss")
 
 POINTS_PER_CELL = 128
-PROBES = 10
+BY_QUERY = 3
+"""In its default mode, faiss searches given clusters on one core."""
 
 
 def nearest(
@@ -37,7 +38,7 @@ def nearest_others(
     report: StageReport = quiet,
     *,
     exact_up_to: int = Limits.exact_search,
-    probes: int = PROBES,
+    probes: int = Limits.probes,
 ) -> tuple[IntArray, FloatArray]:
     """Return what `nearest` does for the points themselves, but no point is its own neighbour.
 
@@ -78,7 +79,7 @@ def _nearest_in_cells(
     index = faiss.IndexIVFScalarQuantizer(
         faiss.IndexFlatL2(width), width, len(means), halves, faiss.METRIC_L2, False
     )
-    index.is_trained, index.nprobe = True, probed.shape[1]
+    index.is_trained, index.nprobe, index.parallel_mode = True, probed.shape[1], BY_QUERY
     importlib.import_module("faiss.contrib.ivf_tools").add_preassigned(
         index, points, probed[:, 0].copy()
     )

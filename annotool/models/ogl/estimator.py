@@ -91,7 +91,7 @@ class OptimalGraph(TagModel):
     def _build_graph(self, problem: Problem) -> StartingGraph:
         points, limits = problem.z[:, : problem.limits.search_width], problem.limits
         count, report = self.neighbours + SPARE_CANDIDATES, problem.stage("Finding similar photos")
-        candidates = Candidates.of(points, count, limits.exact_search, report)
+        candidates = Candidates.of(points, count, limits, report)
         costs = self.mu * candidates.distances
         if self.gamma is None:
             # In a small collection, so many neighbours would reach well beyond the look-alikes.

@@ -7,9 +7,11 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from annotool.arrays import BoolArray, FloatArray, IntArray
+from annotool.models.limits import Limits
 from annotool.models.numerics.algebra import unit_rows
-from annotool.models.numerics.blocks import StageReport, blocks
+from annotool.models.numerics.blocks import StageReport
 from annotool.models.numerics.neighbours import nearest_others, neighbour_matrix
+from annotool.models.numerics.parallel import fill_rows
 from annotool.models.numerics.simplex import project_to_simplex
 
 
@@ -26,14 +28,16 @@ class Candidates:
     is_linked: BoolArray
 
     @classmethod
-    def of(cls, points: FloatArray, count: int, exact_up_to: int, report: StageReport) -> Self:
+    def of(cls, points: FloatArray, count: int, limits: Limits, report: StageReport) -> Self:
         is_linked = np.asarray(points.any(axis=1))
         photos = np.flatnonzero(is_linked)
         if len(photos) < 2:
             shape = len(points), 1
             return cls(np.zeros(shape, np.int32), np.zeros(shape, np.float32), is_linked & False)
         rows = unit_rows(points[photos])
-        found, distances = nearest_others(rows, count, report, exact_up_to=exact_up_to)
+        found, distances = nearest_others(
+            rows, count, report, exact_up_to=limits.exact_search, probes=limits.probes
+        )
         neighbours = np.zeros((len(points), found.shape[1]), np.int32)
         spread = np.zeros(neighbours.shape, np.float32)
         neighbours[photos], spread[photos] = photos[found], distances
@@ -42,10 +46,14 @@ class Candidates:
     def squared_distances(self, rows: FloatArray, report: StageReport) -> FloatArray:
         """Return a_ij = ‖f_i − f_j‖² along each candidate edge, for rows f (Eq. 4)."""
         lengths = np.einsum("ij,ij->i", rows, rows)
-        squares = lengths[self.neighbours] + lengths[:, None]
-        for part in blocks(len(rows), 2_000 * rows.shape[1] * squares.shape[1], report):
-            squares[part] -= 2 * (rows[self.neighbours[part]] @ rows[part, :, None])[..., 0]
-        return np.asarray(squares)
+
+        def squares(part: slice) -> FloatArray:
+            others = self.neighbours[part]
+            products = (rows[others] @ rows[part, :, None])[..., 0]
+            return np.asarray(lengths[others] + lengths[part, None] - 2 * products)
+
+        result = np.empty(self.neighbours.shape, lengths.dtype)
+        return fill_rows(result, squares, 2_000 * rows.shape[1] * result.shape[1], report)
 
     def edges(self, costs: FloatArray, gamma: FloatArray) -> FloatArray:
         """Return the rows s that minimise `costs · s + γ ‖s‖²` on the simplex (Eq. 11 to 13)."""

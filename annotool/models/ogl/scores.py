@@ -10,6 +10,7 @@ from scipy.sparse import csr_array, diags_array
 from annotool.arrays import FloatArray
 from annotool.models.labels import TrainingLabels
 from annotool.models.numerics.blocks import StageReport, blocks
+from annotool.models.numerics.parallel import fill_rows
 from annotool.models.numerics.solvers import conjugate_gradients
 
 UNREACHED = 1e-6
@@ -20,10 +21,10 @@ UNREACHED = 1e-6
 class Laplacian:
     """L = D − (S + Sᵀ)/2, for which Σ s_ij ‖f_i − f_j‖² = 2 tr(Fᵀ L F) (Eq. 1 and 8).
 
-    slabs: L in runs of rows. degrees: D, shape (photos, 1).
+    degrees: D, shape (photos, 1).
     """
 
-    slabs: tuple[csr_array, ...]
+    matrix: csr_array
     degrees: FloatArray
     report: StageReport
 
@@ -31,17 +32,12 @@ class Laplacian:
     def of(cls, graph: csr_array, report: StageReport) -> Self:
         symmetric = (graph + graph.T) * np.float32(0.5)
         degrees = symmetric.sum(axis=1)
-        matrix = csr_array(diags_array(degrees) - symmetric)
-        slabs = tuple(matrix[rows] for rows in blocks(len(degrees), 100_000, report))
-        return cls(slabs, degrees[:, None], report)
+        return cls(csr_array(diags_array(degrees) - symmetric), degrees[:, None], report)
 
     def __call__(self, scores: FloatArray) -> FloatArray:
         """Return L F."""
-        parts = []
-        for slab in self.slabs:
-            self.report(0, 0)
-            parts.append(slab @ scores)
-        return np.vstack(parts)
+        image = np.empty(scores.shape, np.result_type(scores, self.degrees))
+        return fill_rows(image, lambda rows: self.matrix[rows] @ scores, 170_000, self.report)
 
     def diffuse(self, x: FloatArray, strength: float) -> FloatArray:
         """Solve (M + L) Z = M X roughly, where M = D / strength."""

@@ -1,13 +1,16 @@
 """Photos as points: every view on one scale, and all views in one narrow space."""
 
 from dataclasses import dataclass
+from functools import reduce
+from operator import iadd
 from typing import Self
 
 import numpy as np
 
 from annotool.arrays import BoolArray, FloatArray, IntArray
 from annotool.models.numerics.algebra import principal_axes
-from annotool.models.numerics.blocks import StageReport, blocks, quiet, sample
+from annotool.models.numerics.blocks import StageReport, quiet, sample
+from annotool.models.numerics.parallel import fill_rows
 
 LEAST_COVER = 0.25
 """A photo that has only the weakest views must not have them magnified without bound."""
@@ -64,13 +67,15 @@ class Embedding:
 
     def apply(self, points: Points, report: StageReport = quiet) -> FloatArray:
         """Return shape (photos, width)."""
-        result = np.zeros((len(points), self.axes.shape[1]), np.float32)
         parts = self._parts(points)
-        for rows in blocks(len(points), self.axes.size + 300 * points.width, report):
-            for view, axes in parts.items():
-                result[rows] += points.views[view][rows] @ axes
-            result[rows] *= points[rows].gains(self.alpha)
-        return result
+
+        def embedded(rows: slice) -> FloatArray:
+            some = points[rows]
+            total = reduce(iadd, (some.views[view] @ axes for view, axes in parts.items()))
+            return np.multiply(total, some.gains(self.alpha), out=total)
+
+        result = np.empty((len(points), self.axes.shape[1]), np.float32)
+        return fill_rows(result, embedded, self.axes.size + 300 * points.width, report)
 
     def by_view(self, point: Points) -> FloatArray:
         """Return shape (views, width): the rows whose sum is one photo's embedding."""

@@ -1,6 +1,5 @@
 """Puts a view of any scale and width on the scale that the models work on."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -10,11 +9,13 @@ from annotool.arrays import BoolArray, FloatArray
 from annotool.models import tuning
 from annotool.models.numerics.algebra import principal_axes, unit_rows
 from annotool.models.numerics.blocks import StageReport, blocks, sample
+from annotool.models.numerics.parallel import fill_rows
 
 SAMPLE = 4_000
 FLAT = 4
 """A view this narrow would lose too much if its rows kept only their direction."""
 FREQUENCIES = 16
+_COST = 2_000
 
 
 @dataclass(frozen=True)
@@ -34,12 +35,13 @@ class Scaler:
     @classmethod
     def fit(cls, view: FloatArray, width: int, report: StageReport) -> Self:
         """Learn from a sample of the view, and reduce it to `width` columns at most."""
-        has = np.concatenate([_has_numbers(view[rows]) for rows in _row_blocks(view, report)])
+        has = np.empty(len(view), bool)
+        fill_rows(has, lambda rows: _has_numbers(view[rows]), _COST * view.shape[1], report)
         photos = np.flatnonzero(has)
         rows = view[photos[sample(len(photos), SAMPLE)]]
         roots = not (rows < 0).any()
         centre, spread = np.zeros((2, view.shape[1]))
-        for columns in blocks(view.shape[1], 2_000 * len(rows), report):
+        for columns in blocks(view.shape[1], _COST * len(rows), report):
             centre[columns], spread[columns] = _moments(rows[:, columns], roots)
         scaler = cls(np.array([roots]), centre, _gains(spread), np.zeros((0, 0), np.float32))
         if view.shape[1] <= max(width, FLAT):
@@ -58,7 +60,8 @@ class Scaler:
         # Single precision is quicker, but only holds squares of moderate numbers.
         is_moderate = view.itemsize <= 4 and self.gains.max() < 1e30
         centre, gains = np.array([self.centre, self.gains], np.float32 if is_moderate else float)
-        for rows in _row_blocks(view, report):
+
+        def scaled(rows: slice) -> FloatArray:
             block = np.array(view[rows], centre.dtype)
             present[rows] = _has_numbers(block) & gains.any()
             if self.roots[0]:
@@ -70,8 +73,9 @@ class Scaler:
             if is_flat:
                 block = _fourier_features(block) * present[rows, None]
             block = unit_rows(block).astype(np.float32, copy=False)
-            points[rows] = block @ self.axes if self.axes.size else block
-        return points, present
+            return block @ self.axes if self.axes.size else block
+
+        return fill_rows(points, scaled, _COST * view.shape[1], report), present
 
 
 def _fourier_features(rows: FloatArray) -> FloatArray:
@@ -79,10 +83,6 @@ def _fourier_features(rows: FloatArray) -> FloatArray:
     directions = unit_rows(np.random.default_rng(0).standard_normal((FREQUENCIES, rows.shape[1])))
     phases = rows @ (directions.T * np.linspace(0.2, 4, FREQUENCIES))
     return np.hstack([np.cos(phases), np.sin(phases)])
-
-
-def _row_blocks(view: FloatArray, report: StageReport) -> Iterator[slice]:
-    return blocks(len(view), 2_000 * view.shape[1], report)
 
 
 def _has_numbers(rows: FloatArray) -> BoolArray:

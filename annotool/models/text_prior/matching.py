@@ -16,6 +16,7 @@ from annotool.arrays import BoolArray, FloatArray, IntArray
 from annotool.models import tuning
 from annotool.models.numerics.algebra import sigmoid
 from annotool.models.numerics.blocks import StageReport, blocks, quiet, sample
+from annotool.models.numerics.parallel import fill_rows
 from annotool.models.text_prior.names import ENOUGH_TAGS, NameOdds
 from annotool.models.text_prior.regions import Regions
 
@@ -64,13 +65,16 @@ class RegionIndex:
         of_regions, of_whole, of_mean = queries.astype(np.float32).swapaxes(0, 1)
         sharpness = tuning.ATTENTION / self.deviations(of_regions)
         order = regions.reading_order
-        for part in blocks(len(regions), 30_000 * (len(queries) + 150), report):
-            some = regions[rows := order[part]]
+
+        def matched(part: slice) -> FloatArray:
+            some = regions[order[part]]
             similarities = some.similarities(of_regions)
-            found[rows] = np.sum(softmax(similarities * sharpness, axis=1) * similarities, axis=1)
-            found[rows] += some.wholes() @ of_whole.T
-            if of_mean.any():
-                found[rows] += some.means() @ of_mean.T
+            total = np.sum(softmax(similarities * sharpness, axis=1) * similarities, axis=1)
+            total += some.wholes() @ of_whole.T
+            return np.asarray(total + some.means() @ of_mean.T if of_mean.any() else total)
+
+        cost = 30_000 * (len(queries) + 150)
+        found[order] = fill_rows(np.empty(found.shape, np.float32), matched, cost, report)
         return found
 
     def columns(self, queries: FloatArray, report: StageReport = quiet) -> list[FloatArray]:
