@@ -1,6 +1,6 @@
 """The log of decisions or of done marks, held in arrays."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -56,11 +56,11 @@ class Ledger:
         return len(self.keys)
 
     def __getitem__(self, selection: IntArray | BoolArray) -> Self:
-        places = np.flatnonzero(selection) if selection.dtype == bool else selection
+        places = selection.nonzero()[0] if selection.dtype == bool else selection
         return type(self)(*(column[places] for column in self._columns()))
 
     def _columns(self) -> list[IntArray]:
-        return [getattr(self, field.name) for field in fields(self)]
+        return [self.keys, self.values, self.sources, self.actions]
 
     def joined(self, newer: Self) -> Self:
         """Return a ledger with these entries and, after them in time, the newer ones."""
@@ -84,7 +84,9 @@ class Ledger:
 
     def is_latest(self) -> BoolArray:
         """Mark the last entry of each pair."""
-        return np.diff(self.keys, append=-1).astype(bool)
+        latest = np.ones(len(self), bool)
+        np.not_equal(self.keys[:-1], self.keys[1:], out=latest[:-1])
+        return latest
 
     def in_force(self) -> Self:
         """Return the last entry of each pair, unless that cleared it."""

@@ -117,6 +117,8 @@ def targets(data, work):
         beside(decision, window["decision to new ranking: median"], "logistic, one tag", 2)
         slowest = window["decision to new ranking: 95th percentile"]
         under("the same, 95th percentile", duration(slowest), "100 ms")
+        hurried = window["hurried decision to new ranking: median"]
+        beside("a decision that was not prepared for", hurried, "logistic, one tag", 2)
         page = window["Enter to next page: median"]
         decisions = page / window["decision to new ranking: median"]
         under(
@@ -167,6 +169,7 @@ def sizes(data, work):
             "Window": {
                 "reopening": looped["reopening, from the start of the process"],
                 "a decision": looped["decision to new ranking: median"],
+                "one not prepared for": looped["hurried decision to new ranking: median"],
                 "a done mark": looped["done to new ranking: median"],
                 "the next review page": looped["Enter to next page: median"],
                 **steps,

@@ -110,8 +110,11 @@ def shown(folder, library):
     return window
 
 
-def seconds_to_new_ranking(window, keys):
-    """Press the keys in turn, and time each until the commonest tag's new ranking is painted."""
+def seconds_to_new_ranking(window, keys, rest=0.3):
+    """Press the keys in turn, and time each until the commonest tag's new ranking is painted.
+
+    rest: the seconds from one key to the next.
+    """
     collection, browsing = window.collection, window.browsing
     tag = int(np.argmax(collection.labels.yes_counts))
     browsing.show(Query(suggested=tag, min_confidence=0, sort=Sort.CONFIDENCE))
@@ -129,7 +132,7 @@ def seconds_to_new_ranking(window, keys):
         run_until(lambda: collection.suggestions_are_current)
         window.repaint()
         seconds.append(time.perf_counter() - began)
-        run_until(lambda began=began: time.perf_counter() > began + 0.3)
+        run_until(lambda began=began: time.perf_counter() > began + rest)
     return np.array(seconds)
 
 
@@ -198,8 +201,9 @@ def _measure(folder, library):
     results |= {f"hold during a fit: {name}": hold for name, hold in during_fit.items()}
     worker.refit()
     run_until(lambda: collection.settled)
-    for name, keys in {"decision": "PX", "done": "D"}.items():
-        seconds = seconds_to_new_ranking(window, keys)
+    # A hurried decision comes before the worker has prepared for it.
+    for name, keys in {"decision": ["PX"], "hurried decision": ["PX", 0.09], "done": ["D"]}.items():
+        seconds = seconds_to_new_ranking(window, *keys)
         results[f"{name} to new ranking: median"] = np.median(seconds)
         results[f"{name} to new ranking: 95th percentile"] = np.percentile(seconds, 95)
     seconds, results["hold during a review"] = seconds_to_next_page(window)

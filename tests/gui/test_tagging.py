@@ -1,4 +1,5 @@
 import shutil
+import time
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +12,7 @@ from annotool.gui.state.completion import Completion
 from annotool.gui.tagging.rows import Section
 from annotool.terms import Source, Verdict
 from annotool.workspace.curating.finding import Query, State
+from annotool.workspace.learning import fitting
 from annotool.workspace.learning.suggestions import Suggestions
 from tests.fixed_suggestions import fixed_by_tag
 from tests.guesses import add_guesses
@@ -266,3 +268,23 @@ def test_steps_after_a_large_one_are_saved_in_order_even_on_closing(
     assert (labels.sources(tags=labels.vocabulary.find(("all",))) == Source.TYPED).all()
     assert labels.vocabulary.find(("one",)) is None
     assert labels.verdicts(1, labels.vocabulary.find(("two",))) == YES
+
+
+@pytest.mark.parametrize(("keys", "updates"), [("P", 0), ("X", 0), ("JP", 1), ("D", 1)])
+def test_either_answer_at_the_cursor_is_worked_out_ahead_with_the_same_result(
+    qtbot, window, monkeypatch, keys, updates
+):
+    collection, made, update = window.collection, [], fitting.update
+    monkeypatch.setattr(collection.worker, "_rested_at", time.monotonic() + 600)
+    monkeypatch.setattr(fitting, "update", lambda *given: made.append(update(*given)) or made[-1])
+    before = collection.suggestions
+    window.browsing.select(np.flatnonzero(~collection.labels.worked_on)[-1])
+    qtbot.waitUntil(lambda: len(made) == 2)
+    monkeypatch.setattr(collection.worker, "expect", lambda *_: None)
+    press(*keys)
+    if collection.labels is before.learned.labels:
+        press("D")  # The first press pointed out a likely tag.
+    qtbot.waitUntil(lambda: collection.suggestions_are_current)
+    assert len(made) == 2 + updates
+    afresh = update(collection.workspace, before)
+    assert collection.suggestions.by_tag == afresh.by_tag != before.by_tag

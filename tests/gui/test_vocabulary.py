@@ -1,3 +1,6 @@
+import random
+from dataclasses import replace
+
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QDragEnterEvent, QDragMoveEvent, QDropEvent
@@ -10,7 +13,7 @@ from annotool.gui.widgets.dialog import Dialog
 from annotool.gui.widgets.tag_chooser import TagChooser
 from annotool.gui.widgets.text import isolated
 from annotool.terms import Verdict
-from annotool.workspace.curating import tagging
+from annotool.workspace.curating import organising, tagging
 from annotool.workspace.curating.review_progress import review_progress
 
 Key, LEFT, PLAIN = Qt.Key, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
@@ -189,3 +192,30 @@ def test_a_nested_tag_is_chosen_by_its_name_its_path_or_a_part(qtbot, collection
     chooser.setEditText(typed)
     qtbot.keyClick(chooser, Key.Key_Return)
     assert chooser.tag == find("animals", "bear")
+
+
+def test_tree_follows_any_changes_to_the_vocabulary(panel, collection):
+    workspace, chance = collection.workspace, random.Random(0)
+
+    def below(item):
+        for child in map(item.child, range(item.childCount())):
+            assert child.isExpanded() or not child.childCount()
+            yield (child.text(NAME),)
+            yield from ((child.text(NAME), *path) for path in below(child))
+
+    for step in range(40):
+        vocabulary, name = collection.labels.vocabulary, f"{chance.choice('amz')}{step}"
+        tag, other = (vocabulary[each] for each in chance.choices(list(vocabulary), k=2))
+        parent = None if tag.id in vocabulary.lineage(other.id) else other.id
+        change = chance.choice(
+            [
+                (tagging.add_tags, workspace, [], [(*vocabulary.path(tag.id), name), (name,)]),
+                (organising.change_tag, workspace, replace(tag, name=name)),
+                (organising.change_tag, workspace, replace(tag, name=name, parent=parent)),
+                (organising.change_tag, workspace, replace(tag, private=not tag.private)),
+                (workspace.catalog.undo,),
+            ]
+        )
+        assert collection.write(*change)
+        vocabulary = collection.labels.vocabulary
+        assert list(below(panel.tree.invisibleRootItem())) == list(map(vocabulary.path, vocabulary))

@@ -88,12 +88,14 @@ class TagList(QListWidget):
 
     def _fill(self) -> None:
         state = self.list_model.shown
-        self.lines = _lines(state)
+        earlier, self.lines = self.lines, _lines(state)
         while self.count() > len(self.lines):
             self.takeItem(self.count() - 1)
         self.addItems([""] * (len(self.lines) - self.count()))
         height = self.fontMetrics().height()
         for number, line in enumerate(self.lines):
+            if number < len(earlier) and earlier[number] == line:
+                continue
             item = self.item(number)
             # Only screen readers get this text; the delegate paints its own.
             item.setText(_explained(line) if isinstance(line, TagRow) else line.value)

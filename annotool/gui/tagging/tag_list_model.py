@@ -11,6 +11,7 @@ from annotool.gui.state.collection import LiveCollection
 from annotool.gui.tagging.rows import Section, TagRow, rows_for
 
 _MILLISECONDS_TO_NOTICE = 400
+_MILLISECONDS_TO_COME_TO_REST = 100
 _MOST_PHOTOS_AT_ONCE = 300
 
 
@@ -48,6 +49,9 @@ class TagListModel(QObject):
         self._noticing = QTimer(self, singleShot=True, interval=_MILLISECONDS_TO_NOTICE)
         self._noticing.timeout.connect(self._notice)
         self._being_noticed = self.shown
+        self._resting = QTimer(self, singleShot=True, interval=_MILLISECONDS_TO_COME_TO_REST)
+        self._resting.timeout.connect(self._expect_an_answer)
+        self.changed.connect(self._resting.start)
         browsing.selection_changed.connect(self._take_selection)
         browsing.shown_changed.connect(self._take_selection)
         browsing.query_changed.connect(self._start_afresh)
@@ -133,6 +137,11 @@ class TagListModel(QObject):
             self._being_noticed = state
             self._noticing.start()
         self.changed.emit()
+
+    def _expect_an_answer(self) -> None:
+        photos, cursor = self.shown.photos, self.shown.cursor
+        if len(photos) == 1 and cursor is not None and cursor.section is Section.SUGGESTED:
+            self._collection.worker.expect(int(photos[0]), cursor.tag)
 
     def _notice(self) -> None:
         if self._being_noticed.photos is self.shown.photos:

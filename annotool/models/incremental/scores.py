@@ -241,23 +241,31 @@ class IncrementalScores(Sequence[FloatArray]):
     def scores(self, photos: IntArray | slice, tags: Sequence[int]) -> FloatArray:
         """Return shape (photos, tags)."""
         features, states = self.features[photos], [self.tags[tag] for tag in tags]
-        scores = np.zeros((len(features), len(states)), np.float32, order="F")
-        if moved := [place for place, state in enumerate(states) if state.change.any()]:
-            scores.T[moved] = np.array([states[place].change for place in moved]) @ features.T
-        for column, state in zip(scores.T, states, strict=True):
-            column += state.fitted.base[photos]
-            if state.name:
-                column += np.float32(state.slope) * state.name.zero_shot[photos]
-        known = [place for place, tag in enumerate(tags) if tag < self.known_tags.shape[1]]
-        if known and self.is_partly_tagged[photos].any():
-            own = [tags[place] for place in known]
-            slopes = self.known_tags[:, own]  # type: ignore[index]
-            known_residuals = self.residual_matrix(photos, {*own, *slopes.indices.tolist()})
-            # The other tags inform only the pairs that are undecided.
-            tag_terms = known_residuals @ slopes
-            tag_terms = (tag_terms - tag_terms * (known_residuals[:, own] != 0)).tocoo()  # type: ignore[index]
-            scores[tag_terms.row, np.array(known)[tag_terms.col]] += tag_terms.data
+        by_tag = np.array([state.fitted.base[photos] for state in states], np.float32)
+        by_tag = by_tag.reshape(len(states), len(features))
+        changes = np.array([state.change for state in states]).reshape(-1, features.shape[1])
+        if len(moved := np.flatnonzero(changes.any(axis=1))):
+            by_tag[moved] += changes[moved] @ features.T
+        if named := [(place, s.slope, s.name) for place, s in enumerate(states) if s.name]:
+            places, slopes_of_names, names = map(list, zip(*named, strict=True))
+            zero_shot = np.array([name.zero_shot[photos] for name in names], np.float32)
+            by_tag[places] += np.array(slopes_of_names, np.float32)[:, None] * zero_shot
+        scores = by_tag.T
+        if self.is_partly_tagged[photos].any():
+            self._add_known_tags(scores, photos, np.array(tags, int))
         return scores
+
+    def _add_known_tags(self, scores: FloatArray, photos: IntArray | slice, tags: IntArray) -> None:
+        if not len(known := np.flatnonzero(tags < self.known_tags.shape[1])):
+            return
+        own = tags[known]
+        slopes: Any = self.known_tags[:, own]
+        residuals = self.residual_matrix(photos, {*own.tolist(), *slopes.indices.tolist()})
+        terms, decided = (residuals @ slopes).tocoo(), residuals[:, own].tocoo()
+        # The other tags inform only the pairs that are undecided.
+        kept = scores[decided.row, known[decided.col]]
+        scores[terms.row, known[terms.col]] += terms.data
+        scores[decided.row, known[decided.col]] = kept
 
     def residual_matrix(self, photos: IntArray | slice, tags: set[int]) -> csc_array:
         """Return shape (photos, tags of the full fit), with entries for these tags' verdicts."""

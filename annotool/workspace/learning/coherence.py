@@ -57,10 +57,10 @@ class CoherentConfidences:
             return self._subtree(top, own, subtree, len(photos))
 
         rows, vocabulary = everything[:, [self._columns[tag] for tag in tags]], self._vocabulary
-        for place, tag in enumerate(tags):
-            is_in_tree = vocabulary[tag].parent is not None or vocabulary.children(tag)
-            if is_in_tree or tag in self._recalibrations:
-                rows[:, place] = self._shared_out(tag, subtree)
+        parents, ids = vocabulary.parents, np.array(tags, int)
+        is_changed = (parents[ids] >= 0) | np.isin(ids, np.append(parents, [*self._recalibrations]))
+        for place in np.flatnonzero(is_changed).tolist():
+            rows[:, place] = self._shared_out(tags[place], subtree)
         return rows
 
     def _subtree(

@@ -141,10 +141,11 @@ class Suggestions:
         """Return the confidences of some photos for all the tags that may be suggested."""
         photos, tags = as_ids(photos), self.offered_tags(labels)
         confidences = np.zeros((len(photos), len(tags)), np.float32, order="F")
-        if tags:
-            source = self.by_tag[tags[0]].source
-            seen = photos < source.photo_count
-            confidences[seen] = source.rows(photos[seen], tags)
+        if not tags:
+            return SuggestionTable(tags, confidences, confidences > 0, confidences > 0)
+        source = self.by_tag[tags[0]].source
+        seen = photos < source.photo_count
+        confidences[seen] = source.rows(photos[seen], tags)
         thresholds = np.array([self.by_tag[tag].threshold for tag in tags], np.float32)
         unknown = labels.verdicts(photos, tags) == Verdict.UNKNOWN
         return SuggestionTable(tags, confidences, unknown, unknown & (thresholds <= confidences))

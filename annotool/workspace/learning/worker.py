@@ -8,8 +8,11 @@ from dataclasses import dataclass
 
 from annotool.arrays import trim_heap
 from annotool.catalog.labels import Labels
+from annotool.catalog.photos import PhotoId
+from annotool.catalog.vocabulary import TagId
 from annotool.errors import Cancelled
 from annotool.workspace.jobs import Meter, explain_failure
+from annotool.workspace.learning.foresight import Foresight
 from annotool.workspace.learning.model_settings import ModelSettings
 from annotool.workspace.learning.suggestion_cache import load_suggestions, save_suggestions
 from annotool.workspace.learning.suggestions import Suggestions
@@ -54,6 +57,7 @@ class Worker:
         self._attempted: _Request | None = None
         self._updated_for: Labels | None = None
         self._being_saved: tuple[Labels, Future[bool]] | None = None
+        self._foresight = Foresight(workspace)
         self._changed_at = self._rested_at = 0.0
         self.thread = threading.Thread(target=self._run, name="annotool-worker", daemon=True)
         workspace.catalog.listeners.append(self._catalog_changed)
@@ -61,6 +65,11 @@ class Worker:
 
     def wake(self) -> None:
         """Look for changes now. A network share does not announce those of another computer."""
+        self._wake.set()
+
+    def expect(self, photo: PhotoId, tag: TagId) -> None:
+        """Prepare for either answer to the suggestion that the curator is looking at."""
+        self._foresight.expect(photo, tag)
         self._wake.set()
 
     def refit(self) -> None:
@@ -134,11 +143,15 @@ class Worker:
             from annotool.workspace.learning.fitting import update
 
             self._updated_for = labels
-            updated = update(self._workspace, self.suggestions, labels)
+            foreseen = self._foresight.take(labels)
+            updated = foreseen or update(self._workspace, self.suggestions, labels)
             if saved is None or saved.result():
                 self._publish(updated)
             else:
                 self._wake.set()
+        elif self._foresight.waiting:
+            self._foresight.make_next(self.suggestions)
+            self._wake.set()
 
     def _seconds_until_a_fit(self) -> float:
         if self._attempted is None:
@@ -196,4 +209,5 @@ class Worker:
     def _publish(self, suggestions: Suggestions) -> None:
         if suggestions is not self.suggestions:
             self.suggestions = suggestions
+            self._foresight.forget()
             self._published()
