@@ -5,8 +5,8 @@ in the broad shapes of sky and ground. `tests/benchmarks/likeness.py` measures t
 """
 
 import numpy as np
+import scipy  # It loads a subpackage on first use, and most scans compare no pictures.
 from PIL import Image
-from scipy import fft, ndimage
 
 from annotool.arrays import FloatArray
 
@@ -105,13 +105,14 @@ def _scaled(picture: Image.Image, scale: float) -> Image.Image:
 
 def _bandpass(picture: Image.Image, fine: float, coarse: float) -> FloatArray:
     grey = np.asarray(picture, np.float32)
-    return np.asarray(ndimage.gaussian_filter(grey, fine) - ndimage.gaussian_filter(grey, coarse))
+    blurred = [scipy.ndimage.gaussian_filter(grey, sigma) for sigma in (fine, coarse)]
+    return np.asarray(blurred[0] - blurred[1])
 
 
 def _detail(picture: Image.Image, noise: float = 1) -> FloatArray:
     """Return the difference of Gaussians, levelled so that no single edge outweighs the rest."""
     detail = _bandpass(picture, 0.8, 2.5)
-    return np.asarray(detail / np.sqrt(ndimage.gaussian_filter(detail**2, 3) + noise**2))
+    return np.asarray(detail / np.sqrt(scipy.ndimage.gaussian_filter(detail**2, 3) + noise**2))
 
 
 def _correlations(ground: FloatArray, part: FloatArray) -> FloatArray:
@@ -119,8 +120,8 @@ def _correlations(ground: FloatArray, part: FloatArray) -> FloatArray:
     rows, columns = np.subtract(ground.shape, part.shape) + 1
 
     def slide(image: FloatArray, kernel: FloatArray) -> FloatArray:
-        product = fft.rfft2(image) * fft.rfft2(kernel, image.shape).conj()
-        return np.asarray(fft.irfft2(product, image.shape)[:rows, :columns])
+        product = scipy.fft.rfft2(image) * scipy.fft.rfft2(kernel, image.shape).conj()
+        return np.asarray(scipy.fft.irfft2(product, image.shape)[:rows, :columns])
 
     energy = slide(ground**2, np.ones_like(part)).clip(0) * np.sum(part**2)
     return np.asarray(slide(ground, part) / np.sqrt(energy + 1e-3))
