@@ -78,7 +78,9 @@ def test_regions_left_on_disk_equal_those_in_memory(tmp_path, monkeypatch):
     np.testing.assert_array_equal(stored.encoded, expected.encoded)
     np.testing.assert_array_equal(stored.means(), expected.means())
     found = [RegionIndex(regions).match(parts[0, 0]) for regions in (stored, expected)]
-    np.testing.assert_allclose(*found, atol=1e-3)
+    # On disk, the query is rounded to eight bits.
+    np.testing.assert_array_equal(*np.isnan(found))
+    assert np.nanmean((found[0] - found[1]) ** 2) < 0.01**2 * np.nanvar(found[1])
     shutil.rmtree(tmp_path / "features")
     with pytest.raises(AnnotoolError, match="index again"):
         stored.wholes()

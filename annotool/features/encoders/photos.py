@@ -4,7 +4,6 @@ import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
 from functools import cache, partial
 from itertools import compress, filterfalse
 from pathlib import Path
@@ -12,13 +11,14 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from annotool.arrays import BoolArray, FloatArray, IntArray, Pixels
+from annotool.arrays import Pixels
 from annotool.errors import AnnotoolError, os_errors_as
-from annotool.features.cache import FeatureCache, Rows, StoredRows
+from annotool.features.cache import FeatureCache, Rows
 from annotool.features.encoders.prepare import discard, prepare
 from annotool.features.encoders.published import SIDE, Model
 from annotool.features.encoders.regions import embed_regions
 from annotool.features.encoders.runtime import DamagedGraph, Tower, pool
+from annotool.features.encoders.stored_regions import StoredRegions
 from annotool.media.formats import Unreadable
 from annotool.media.pool import run_isolated, usable_cores
 from annotool.media.thumbnails import Thumbnails, poster_of
@@ -48,33 +48,6 @@ def load_regions(cache_folder: Path, model: Model, keys: Sequence[str]) -> Regio
         return Regions.undivided(store.rows(keys))
     stored = StoredRegions(np.empty(0, record_type(model.width)), store.stored_rows(keys))
     return stored if len(keys) > MOST_IN_MEMORY else stored[:]
-
-
-@dataclass(frozen=True, eq=False)
-class StoredRegions(Regions):
-    """The regions of a large collection, which stay on disk. `records` only gives their type."""
-
-    rows: StoredRows
-
-    def __len__(self) -> int:
-        return len(self.rows.places)
-
-    def __getitem__(self, photos: IntArray | slice) -> Regions:
-        return Regions(self.rows[photos].view(self.records.dtype)[:, 0])
-
-    @property
-    def reading_order(self) -> IntArray:
-        return np.argsort(self.rows.places)
-
-    @property
-    def encoded(self) -> BoolArray:
-        return np.asarray(self.rows.places < self.rows.starts[-1])
-
-    def _unpacked(self, which: int) -> FloatArray:
-        unpacked = np.empty((len(self), self.width), np.float32)
-        for photos in np.array_split(self.reading_order, len(self) // 4096 + 1):
-            unpacked[photos] = self[photos]._unpacked(which)
-        return unpacked
 
 
 def encode_photos(

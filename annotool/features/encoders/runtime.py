@@ -1,13 +1,14 @@
 """Running a built graph. ONNX Runtime is imported here alone, with its telemetry switched off."""
 
 import os
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from annotool.arrays import FloatArray
+from annotool.arrays import FloatArray, IntArray
 from annotool.errors import AnnotoolError
 from annotool.features.encoders.published import INPUT
 
@@ -24,19 +25,8 @@ class Tower:
     so in a batch a photo's features would depend on its companions."""
 
     def __init__(self, graph: Path, threads: int) -> None:
-        # Read once, as the library loads. Without it, the official builds report to Microsoft.
-        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-        import onnxruntime
-
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads
-        options.log_severity_level = _SILENT
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         try:
-            self._session = onnxruntime.InferenceSession(
-                str(graph), options, providers=["CPUExecutionProvider"]
-            )
+            self._session = _session(str(graph), threads)
         except Exception as error:
             raise DamagedGraph(f"The encoder {graph} is damaged or gone; index again.") from error
         self.input_shape: list[int] = self._session.get_inputs()[0].shape
@@ -47,6 +37,36 @@ class Tower:
 
     def try_out(self) -> None:
         self(np.zeros(self.input_shape, _TYPES[self._session.get_inputs()[0].type]))
+
+
+def integer_product(left: NDArray[np.uint8], right: NDArray[np.int8]) -> IntArray:
+    """Return `left @ right` in 32 bits, several times as fast as floats. Any thread may call."""
+    product: IntArray = _product_session().run(None, {"left": left, "right": right})[0]
+    return product
+
+
+@cache
+def _product_session() -> Any:
+    from onnx.parser import parse_model
+
+    graph = """<ir_version: 9, opset_import: ["": 20]>
+        product (uint8[m, k] left, int8[k, n] right) => (int32[m, n] result) {
+            result = MatMulInteger(left, right)
+        }"""
+    return _session(parse_model(graph).SerializeToString(), threads=1)
+
+
+def _session(graph: str | bytes, threads: int) -> Any:
+    # Read once, as the library loads. Without it, the official builds report to Microsoft.
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = _SILENT
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
 
 def pool(rows: list[FloatArray]) -> FloatArray:

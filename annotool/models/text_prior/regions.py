@@ -5,6 +5,7 @@ Each region takes one bit a number: the signs of its offset from that mean, afte
 With a scale for each region, that gives unbiased inner products (Gao and Long, RaBitQ, 2024).
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -99,16 +100,26 @@ class Regions:
 
     def similarities(self, queries: FloatArray) -> FloatArray:
         """Return the inner product of each region with each query, shape (photos, k, queries)."""
-        turned, signs = _rotated(queries).T, self.records["signs"]
-        products = np.empty((len(self), self.count, len(queries)), np.float32)
-        for first in range(0, len(self), _PHOTOS_IN_CACHE):
-            some = slice(first, first + _PHOTOS_IN_CACHE)
-            bits = np.unpackbits(signs[some], axis=2, count=self.width).reshape(-1, self.width)
-            np.matmul(bits.astype(np.float32), turned, out=products[some].reshape(len(bits), -1))
-        products -= turned.sum(axis=0) / 2
-        products *= 2 * self.records["scales"].astype(np.float32)[..., None]
+        products = self._sign_products(_rotated(queries).T)
+        products = products.reshape(len(self), self.count, len(queries))
+        products *= self.records["scales"].astype(np.float32)[..., None]
         products += (self.means() @ queries.T)[:, None]
         return products
+
+    def _sign_products(self, columns: FloatArray) -> FloatArray:
+        """Return each region's signs, as ±1, times the columns (d, m): shape (photos · k, m)."""
+        products = np.empty((len(self) * self.count, columns.shape[1]), np.float32)
+        for rows, bits in self._bits():
+            np.matmul(bits.astype(np.float32), 2 * columns, out=products[rows])
+        products -= columns.sum(axis=0)
+        return products
+
+    def _bits(self) -> Iterator[tuple[slice, NDArray[np.uint8]]]:
+        """Yield the regions' signs as rows of 0 and 1, as many as fit in the processor's cache."""
+        for first in range(0, len(self), _PHOTOS_IN_CACHE):
+            signs = self.records["signs"][first : first + _PHOTOS_IN_CACHE]
+            bits = np.unpackbits(signs.ravel()).reshape(len(signs) * self.count, -1)
+            yield slice(first * self.count, first * self.count + len(bits)), bits[:, : self.width]
 
     def pooled(self, weights: FloatArray) -> FloatArray:
         """Return weighted means of each photo's regions, shape (photos, m, d).
