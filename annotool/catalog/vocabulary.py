@@ -189,7 +189,7 @@ class Vocabulary(Mapping[TagId, Tag]):
     @cached_property
     def suggestible(self) -> list[TagId]:
         """The tags that may be suggested, in tree order."""
-        return [tag.id for tag in self.values() if tag.may_be_suggested]
+        return [tag for tag in self._order if self._tags[tag].may_be_suggested]
 
     @cached_property
     def parents(self) -> IntArray:

@@ -10,7 +10,7 @@ from annotool.catalog.vocabulary import TagId, Vocabulary
 from annotool.gui.state.collection import LiveCollection
 from annotool.gui.state.completion import Completion
 from annotool.gui.widgets.keys import ENTER
-from annotool.gui.widgets.text import path_text
+from annotool.gui.widgets.text import path_texts
 
 _LEAST_LIST_WIDTH = 340
 _LETTERS_IN_SIGHT = 14
@@ -122,8 +122,9 @@ class TagChooser(QComboBox):
         if not self.isVisible():
             return
         if (vocabulary := self._collection.labels.vocabulary) is not self._listed:
-            tags = [tag for tag in vocabulary if tag not in self._without]
-            names = [path_text(vocabulary.path(tag)) for tag in tags]
+            texts = path_texts(vocabulary.values())
+            tags = [tag for tag in texts if tag not in self._without]
+            names = [texts[tag] for tag in tags]
             self._listed, self._tags = vocabulary, [None, *tags] if self._nothing else [*tags]
             self._names.setStringList([self._nothing, *names] if self._nothing else names)
         self.setCurrentIndex(self._tags.index(self.tag) if self.tag in self._tags else -1)

@@ -1,7 +1,7 @@
 """Showing users' text as text: never as markup, and never turning the line around it."""
 
 import html
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextvars import ContextVar
 from typing import Literal, TypeAlias
 
@@ -9,6 +9,7 @@ from PySide6.QtCore import QEvent, QRect, QSize, Qt
 from PySide6.QtGui import QColor, QFont, QHelpEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QLabel, QToolTip
 
+from annotool.catalog.vocabulary import Tag, TagId
 from annotool.terms import TagPath
 
 Role: TypeAlias = Literal["", "muted", "warning", "heading", "title"]
@@ -16,6 +17,7 @@ Role: TypeAlias = Literal["", "muted", "warning", "heading", "title"]
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignAbsolute | Qt.AlignmentFlag.AlignVCenter
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignAbsolute | Qt.AlignmentFlag.AlignVCenter
 CENTRE = Qt.AlignmentFlag.AlignCenter
+_INSIDE = " › "
 
 CONCEAL: ContextVar[Callable[[str], str]] = ContextVar("conceal", default=str)
 """What `paint_text` does to a text first. It is set while a picture is drawn for export."""
@@ -28,7 +30,16 @@ def isolated(name: str) -> str:
 
 def path_text(path: TagPath) -> str:
     """Return `Places › Austria › Vienna`."""
-    return " › ".join(map(isolated, path))
+    return _INSIDE.join(map(isolated, path))
+
+
+def path_texts(tags: Iterable[Tag]) -> dict[TagId, str]:
+    """Return the `path_text` of each of many tags, which come in tree order."""
+    texts: dict[TagId, str] = {}
+    for tag in tags:
+        name = isolated(tag.name)
+        texts[tag.id] = name if tag.parent is None else texts[tag.parent] + _INSIDE + name
+    return texts
 
 
 def tip_text(text: str) -> str:

@@ -3,13 +3,15 @@
 A parent is at least as likely as each child, and an exclusive group's tags share at most 1.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache
+from functools import cache, cached_property
 from typing import TypeAlias
 
 import numpy as np
 
-from annotool.arrays import FloatArray, IntArray
+from annotool.arrays import FloatArray, IntArray, distinct
+from annotool.catalog.rules import with_ancestors
 from annotool.catalog.vocabulary import TagId, Vocabulary
 from annotool.models.calibration.recalibration import Recalibration
 from annotool.models.incremental.scores import IncrementalScores
@@ -57,11 +59,22 @@ class CoherentConfidences:
             return self._subtree(top, own, subtree, len(photos))
 
         rows, vocabulary = everything[:, [self._columns[tag] for tag in tags]], self._vocabulary
-        parents, ids = vocabulary.parents, np.array(tags, int)
-        is_changed = (parents[ids] >= 0) | np.isin(ids, np.append(parents, [*self._recalibrations]))
+        lineages, places = with_ancestors(ids := np.array(tags, int), vocabulary)
+        is_changed = np.isin(ids, [*self._children, *self._recalibrations])
+        is_changed[places[vocabulary.groups[lineages] >= 0]] = True
         for place in np.flatnonzero(is_changed).tolist():
             rows[:, place] = self._shared_out(tags[place], subtree)
         return rows
+
+    @cached_property
+    def _children(self) -> dict[TagId, list[TagId]]:
+        """The branches that lead to a learned tag: of a thesaurus, a small part."""
+        vocabulary, children = self._vocabulary, defaultdict(list)
+        learned = vocabulary.ids[np.isin(vocabulary.ids, [*self._columns])]
+        tags = distinct(with_ancestors(learned, vocabulary)[0])
+        for tag in tags[vocabulary.parents[tags] >= 0].tolist():
+            children[int(vocabulary.parents[tag])].append(tag)
+        return dict(children)
 
     def _subtree(
         self, top: TagId, own: FloatArray | None, subtree: Callable[[TagId], _Subtree], count: int
@@ -69,7 +82,7 @@ class CoherentConfidences:
         """Return a tag's confidences, and what those inside it must be divided by."""
         if own is not None and top in self._recalibrations:
             own = self._recalibrations[top].apply(own)
-        children = self._vocabulary.children(top)
+        children = self._children.get(top, ())
         if own is not None and not children:
             return own, 1.0
         best: FloatArray = np.zeros(count, np.float32)
