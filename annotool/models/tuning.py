@@ -118,8 +118,8 @@ NAME_ODDS = (16.0, 0.09, 0.65)
 """a, b and c of `RegionIndex.odds`, for SigLIP 2. Without b, vague words would fit many photos."""
 LEAST_NAME_SPREAD = 0.03
 """No word's matches vary less than this, unless the photos are few or all alike."""
-CHANCE_UNIT = 0.145
-"""The chance that is a zero-shot score of 1. It is what the slope of a new name makes of that."""
+CHANCE_UNIT = 0.12
+"""The rise in a name's chance that adds 1 to its zero-shot score. First pages are true with it."""
 REGION_PRIOR = (-4.5, 2.0)
 """The log-odds of a tag for an average photo, and their rise for each deviation of its match."""
 MENTION = (6.0, 1.5)

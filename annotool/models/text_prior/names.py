@@ -132,7 +132,9 @@ def _names(
             spread, mean = float(zero_shot[examples, tag].std()) or 1.0, 0.0
             if odds[tag]:
                 share = float(np.nanmean(scale.chances(name_scores[:, tag] - biases)))
-                spread, mean = (1 + weight) * tuning.CHANCE_UNIT, share / tuning.CHANCE_UNIT
+                spread = (1 + weight) * tuning.CHANCE_UNIT
+                # Scores that average 0 are calibrated for a tag with the usual share.
+                mean = (share - tuning.USUAL_SHARE) / tuning.CHANCE_UNIT
             scores = (zero_shot[:, tag] / spread + mean).astype(np.float16)
             names[tag] = NamePrior(scores, scale, own, spread, mean)
     return names
