@@ -2,6 +2,7 @@ import gc
 import logging
 import shutil
 import sys
+import threading
 import weakref
 from functools import partial
 
@@ -62,8 +63,14 @@ def test_a_closed_collection_gives_its_memory_back(windows, folder, qtbot, settl
     settle(windows.window.state.collection)
     workspace = weakref.ref(windows.window.state.collection.workspace)
     gc.freeze()  # As the program does after each import.
-    windows.window.frame.actions[Command.CLOSE].trigger()
-    qtbot.waitUntil(lambda: workspace() is None)
+    go_on, window = threading.Event(), windows.window
+    window.state.collection.start_job("Slow to stop", lambda _: go_on.wait(60))
+    with qtbot.waitSignal(window.destroyed, timeout=60_000):
+        window.frame.actions[Command.CLOSE].trigger()
+    del window
+    qtbot.wait(50)
+    go_on.set()
+    qtbot.waitUntil(lambda: workspace() is None, timeout=30_000)
 
 
 def test_a_missing_folder_is_named_on_the_welcome_screen(windows, tmp_path, qtbot):

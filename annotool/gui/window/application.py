@@ -4,7 +4,6 @@ import logging
 import os
 import signal
 import sys
-import threading
 from pathlib import Path
 
 from PySide6.QtCore import QMessageLogContext, QTimer, QtMsgType, qInstallMessageHandler
@@ -14,7 +13,7 @@ from PySide6.QtWidgets import QApplication
 from annotool import __version__
 from annotool.gui.window.appearance import apply_appearance
 from annotool.gui.window.crashes import report_crashes
-from annotool.gui.window.responsiveness import keep_responsive
+from annotool.gui.window.responsiveness import keep_responsive, our_threads
 from annotool.gui.window.welcome import ICON
 from annotool.gui.window.windows import Windows
 
@@ -30,7 +29,7 @@ def run(folder: Path | None, features: list[Path], library: Path | None) -> None
     windows = Windows()
     windows.start(folder, features, library)
     application.exec()
-    if any(thread.name.startswith("annotool") for thread in threading.enumerate()):
+    if our_threads():
         # The catalog is closed. A thread that is still inside a numerical library can crash
         # while the interpreter is taken apart around it.
         logging.shutdown()

@@ -2,6 +2,7 @@
 
 import gc
 import sys
+import threading
 
 from PySide6.QtCore import QObject, QTimer
 
@@ -33,8 +34,18 @@ def keep_responsive(parent: QObject) -> None:
     timer.start()
 
 
-def collect_everything() -> None:
-    """Free a closed collection, which may have been frozen along with the imports."""
+def our_threads() -> list[threading.Thread]:
+    return [thread for thread in threading.enumerate() if thread.name.startswith("annotool")]
+
+
+def collect_everything(after: list[threading.Thread]) -> None:
+    """Free a closed collection, which may have been frozen along with the imports.
+
+    after: threads that may still hold it. It would be frozen again, and stay.
+    """
+    if any(thread.is_alive() for thread in after):
+        QTimer.singleShot(_MILLISECONDS_BETWEEN_COLLECTIONS, lambda: collect_everything(after))
+        return
     gc.unfreeze()
     gc.collect()
     gc.freeze()

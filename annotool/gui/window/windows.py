@@ -17,7 +17,7 @@ from annotool.gui.window.backups import BackupsDialog
 from annotool.gui.window.crashes import open_workspaces
 from annotool.gui.window.main_window import MainWindow
 from annotool.gui.window.parts import open_window
-from annotool.gui.window.responsiveness import collect_everything
+from annotool.gui.window.responsiveness import collect_everything, our_threads
 from annotool.gui.window.welcome import Welcome, ask_for_folder
 from annotool.progress import Report
 from annotool.workspace import restoring
@@ -176,5 +176,6 @@ class Windows(QObject):
     def _close_window(self) -> None:
         window, self.window = self.window, None
         if window is not None:
-            window.destroyed.connect(lambda: QTimer.singleShot(0, collect_everything))
             window.close()
+            collect = partial(collect_everything, after=our_threads())
+            window.destroyed.connect(lambda: QTimer.singleShot(0, collect))
