@@ -65,9 +65,9 @@ def test_a_closed_collection_gives_its_memory_back(windows, folder, qtbot, settl
     gc.freeze()  # As the program does after each import.
     go_on, window = threading.Event(), windows.window
     window.state.collection.start_job("Slow to stop", lambda _: go_on.wait(60))
-    with qtbot.waitSignal(window.destroyed, timeout=60_000):
-        window.frame.actions[Command.CLOSE].trigger()
-    del window
+    window.frame.actions[Command.CLOSE].trigger()
+    qtbot.waitUntil(lambda: not isValid(window), timeout=60_000)
+    window = None
     qtbot.wait(50)
     go_on.set()
     qtbot.waitUntil(lambda: workspace() is None, timeout=30_000)
