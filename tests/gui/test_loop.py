@@ -1,3 +1,5 @@
+import weakref
+
 import numpy as np
 
 from annotool.gui.tagging.rows import Section
@@ -39,3 +41,20 @@ def test_the_whole_loop_survives_reopening(open_folder, folder, settle, qtbot):
     window.browsing.select(rejected)
     assert names(window, Section.REJECTED) == ["favourite"]
     assert "favourite" not in names(window, Section.SUGGESTED)
+
+
+def test_an_outdated_model_is_freed_without_the_cycle_collector(qtbot, window, settle):
+    collection = window.collection
+    press("Ctrl+I")
+    for loader in window.inspector.panels.values():
+        window.inspector.tabs.setCurrentWidget(loader)
+        qtbot.waitUntil(lambda panel=loader: panel.panel and panel.panel.settled, timeout=60_000)
+    press("Esc")
+    window.navigation.review(collection.labels.vocabulary.find(("sea",)))
+    qtbot.waitUntil(lambda: window.reviews.by_tag.wall.is_seen, timeout=60_000)
+    press("Esc")
+    settle(collection)
+    features = weakref.ref(collection.suggestions.learned.model.confidences_.features)
+    collection.worker.refit()
+    settle(collection)
+    qtbot.waitUntil(lambda: features() is None, timeout=10_000)

@@ -4,6 +4,8 @@ BLAS's own threads speed up only the products, which are half of the work in mos
 """
 
 import importlib
+import os
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -61,7 +63,7 @@ def fill_rows(
             fill(rows)
         return result
     begun: deque[Future[None]] = deque()
-    with _serial_blas(), ThreadPoolExecutor(threads, "annotool-blocks") as pool:
+    with _serial_blas(), ThreadPoolExecutor(threads, "annotool-blocks", _give_way) as pool:
         for rows in blocks(len(result), cost, report):
             begun.append(pool.submit(fill, rows))
             if len(begun) > threads:
@@ -69,3 +71,9 @@ def fill_rows(
         for block in begun:
             block.result()
     return result
+
+
+def _give_way() -> None:
+    """Let the window and quick updates go first. Only on Linux has each thread its own niceness."""
+    if sys.platform == "linux":
+        os.nice(10)

@@ -194,8 +194,14 @@ class StatusCache:
     ) -> list[TagStatus]:
         photos, labels = self._workspace.catalog.snapshot
         finished = finishes.read_finishes(self._workspace.catalog.database)
+
+        def learned_of(tag: TagId) -> object:
+            """Leave out the source, or an outdated model would stay in memory."""
+            own = suggestions.by_tag.get(tag)
+            return own and (own.threshold, own.calibrated, own.revision)
+
         grounds = {
-            tag: (suggestions.by_tag.get(tag), labels.yes_counts[tag], finished.get(tag), photos)
+            tag: (learned_of(tag), labels.yes_counts[tag], finished.get(tag), photos)
             for tag in tags
             if tag in labels.vocabulary
         }

@@ -5,7 +5,8 @@ A parent is at least as likely as each child, and an exclusive group's tags shar
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache, cached_property
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
@@ -34,69 +35,84 @@ class CoherentConfidences:
         vocabulary: Vocabulary,
         recalibrations: Mapping[TagId, Recalibration],
     ) -> None:
-        self._model, self._columns, self._vocabulary = model, columns, vocabulary
-        self._recalibrations = recalibrations
+        self._model, self.columns, self.vocabulary = model, columns, vocabulary
+        self.recalibrations = recalibrations
         self._kept: dict[TagId, FloatArray] = {}
         self.photo_count = len(model.features)
 
     def column(self, tag: TagId) -> FloatArray:
-        def subtree(top: TagId) -> _Subtree:
-            own = self._model[self._columns[top]] if top in self._columns else None
-            return self._subtree(top, own, subtree, self.photo_count)
-
         if (column := self._kept.get(tag)) is None:
-            column = self._kept[tag] = self._shared_out(tag, subtree)
+            walk = _Walk(self, self._model.__getitem__, self.photo_count, keeps=False)
+            column = self._kept[tag] = walk.shared_out(tag)
             for old in list(self._kept)[:-_KEPT_COLUMNS]:
                 self._kept.pop(old, None)
         return column
 
     def rows(self, photos: IntArray, tags: Sequence[TagId]) -> FloatArray:
-        everything = self._model.at(photos)
-
-        @cache
-        def subtree(top: TagId) -> _Subtree:
-            own = everything[:, self._columns[top]] if top in self._columns else None
-            return self._subtree(top, own, subtree, len(photos))
-
-        rows, vocabulary = everything[:, [self._columns[tag] for tag in tags]], self._vocabulary
+        everything, vocabulary = self._model.at(photos), self.vocabulary
+        rows = everything[:, [self.columns[tag] for tag in tags]]
         lineages, places = with_ancestors(ids := np.array(tags, int), vocabulary)
-        is_changed = np.isin(ids, [*self._children, *self._recalibrations])
+        is_changed = np.isin(ids, [*self.children, *self.recalibrations])
         is_changed[places[vocabulary.groups[lineages] >= 0]] = True
+        walk = _Walk(self, everything.T.__getitem__, len(photos), keeps=True)
         for place in np.flatnonzero(is_changed).tolist():
-            rows[:, place] = self._shared_out(tags[place], subtree)
+            rows[:, place] = walk.shared_out(tags[place])
         return rows
 
     @cached_property
-    def _children(self) -> dict[TagId, list[TagId]]:
+    def children(self) -> dict[TagId, list[TagId]]:
         """The branches that lead to a learned tag: of a thesaurus, a small part."""
-        vocabulary, children = self._vocabulary, defaultdict(list)
-        learned = vocabulary.ids[np.isin(vocabulary.ids, [*self._columns])]
+        vocabulary, children = self.vocabulary, defaultdict(list)
+        learned = vocabulary.ids[np.isin(vocabulary.ids, [*self.columns])]
         tags = distinct(with_ancestors(learned, vocabulary)[0])
         for tag in tags[vocabulary.parents[tags] >= 0].tolist():
             children[int(vocabulary.parents[tag])].append(tag)
         return dict(children)
 
-    def _subtree(
-        self, top: TagId, own: FloatArray | None, subtree: Callable[[TagId], _Subtree], count: int
-    ) -> _Subtree:
+
+@dataclass
+class _Walk:
+    """One pass through the tree, for `count` photos.
+
+    It is no recursive closure: that would be a cycle, and keep an outdated model in memory.
+
+    of_column: gives the model's own confidences. keeps: whether to work out each subtree only once.
+    """
+
+    source: CoherentConfidences
+    of_column: Callable[[int], FloatArray]
+    count: int
+    keeps: bool
+    _kept: dict[TagId, _Subtree] = field(default_factory=dict)
+
+    def shared_out(self, tag: TagId) -> FloatArray:
+        vocabulary = self.source.vocabulary
+        confidences, above = self._subtree(tag)[0], vocabulary[tag].parent
+        while above is not None:
+            if vocabulary[above].exclusive:
+                confidences = confidences / self._subtree(above)[1]
+            above = vocabulary[above].parent
+        return confidences
+
+    def _subtree(self, top: TagId) -> _Subtree:
         """Return a tag's confidences, and what those inside it must be divided by."""
-        if own is not None and top in self._recalibrations:
-            own = self._recalibrations[top].apply(own)
-        children = self._children.get(top, ())
+        found = self._kept.get(top) or self._worked_out(top)
+        if self.keeps:
+            self._kept[top] = found
+        return found
+
+    def _worked_out(self, top: TagId) -> _Subtree:
+        source = self.source
+        own = self.of_column(source.columns[top]) if top in source.columns else None
+        if own is not None and top in source.recalibrations:
+            own = source.recalibrations[top].apply(own)
+        children = source.children.get(top, ())
         if own is not None and not children:
             return own, 1.0
-        best: FloatArray = np.zeros(count, np.float32)
+        best: FloatArray = np.zeros(self.count, np.float32)
         total = best
         for child in children:
-            inside = subtree(child)[0]
+            inside = self._subtree(child)[0]
             best, total = np.maximum(best, inside), total + inside
-        excess = np.maximum(total, 1) if self._vocabulary[top].exclusive else 1.0
+        excess = np.maximum(total, 1) if source.vocabulary[top].exclusive else 1.0
         return (best / excess if own is None else np.maximum(own, best / excess)), excess
-
-    def _shared_out(self, tag: TagId, subtree: Callable[[TagId], _Subtree]) -> FloatArray:
-        confidences, above = subtree(tag)[0], self._vocabulary[tag].parent
-        while above is not None:
-            if self._vocabulary[above].exclusive:
-                confidences = confidences / subtree(above)[1]
-            above = self._vocabulary[above].parent
-        return confidences
