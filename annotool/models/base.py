@@ -13,7 +13,7 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted, check_random_state
 
-from annotool.arrays import BoolArray, FloatArray, IntArray, page_out, trim_heap
+from annotool.arrays import BoolArray, FloatArray, IntArray, trim_heap
 from annotool.errors import AnnotoolError
 from annotool.models import tuning
 from annotool.models.calibration.platt import HeldOut
@@ -152,8 +152,7 @@ class TagModel(BaseEstimator, ABC):  # type: ignore[misc]
             alpha = fixed_weights(self.view_weights, points)
         embedding = Embedding.fit(points, alpha, limits.embedding_width, weighing, seed)
         z = embedding.apply(points, stage("Combining features"))
-        for view in points.views:
-            page_out(view)
+        points.page_out()
         g, to_g = np.zeros((len(z), 0), np.float32), None  # No graph view until step 3.
         width = min(limits.update_width, z.shape[1])
         labelled = labels.photos[labels.observed.any(axis=1)]
@@ -204,7 +203,9 @@ class TagModel(BaseEstimator, ABC):  # type: ignore[misc]
         held_out = before.held_out_after(after) if solution.held_out is None else solution.held_out
         correction = LinearMap.fit(z[some], after - before.scores)
         del problem, graph, base, before
-        trim_heap()  # This is where a fit needs the most memory.
+        # This is where a fit needs the most memory, and a review has read the views meanwhile.
+        trim_heap()
+        points.page_out()
         features = update_features(kernel, z[:, :width], g)
         del z
 

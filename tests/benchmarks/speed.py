@@ -84,7 +84,7 @@ def _through_window(folder):
     from tests.benchmarks import window
 
     results = window.measure(folder)
-    holds = [np.ravel(hold)[0] for name, hold in results.items() if name.startswith("hold during")]
+    holds = [np.ravel(hold)[0] for name, hold in results.items() if name.startswith("hold ")]
     return results | {"hold": max(holds)}
 
 
@@ -164,7 +164,7 @@ def sizes(data, work):
         steps = in_window(interfaces.through_window, folder)
         title = f"{photos:,} × {tags:,}" + ", `best`" * regions
         holds = {what: hold[0] for what, hold in steps.pop("holds").items()}
-        holds["tagging, reviewing, fitting and indexing"] = looped["hold"]
+        holds["opening, tagging, reviewing, fitting and indexing"] = looped["hold"]
         columns[title] = {
             "Window": {
                 "reopening": looped["reopening, from the start of the process"],

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from annotool.arrays import BoolArray, FloatArray, IntArray
+from annotool.arrays import BoolArray, FloatArray, IntArray, page_out
 from annotool.models.numerics.algebra import principal_axes
 from annotool.models.numerics.blocks import StageReport, quiet, sample
 from annotool.models.numerics.parallel import fill_rows
@@ -38,6 +38,11 @@ class Points:
     def width(self) -> int:
         """The number of coordinates in all views together."""
         return sum(view.shape[1] for view in self.views)
+
+    def page_out(self) -> None:
+        """Give back the memory that reading mapped views took."""
+        for view in self.views:
+            page_out(view)
 
     def gains(self, alpha: FloatArray) -> FloatArray:
         """Return shape (photos, 1): the factor by which a photo's views make up for absent ones."""

@@ -37,7 +37,7 @@ _ESTIMATORS: dict[ModelKind, type[TagModel]] = {
 _MAX_ROUNDS = 200
 _EXAMPLES_PER_CHILD = 3
 _MOST_PAIRS_TO_UPDATE = 1_000_000
-_MOST_PHOTOS_TO_WEIGH = 200
+_MOST_PHOTOS_TO_WEIGH = 2_000
 
 
 def estimator(settings: ModelSettings) -> TagModel:
