@@ -14,6 +14,15 @@ from annotool.features.encoders.published import INPUT
 
 _SILENT = 4
 _TYPES = {"tensor(uint8)": np.uint8, "tensor(int64)": np.int64, "tensor(float)": np.float32}
+_PRODUCT = (
+    b'\x08\t:\x82\x01\n&\n\x04left\n\x05right\x12\x06result"\rMatMulInteger:\x00\x12\x07product'
+    b"Z\x18\n\x04left\x12\x10\n\x0e\x08\x02\x12\n\n\x03\x12\x01m\n\x03\x12\x01k"
+    b"Z\x19\n\x05right\x12\x10\n\x0e\x08\x03\x12\n\n\x03\x12\x01k\n\x03\x12\x01n"
+    b"b\x1a\n\x06result\x12\x10\n\x0e\x08\x06\x12\n\n\x03\x12\x01m\n\x03\x12\x01n"
+    b"B\x04\n\x00\x10\x14"
+)
+"""The graph `result = MatMulInteger(left, right)`, which `onnx.printer` shows in full. It comes
+ready-made since importing `onnx` holds the interpreter, and so the window, for 0.4 s."""
 
 
 class DamagedGraph(AnnotoolError):
@@ -47,13 +56,7 @@ def integer_product(left: NDArray[np.uint8], right: NDArray[np.int8]) -> IntArra
 
 @cache
 def _product_session() -> Any:
-    from onnx.parser import parse_model
-
-    graph = """<ir_version: 9, opset_import: ["": 20]>
-        product (uint8[m, k] left, int8[k, n] right) => (int32[m, n] result) {
-            result = MatMulInteger(left, right)
-        }"""
-    return _session(parse_model(graph).SerializeToString(), threads=1)
+    return _session(_PRODUCT, threads=1)
 
 
 def _session(graph: str | bytes, threads: int) -> Any:
