@@ -19,6 +19,7 @@ from annotool.models.incremental.scores import IncrementalScores
 
 _Subtree: TypeAlias = tuple[FloatArray, FloatArray | float]
 _KEPT_COLUMNS = 32
+_KEPT_ROWS = 300
 
 
 class CoherentConfidences:
@@ -38,6 +39,7 @@ class CoherentConfidences:
         self._model, self.columns, self.vocabulary = model, columns, vocabulary
         self.recalibrations = recalibrations
         self._kept: dict[TagId, FloatArray] = {}
+        self._kept_rows: dict[int, FloatArray] = {}
         self.photo_count = len(model.features)
 
     def column(self, tag: TagId) -> FloatArray:
@@ -49,7 +51,7 @@ class CoherentConfidences:
         return column
 
     def rows(self, photos: IntArray, tags: Sequence[TagId]) -> FloatArray:
-        everything, vocabulary = self._model.at(photos), self.vocabulary
+        everything, vocabulary = self._model_rows(photos), self.vocabulary
         rows = everything[:, [self.columns[tag] for tag in tags]]
         lineages, places = with_ancestors(ids := np.array(tags, int), vocabulary)
         is_changed = np.isin(ids, [*self.children, *self.recalibrations])
@@ -58,6 +60,16 @@ class CoherentConfidences:
         for place in np.flatnonzero(is_changed).tolist():
             rows[:, place] = walk.shared_out(tags[place])
         return rows
+
+    def _model_rows(self, photos: IntArray) -> FloatArray:
+        """Keep a screenful. It is asked for again after each change, and each tag takes a step."""
+        if not 0 < len(photos) <= _KEPT_ROWS:
+            return self._model.at(photos)
+        kept, wanted = self._kept_rows, photos.tolist()
+        if not kept.keys() >= set(wanted):
+            found = dict(zip(wanted, self._model.at(photos), strict=True))
+            kept = self._kept_rows = kept | found if len(kept) < _KEPT_ROWS else found
+        return np.array([kept[photo] for photo in wanted])
 
     @cached_property
     def children(self) -> dict[TagId, list[TagId]]:

@@ -75,13 +75,30 @@ def test_finishing_one_child_does_not_hide_the_rest_of_its_parent(tmp_path, monk
     assert np.median(confidences[kinds == 1]) > 0.5 > np.quantile(confidences[kinds > 1], 0.95)
 
 
-def test_a_done_mark_among_many_tags_updates_those_that_it_surprises(tmp_path, monkeypatch):
-    monkeypatch.setattr("annotool.workspace.learning.fitting._MOST_PAIRS_TO_UPDATE", 240)
-    with clustered_workspace(tmp_path, clustered_rows(120), done=30) as workspace:
+@pytest.mark.parametrize("others", [0, 300])
+def test_a_done_mark_among_many_tags_updates_those_that_it_surprises(tmp_path, monkeypatch, others):
+    monkeypatch.setattr("annotool.workspace.learning.fitting._MOST_PAIRS_TO_UPDATE", 720)
+    with clustered_workspace(tmp_path, clustered_rows(360), done=30) as workspace:
         before = fit(workspace)
         tagging.add_tags(workspace, 60, [("city",)])  # It looks like a beach.
         tagging.set_done(workspace, [60], True)
+        reviewed = np.setdiff1d(np.arange(30, 360), 60)[:others]
+        tagging.decide(workspace, reviewed, workspace.labels.vocabulary.find(("city",)), Verdict.NO)
 
         held_out = update(workspace, before).learned.model.held_out_
 
     assert [60 in each.photos for each in held_out] == [True, True, False]
+
+
+def test_a_table_agrees_with_the_columns_whatever_was_asked_before(tmp_path, monkeypatch):
+    monkeypatch.setattr("annotool.workspace.learning.coherence._KEPT_ROWS", 12)
+    with clustered_workspace(tmp_path, clustered_rows(60), done=15) as workspace:
+        suggestions, labels, random = fit(workspace), workspace.labels, np.random.default_rng(0)
+        columns = np.array(
+            [suggestions.column(t, labels) for t in suggestions.offered_tags(labels)]
+        )
+
+        for _ in range(60):
+            photos = random.integers(10, 30, random.integers(16))
+            found = suggestions.table(photos, labels).confidences
+            np.testing.assert_allclose(found, columns.T[photos], atol=1e-5)
