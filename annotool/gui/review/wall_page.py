@@ -346,7 +346,8 @@ class WallPage(QWidget):
 
     def _count_marks(self) -> None:
         marks = self.wall.marks
-        self.save_button.setText(f"Save {marks.yes.sum()} yes, {marks.no.sum()} no (Enter)")
+        counts = f" {marks.yes.sum()} yes, {marks.no.sum()} no" if len(self.wall.photos) else ""
+        self.save_button.setText(f"Save{counts} (Enter)")
         self.save_button.setEnabled(self.wall.is_seen)
         self.all_yes.setEnabled(bool(marks.no.any()))
         self.all_no.setEnabled(bool(marks.yes.any()))
