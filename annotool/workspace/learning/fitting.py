@@ -37,6 +37,7 @@ _ESTIMATORS: dict[ModelKind, type[TagModel]] = {
 _MAX_ROUNDS = 200
 _EXAMPLES_PER_CHILD = 3
 _MOST_PAIRS_TO_UPDATE = 1_000_000
+_MOST_TAGS_TO_UPDATE = 250
 _MOST_PHOTOS_TO_WEIGH = 2_000
 
 
@@ -136,7 +137,8 @@ def _worth_updating(earlier: Learned, labels: Labels, tags: list[TagId]) -> list
     A done mark says no to nearly every tag, as the model expected. Where updating them all would
     take long, only those with a yes at stake and those most likely on the photos are.
     """
-    before, most = earlier.labels, max(_MOST_PAIRS_TO_UPDATE // earlier.photo_count, 1)
+    before = earlier.labels
+    most = min(max(_MOST_PAIRS_TO_UPDATE // earlier.photo_count, 1), _MOST_TAGS_TO_UPDATE)
     if len(tags) <= most or labels.vocabulary is not before.vocabulary:
         return tags
     photos = distinct(
