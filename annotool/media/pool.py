@@ -128,12 +128,14 @@ class _Worker:
                 process.kill()
 
     def _start(self) -> subprocess.Popen[bytes]:
+        # Killed before it is ready, it can leave its console's host behind, holding the pipes open.
         with self._starting:
             if self._retired:
                 raise AnnotoolError("The decoders were stopped.")
             self._process = process = _spawn()
-        assert process.stdout
-        if not process.stdout.read(1):
+            assert process.stdout
+            is_ready = process.stdout.read(1)
+        if not is_ready:
             raise AnnotoolError(f"Cannot start a process to decode photos with {sys.executable}.")
         return process
 

@@ -18,6 +18,7 @@ from annotool.gui.tagging.rows import Section
 from annotool.gui.widgets.report_dialog import ReportDialog
 from annotool.gui.window.backups import BackupsDialog
 from annotool.gui.window.crashes import log_file, open_workspaces, report_crashes
+from annotool.gui.window.responsiveness import our_threads
 from annotool.gui.window.welcome import Welcome
 from annotool.gui.window.windows import Windows
 from annotool.workspace.curating import tagging
@@ -103,6 +104,7 @@ def test_a_short_sitting_is_offered_back_after_its_catalog_is_lost(windows, tmp_
     folder = photo_folder(tmp_path / "new", 2)
     tagging.add_tags(start().state.collection.workspace, [0], [("sea",)])
     windows.window.frame.actions[Command.CLOSE].trigger()
+    qtbot.waitUntil(lambda: not our_threads(), timeout=60_000)
     shutil.rmtree(folder / ".annotool")
     window = start()
     (offer,) = [each for each in window.frame.banners.all if isinstance(each, LostCatalogBanner)]

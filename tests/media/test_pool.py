@@ -55,6 +55,16 @@ def test_cancel_kills_a_busy_process_of_low_priority():
         os.kill(seen[0], 0)
 
 
+def test_cancel_ends_the_work_however_early_it_comes(monkeypatch):
+    def waiting():
+        raise Cancelled
+
+    for milliseconds in range(0, 60, 2):
+        monkeypatch.setattr("annotool.media.pool._TICK", milliseconds / 1000)
+        with pytest.raises(Cancelled):
+            next(run_isolated(time.sleep, [600, 600], waiting, processes=2))
+
+
 def test_killed_parent_leaves_no_process_behind(tmp_path):
     lock = FileLock(tmp_path / "held")
     job = f"import filelock, time\nwith filelock.FileLock({lock.lock_file!r}): time.sleep(60)"
